@@ -1,0 +1,20 @@
+"""Works out who each chat message is for. `Tracker` is the way in."""
+
+from typing import TYPE_CHECKING
+
+from .errors import RarmError
+from .message import Message, Verdict
+
+if TYPE_CHECKING:
+    from .tracker import Tracker
+
+__all__ = ["Message", "RarmError", "Tracker", "Verdict"]
+
+
+def __getattr__(name: str) -> object:
+    # Importing torch takes seconds, so it waits until the tracker is wanted.
+    if name == "Tracker":
+        from .tracker import Tracker
+
+        return Tracker
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,2 @@
+class RarmError(Exception):
+    """A problem that the user can fix. The message says how."""
