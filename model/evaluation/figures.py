@@ -1,0 +1,109 @@
+"""How verdicts are scored against reply links. docs/model-card.md defines each figure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..labels import LabelledLog
+from ..message import Message, Verdict
+
+# The corpus's own bots, whose lines nobody needs a model for.
+BOTS = {"ubottu", "ubotu", "wikibugs", "gerrit-wm", "eval", "mootbot", "meetingology", "wm-bot"}
+RESAMPLES = 1000
+BLOCK = 20  # neighbouring lines are not independent, so they are resampled together
+BINS = 10
+
+Verdicts = Mapping[int, Verdict]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    right: bool
+    has_addressee: bool
+    names_someone: bool
+    actionable: bool
+    confidence: float
+
+    @staticmethod
+    def of(
+        truth: set[str], addressee: str | None, actionable: bool, confidence: float
+    ) -> "Outcome":
+        right = addressee.lower() in truth if addressee else not truth
+        return Outcome(right, bool(truth), bool(addressee), actionable, confidence)
+
+
+def labelled_lines(log: LabelledLog) -> list[Message]:
+    """People's lines whose addressee is known, commands apart."""
+    by_people = (message for message in log.messages if message.speaker.lower() not in BOTS)
+    return [m for m in by_people if m.line in log.addressees and not m.text.startswith("!")]
+
+
+def unmarked_lines(log: LabelledLog) -> list[Message]:
+    return [message for message in labelled_lines(log) if not log.named[message.line]]
+
+
+def mid_line_mentions(log: LabelledLog) -> list[Message]:
+    return [m for m in labelled_lines(log) if log.named[m.line] and m.line not in log.leads]
+
+
+def outcomes(log: LabelledLog, lines: Sequence[Message], verdicts: Verdicts) -> list[Outcome]:
+    judged = (verdicts[message.line] for message in lines)
+    return [
+        Outcome.of(log.addressees[v.line], v.addressee, v.actionable, v.confidence) for v in judged
+    ]
+
+
+def rates(results: Sequence[Outcome]) -> dict[str, float]:
+    """Accuracy, and the precision and recall of `actionable`, in percent."""
+    return {name: round(float(rate), 1) for name, rate in _rates(_counts(results).sum(0)).items()}
+
+
+def intervals(results: Sequence[Outcome]) -> dict[str, list[float]]:
+    """The 95% bootstrap interval of each rate."""
+    blocks = np.add.reduceat(_counts(results), range(0, len(results), BLOCK))
+    picks = np.random.default_rng(0).integers(len(blocks), size=(RESAMPLES, len(blocks)))
+    resampled = _rates(blocks[picks].sum(1).T)
+    return {name: np.percentile(x, [2.5, 97.5]).round(1).tolist() for name, x in resampled.items()}
+
+
+def reliability(results: Sequence[Outcome]) -> list[tuple[float, float, int]]:
+    """Mean confidence, accuracy and size of each tenth of the confidence scale that is in use."""
+    confidence, right = np.array([(result.confidence, result.right) for result in results]).T
+    bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
+    members = (bins == number for number in np.unique(bins))
+    return [(confidence[m].mean(), right[m].mean(), int(m.sum())) for m in members]
+
+
+def calibration_error(results: Sequence[Outcome]) -> float:
+    gaps = (
+        size * abs(confidence - accuracy) for confidence, accuracy, size in reliability(results)
+    )
+    return round(float(sum(gaps)) / len(results), 4)
+
+
+def at_threshold(results: Sequence[Outcome], threshold: float) -> dict[str, float]:
+    acted = [replace(r, actionable=r.names_someone and r.confidence >= threshold) for r in results]
+    return rates(acted)
+
+
+def link_f1(logs: Sequence[LabelledLog], verdicts: Sequence[Verdicts]) -> float:
+    """A line without a parent counts as linked to itself."""
+    hits = links = 0
+    for log, by_line in zip(logs, verdicts, strict=True):
+        for line, parents in log.parents.items():
+            hits += ((line in by_line and by_line[line].reply_to) or line) in parents
+            links += len(parents) + 1
+    return round(200 * hits / links, 1)
+
+
+def _counts(results: Sequence[Outcome]) -> NDArray[np.int64]:
+    rows = [(1, r.right, r.right and r.actionable, r.actionable, r.has_addressee) for r in results]
+    return np.array(rows, np.int64).reshape(-1, 5)
+
+
+def _rates(counts: NDArray[np.int64]) -> dict[str, NDArray[np.float64]]:
+    lines, right, hits, acted, addressed = counts
+    shares = {"accuracy": (right, lines), "precision": (hits, acted), "recall": (hits, addressed)}
+    return {name: 100 * part / np.maximum(whole, 1) for name, (part, whole) in shares.items()}

@@ -1,0 +1,42 @@
+"""Two rules that a model has to beat. Each guesses the addressee of a log's lines."""
+
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+
+from ..labels import LabelledLog
+from ..message import Message
+from .figures import Outcome
+
+REACH = 50
+FOLLOW_UP = timedelta(minutes=5)
+
+Rule = Callable[[LabelledLog, Message, list[Message]], str | None]
+
+
+def preceding(_: LabelledLog, message: Message, latest_first: list[Message]) -> str | None:
+    """The last other person who spoke."""
+    speakers = (earlier.speaker.lower() for earlier in latest_first)
+    return next((speaker for speaker in speakers if speaker != message.speaker.lower()), None)
+
+
+def follow_up(log: LabelledLog, message: Message, latest_first: list[Message]) -> str | None:
+    """Whoever the speaker last named, or was named by, within five minutes."""
+    me = message.speaker.lower()
+    for earlier in latest_first:
+        if message.time - earlier.time > FOLLOW_UP:
+            return None
+        if names := log.named[earlier.line]:
+            pair = earlier.speaker.lower(), log.leads.get(earlier.line, names[-1])
+            if me in pair:
+                return pair[1 - pair.index(me)]
+    return None
+
+
+def apply(rule: Rule, log: LabelledLog, lines: Sequence[Message]) -> list[Outcome]:
+    rows = {message.line: row for row, message in enumerate(log.messages)}
+    results = []
+    for message in lines:
+        row = rows[message.line]
+        guess = rule(log, message, log.messages[max(0, row - REACH) : row][::-1])
+        results.append(Outcome.of(log.addressees[message.line], guess, bool(guess), 1.0))
+    return results

@@ -1,0 +1,27 @@
+"""Keeps message vectors on disk, since encoding takes longer than training."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from ..encoder import Encoder
+
+
+class VectorCache:
+    def __init__(self, encoder: Encoder, folder: Path) -> None:
+        self.encoder = encoder
+        self.folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def encode(self, texts: Sequence[str]) -> Tensor:
+        """Half-precision vectors on the CPU, [len(texts), width]."""
+        key = sha256("\n".join([self.encoder.source, *texts]).encode()).hexdigest()
+        path = self.folder / f"{key[:32]}.safetensors"
+        if not path.exists():
+            partial = path.with_suffix(".partial")
+            save_file({"vectors": self.encoder.encode(texts).half().cpu()}, partial)
+            partial.replace(path)
+        return load_file(path)["vectors"].clone()

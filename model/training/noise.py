@@ -1,0 +1,142 @@
+"""Batches and loss for RARM's live preset: real windows, with some lines swapped for noise."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+
+import torch
+from torch import Tensor
+
+from ..cues import Cues
+from ..lines import Line, describe
+from ..rarm import KINDS, NOISE
+from ..rarm_live import BAG_OF_WORDS, TOKENS, LiveRarm, Queries
+from ..window import Seating
+from .augment import hide_names, quieten
+from .cache import VectorCache
+from .stretches import Stretch, Target
+
+LINES = 96
+WINDOWS = 8
+QUERY_SHARE = 0.5  # of the lines that have an addressee
+SMALL_TALK_CHANNELS = 0.08
+OPENER_SHARE = 0.6  # of in-domain noise
+
+
+class LinePool:
+    """Lines to plant, drawn by length so that length gives nothing away."""
+
+    def __init__(self, lines: Iterable[tuple[Line, Tensor]]) -> None:
+        self.by_length: dict[int, list[tuple[Line, Tensor]]] = defaultdict(list)
+        for line, vector in lines:
+            self.by_length[len(line.words) // 4].append((line, vector))
+
+    def like(self, line: Line, draw: Random) -> tuple[Line, Tensor]:
+        wanted = len(line.words) // 4
+        nearest = min(self.by_length, key=lambda length: abs(length - wanted))
+        return draw.choice(self.by_length[nearest])
+
+
+@dataclass(frozen=True)
+class NoiseBatch:
+    queries: Queries
+    classes: Tensor
+    words: Tensor
+
+
+class NoiseData:
+    """Small talk is noise in a channel, and a channel's lines are noise in small talk."""
+
+    def __init__(self, channels: Sequence[Stretch], small_talk: Sequence[Stretch]) -> None:
+        self.channels, self.small_talk = channels, small_talk
+        self.channel_lines = _pool(channels, openers=False)
+        self.openers = _pool(channels, openers=True)
+        self.small_talk_lines = _pool(small_talk or channels, openers=False)
+
+    def draw_batch(self, draw: Random, rarity: Tensor) -> NoiseBatch:
+        batches = [self._draw_window(draw, rarity) for _ in range(WINDOWS)]
+        queries = Queries(*map(torch.cat, zip(*(batch.queries for batch in batches), strict=True)))
+        classes = torch.cat([batch.classes for batch in batches])
+        return NoiseBatch(queries, classes, torch.cat([batch.words for batch in batches]))
+
+    def _draw_window(self, draw: Random, rarity: Tensor) -> NoiseBatch:
+        social = bool(self.small_talk) and draw.random() < SMALL_TALK_CHANNELS
+        stretches = self.small_talk if social else self.channels
+        stretch = draw.choices(stretches, [len(stretch.lines) for stretch in stretches])[0]
+        if social or draw.random() < 0.15:
+            quiet = quieten(stretch, draw)
+            stretch = quiet if len(quiet.lines) >= TOKENS else stretch
+        start = draw.randint(0, max(0, len(stretch.lines) - LINES))
+        stretch = stretch.select(range(start, min(start + LINES, len(stretch.lines))))
+        if draw.random() < 0.15:
+            stretch = hide_names(stretch, 1, draw)[0]
+
+        planted, addressees = set(), {}
+        for row, (line, target) in enumerate(zip(stretch.lines, stretch.targets, strict=True)):
+            addressee = max(target.addressees, key=target.addressees.__getitem__, default=None)
+            # Lines that were written without a name are the ones that RARM meets.
+            if not addressee or draw.random() > QUERY_SHARE * (0.4 if line.mentions else 1):
+                continue
+            addressees[row] = addressee
+            [kind] = draw.choices(list(KINDS), list(KINDS.values()))
+            if kind != "clean":
+                noise, stretch.vectors[row] = self._source(kind, social, draw).like(line, draw)
+                line = replace(noise, speaker=line.speaker, seconds=line.seconds)
+                planted.add(row)
+            stretch.lines[row] = replace(line, mentions={})
+        return _queries(stretch, addressees, planted, rarity)
+
+    def _source(self, kind: str, social: bool, draw: Random) -> LinePool:
+        if social == (kind == "in-domain"):
+            return self.small_talk_lines
+        opener = self.openers.by_length and draw.random() < OPENER_SHARE
+        return self.openers if opener else self.channel_lines
+
+
+def small_talk_stretches(dialogues: Sequence[list[str]], cache: VectorCache) -> list[Stretch]:
+    """Eight dialogues to a channel, in which each turn calls nobody and answers the one before."""
+    stretches = []
+    for first in range(0, len(dialogues), 8):
+        lines: list[Line] = []
+        targets, vectors = [], []
+        for number, turns in enumerate(dialogues[first : first + 8]):
+            names = f"a{number}", f"b{number}"
+            for turn, text in enumerate(turns):
+                partner = names[1 - turn % 2] if turn else None
+                targets.append(Target({len(lines) - bool(turn): 1.0}, {partner: 1.0}))
+                lines.append(Line(names[turn % 2], 60 * (len(lines) // 3), {}, *describe(text)))
+            vectors.append(cache.encode([line.gist for line in lines[-len(turns) :]]))
+        stretches.append(Stretch(lines, torch.cat(vectors), targets))
+    return stretches
+
+
+def rarm_loss(model: LiveRarm, batch: NoiseBatch) -> Tensor:
+    return model.recogniser.loss(model(batch.queries), batch.classes, batch.words)
+
+
+def _pool(stretches: Sequence[Stretch], openers: bool) -> LinePool:
+    return LinePool(
+        (line, stretch.vectors[row])
+        for stretch in stretches
+        for row, (line, target) in enumerate(zip(stretch.lines, stretch.targets, strict=True))
+        if not openers or target.parents.get(row, 0) > 0.7
+    )
+
+
+def _queries(
+    stretch: Stretch, addressees: dict[int, str], planted: set[int], rarity: Tensor
+) -> NoiseBatch:
+    """The queries whose addressee wrote a line of their context, noise or not."""
+    window = Seating().seat(stretch.lines, stretch.vectors.to(rarity.device)).window
+    cues = Cues(window, len(stretch.lines), rarity)
+    wanted = torch.zeros_like(window.seat, dtype=torch.bool)
+    classes = []
+    for row, addressee in addressees.items():
+        context = cues.rows[0, row, :TOKENS][cues.valid[0, row, :TOKENS]].tolist()
+        speakers = [stretch.lines[earlier].speaker for earlier in context]
+        if addressee in speakers[1:]:
+            wanted[0, row] = True
+            classes.append(NOISE if row in planted else speakers.index(addressee, 1))
+    words = window.words[wanted] % BAG_OF_WORDS
+    return NoiseBatch(Queries.of(cues, wanted), words.new_tensor(classes), words)

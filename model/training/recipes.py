@@ -1,0 +1,134 @@
+"""How the live weights are made: from the public data, or by fine-tuning on an operator's logs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import torch
+from torch import Tensor, nn
+
+from ..encoder import Encoder
+from ..errors import RarmError
+from ..labels import LabelledLog
+from ..logs import read_log
+from ..progress import track
+from ..rarm_live import LiveRarm, RarmConfig
+from ..w2w_live import LiveW2W, W2WConfig
+from ..weights import Calibration, Weights
+from .cache import VectorCache
+from .calibrate import calibrate
+from .corpus import Corpus
+from .loop import Schedule, fit
+from .muon import muon
+from .noise import NoiseData, rarm_loss, small_talk_stretches
+from .stretches import (
+    Stretch,
+    fingerprint,
+    joined,
+    labelled_stretch,
+    unlabelled_stretch,
+    unlinked_opening,
+)
+from .teach import model_labelled
+from .w2w import LINES, W2WData, w2w_loss, word_rarity
+
+TEACHERS = 2
+TEACHER = Schedule(steps=400, learning_rate=6e-3, weight_decay=0.3)
+STUDENT = Schedule(steps=2000, learning_rate=5e-3, weight_decay=0.25)
+RARM = Schedule(steps=1200, learning_rate=4e-3, weight_decay=0.2)
+FINE_TUNING = Schedule(steps=200, learning_rate=3e-4)
+HUMAN_LABELLED_SHARE = 0.35
+
+
+class Trainer:
+    def __init__(self, encoder: Encoder, work: Path, seed: int = 0, effort: float = 1.0) -> None:
+        self.encoder, self.work, self.seed, self.effort = encoder, work, seed, effort
+        self.cache = VectorCache(encoder, work / "vectors")
+
+    def train(self, corpus: Corpus) -> Weights:
+        """Teachers learn the reply links and label far more chat. The shipped models learn both."""
+        logs, dev, dialogues = (
+            corpus.replies("train"),
+            corpus.replies("dev"),
+            corpus.small_talk("train"),
+        )
+        labelled = [labelled_stretch(log, self.cache) for log in track(logs, "Encoding replies")]
+        teachers = [self._teacher(number, labelled) for number in range(TEACHERS)]
+        taught = self._teach(teachers, self._unlabelled(corpus, logs))
+
+        w2w = teachers[0]
+        shares = (labelled, HUMAN_LABELLED_SHARE), (taught, 1 - HUMAN_LABELLED_SHARE)
+        self._fit_w2w("w2w", w2w, W2WData(*shares), STUDENT)
+
+        torch.manual_seed(self.seed)
+        rarm = LiveRarm(RarmConfig(encoder_width=self.encoder.width)).to(self.encoder.device)
+        noise = NoiseData(labelled + taught, small_talk_stretches(dialogues, self.cache))
+        self._fit(
+            "rarm",
+            rarm,
+            lambda draw: rarm_loss(rarm, noise.draw_batch(draw, w2w.rarity)),
+            RARM,
+            taught,
+        )
+
+        weights = Weights(self.encoder.source, w2w, rarm, Calibration())
+        weights.record_encoder(self.encoder)
+        weights.calibration = calibrate(weights, dev, self.cache)
+        return weights
+
+    def fine_tune(self, base: Weights, paths: Sequence[Path]) -> Weights:
+        """Teach W2W an operator's channels, from their calls by name and from its own hindsight."""
+        base.check_encoder(self.encoder)
+        found = (sorted(path.rglob("*")) if path.is_dir() else [path] for path in paths)
+        logs = [read_log(file) for files in found for file in files if not file.is_dir()]
+        if (count := sum(map(len, logs))) < LINES:
+            raise RarmError(f"the logs hold {count} messages: fine-tuning needs at least {LINES}")
+        stretches = [unlabelled_stretch(log, self.cache) for log in track(logs, "Encoding")]
+        tuned = deepcopy(base).to(self.encoder.device)
+        taught = self._teach([tuned.w2w], [joined(stretches)])
+        self._fit_w2w("fine-tuning", tuned.w2w, W2WData((taught, 1)), FINE_TUNING)
+        return tuned
+
+    def _teacher(self, number: int, labelled: list[Stretch]) -> LiveW2W:
+        torch.manual_seed(self.seed + number)
+        teacher = LiveW2W(W2WConfig(encoder_width=self.encoder.width))
+        teacher.rarity.copy_(word_rarity(labelled))
+        data = W2WData((labelled, 1))
+        self._fit_w2w(f"teacher-{number + 1}", teacher.to(self.encoder.device), data, TEACHER)
+        return teacher
+
+    def _unlabelled(self, corpus: Corpus, logs: list[LabelledLog]) -> list[Stretch]:
+        """The month's channels, but for #ubuntu, which the replies' unlinked lines stand for."""
+        channels = defaultdict(list)
+        for path, messages in track(corpus.channel_days("train").items(), "Encoding channels"):
+            if path.stem != "#ubuntu":
+                channels[path.stem].append(unlabelled_stretch(messages, self.cache))
+        openings = [opening for log in logs if len(opening := unlinked_opening(log)) >= LINES]
+        stretches = [unlabelled_stretch(o, self.cache) for o in track(openings, "Encoding context")]
+        return stretches + [joined(days) for days in channels.values()]
+
+    def _teach(self, teachers: list[LiveW2W], stretches: list[Stretch]) -> list[Stretch]:
+        pieces = [p for stretch in stretches for p in stretch.pieces() if len(p.lines) >= LINES]
+        return [model_labelled(piece, teachers) for piece in track(pieces, "Labelling")]
+
+    def _fit_w2w(self, name: str, model: LiveW2W, data: W2WData, schedule: Schedule) -> None:
+        def loss(draw: Random) -> Tensor:
+            return w2w_loss(model, data.draw_batch(draw, self.encoder.device), draw)
+
+        self._fit(name, model, loss, schedule, data.stretches)
+
+    def _fit(
+        self,
+        name: str,
+        model: nn.Module,
+        loss: Callable[[Random], Tensor],
+        schedule: Schedule,
+        data: list[Stretch],
+    ) -> None:
+        # A run resumes only from a checkpoint of the same data and seed.
+        folder = self.work / "checkpoints" / fingerprint(data, self.encoder.source, self.effort)
+        folder.mkdir(parents=True, exist_ok=True)
+        fit(model, loss, replace(schedule.scaled(self.effort), seed=self.seed), folder / name, muon)

@@ -1,0 +1,84 @@
+"""Stretches of chat, read and encoded once, with what is known of each line's parent."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+
+import torch
+from torch import Tensor
+
+from ..labels import LabelledLog
+from ..lines import REACH, Line, LineReader
+from ..message import Message
+from .cache import VectorCache
+
+PIECE = 1000
+
+
+@dataclass(frozen=True)
+class Target:
+    """Probabilities of a line's parents, by index, and of its addressees. Empty if unknown."""
+
+    parents: dict[int, float]
+    addressees: dict[str | None, float]
+
+
+UNKNOWN = Target({}, {})
+
+
+@dataclass(frozen=True)
+class Stretch:
+    lines: list[Line]
+    vectors: Tensor
+    targets: list[Target]
+
+    def select(self, rows: Sequence[int]) -> "Stretch":
+        """Some of the lines. Links to the others are dropped."""
+        new_row = {row: new for new, row in enumerate(rows)}
+        targets = [
+            Target({new_row[p]: x for p, x in t.parents.items() if p in new_row}, t.addressees)
+            for t in (self.targets[row] for row in rows)
+        ]
+        return Stretch([self.lines[row] for row in rows], self.vectors[list(rows)], targets)
+
+    def pieces(self) -> list["Stretch"]:
+        """Parts of even length, short enough to be shuffled for each batch."""
+        size, count = len(self.lines), len(self.lines) // PIECE + 1
+        return [
+            self.select(range(n * size // count, (n + 1) * size // count)) for n in range(count)
+        ]
+
+
+def joined(unlabelled: Sequence[Stretch]) -> Stretch:
+    lines = [line for stretch in unlabelled for line in stretch.lines]
+    return Stretch(lines, torch.cat([s.vectors for s in unlabelled]), [UNKNOWN] * len(lines))
+
+
+def fingerprint(stretches: Sequence[Stretch], *settings: object) -> str:
+    gists = [line.gist for stretch in stretches for line in stretch.lines]
+    return sha256(repr((gists, settings)).encode()).hexdigest()[:12]
+
+
+def unlabelled_stretch(messages: Iterable[Message], cache: VectorCache) -> Stretch:
+    lines = list(map(LineReader().read, messages))
+    return Stretch(lines, cache.encode([line.gist for line in lines]), [UNKNOWN] * len(lines))
+
+
+def labelled_stretch(log: LabelledLog, cache: VectorCache) -> Stretch:
+    """The linked lines of a log, and the context that they can reach."""
+    start = max(0, len(unlinked_opening(log)) - REACH)
+    lines = list(map(LineReader().read, log.messages))[start:]
+    rows = {message.line: row for row, message in enumerate(log.messages[start:])}
+    targets = []
+    for line in rows:
+        parents = [rows[parent] for parent in log.parents.get(line, ()) if parent in rows]
+        names: list[str | None] = [name.casefold() for name in sorted(log.addressees.get(line, ()))]
+        if line in log.addressees and not names:
+            names = [None]
+        targets.append(Target(dict.fromkeys(sorted(parents), 1.0), dict.fromkeys(names, 1.0)))
+    return Stretch(lines, cache.encode([line.gist for line in lines]), targets)
+
+
+def unlinked_opening(log: LabelledLog) -> list[Message]:
+    first_linked = min(log.parents, default=0)
+    return [message for message in log.messages if message.line < first_linked]

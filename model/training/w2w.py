@@ -1,0 +1,117 @@
+"""Batches and loss for W2W's live preset."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..cues import Beliefs
+from ..errors import RarmError
+from ..lines import REACH, VOCABULARY
+from ..w2w_live import LiveW2W
+from ..window import SEATS, Seating, Window
+from .augment import add_seconds, hide_names, quieten
+from .stretches import Stretch
+
+LINES = 144
+WINDOWS = 6
+QUIET_SHARE = 0.15
+NAMELESS_SHARE = 0.15
+CUT_SHARE = 0.35
+SCAN_SHARE = 0.2
+READING_WEIGHTS = 0.5, 1.0, 1.0
+CALLED_WEIGHT = 0.2
+
+
+@dataclass(frozen=True)
+class Batch:
+    window: Window
+    call_hidden: Tensor  # [B, T]
+    addressees: Tensor  # [B, T, S + 1], the last being nobody
+    parents: Tensor  # [B, T, REACH + 1], by distance
+
+
+def word_rarity(stretches: Sequence[Stretch]) -> Tensor:
+    """Inverse document frequency of each word id, sharpened."""
+    lines = [set(line.words) for stretch in stretches for line in stretch.lines]
+    counts = torch.tensor([word for words in lines for word in words]).bincount(
+        minlength=VOCABULARY
+    )
+    rarity = (len(lines) / (counts + 1)).log().clamp(min=0) ** 1.5
+    rarity[0] = 0
+    return rarity
+
+
+class W2WData:
+    """Draws windows from several sources, each given with its share of the batches."""
+
+    def __init__(self, *sources: tuple[Sequence[Stretch], float]) -> None:
+        self.stretches: list[Stretch] = []
+        self._weights: list[float] = []
+        for stretches, share in sources:
+            usable = [stretch for stretch in stretches if len(stretch.lines) >= LINES]
+            total = sum(len(stretch.lines) for stretch in usable)
+            self.stretches += usable
+            self._weights += [share * len(stretch.lines) / total for stretch in usable]
+        if not self.stretches:
+            raise RarmError(f"training needs a log of at least {LINES} messages")
+
+    def draw_batch(self, draw: Random, device: torch.device) -> Batch:
+        examples = [
+            _draw_example(s, draw) for s in draw.choices(self.stretches, self._weights, k=WINDOWS)
+        ]
+        tensors = [torch.cat(parts).to(device) for parts in zip(*examples, strict=True)]
+        return Batch(Window(*tensors[:-3]), *tensors[-3:])
+
+
+def _draw_example(stretch: Stretch, draw: Random) -> tuple[Tensor, ...]:
+    if draw.random() < QUIET_SHARE and len((quiet := quieten(stretch, draw)).lines) >= LINES:
+        stretch = quiet
+    spare = len(stretch.lines) - LINES
+    start = min(spare, draw.randint(min(spare, REACH // 2), spare + LINES // 3))
+    stretch = stretch.select(range(start, start + LINES))
+    if draw.random() < 0.4:
+        stretch = add_seconds(stretch, draw)
+    kind = draw.random()
+    share = 1 if kind < NAMELESS_SHARE else draw.uniform(0.1, 0.5) * (kind > 1 - CUT_SHARE)
+    stretch, hidden = hide_names(stretch, share, draw)
+
+    seated = Seating().seat(stretch.lines, stretch.vectors)
+    addressees = np.zeros((len(hidden), SEATS + 1), np.float32)
+    parents = np.zeros((len(hidden), REACH + 1), np.float32)
+    for row, (target, names) in enumerate(zip(stretch.targets, seated.names, strict=True)):
+        for parent, probability in target.parents.items():
+            if 0 <= row - parent <= REACH:
+                parents[row, row - parent] = probability
+        for name, probability in target.addressees.items():
+            if name is None or name in names:
+                addressees[row, SEATS if name is None else names.index(name)] = probability
+    labels = np.array(hidden, np.float32) * (share < 1), addressees, parents
+    return *seated.window, *(torch.from_numpy(x)[None] for x in labels)
+
+
+def w2w_loss(model: LiveW2W, batch: Batch, draw: Random) -> Tensor:
+    scan = draw.random() < SCAN_SHARE
+    judged = model(batch.window, hindsight=True, scan=scan, call_hidden=batch.call_hidden)
+    weight = 1 - (1 - CALLED_WEIGHT) * judged.cues.calls.amax(2)
+    losses = [
+        share * _reading_loss(beliefs, batch, weight)
+        for share, beliefs in zip(READING_WEIGHTS, judged.readings, strict=True)
+    ]
+    return torch.stack(losses).sum()
+
+
+def _reading_loss(beliefs: Beliefs, batch: Batch, weight: Tensor) -> Tensor:
+    nobody = (1 - beliefs.addressees.sum(2, keepdim=True)).clamp(min=1e-6)
+    addressees = _cross_entropy(torch.cat([beliefs.addressees, nobody], 2), batch.addressees)
+    return (weight * addressees + _cross_entropy(beliefs.parents, batch.parents)).mean()
+
+
+def _cross_entropy(predicted: Tensor, target: Tensor) -> Tensor:
+    """Targets outside the shortlist are ignored."""
+    reachable = target * (predicted > 0)
+    total = target.sum(2).clamp(min=1)
+    return -(reachable * (predicted + 1e-7).log()).sum(2) / total
