@@ -1,0 +1,114 @@
+"""The runs behind the papers' tables, and their training."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+from safetensors.torch import load_model, save_model
+from torch import Tensor, nn
+
+from ..encoder import Encoder
+from ..errors import RarmError
+from ..training.corpus import Corpus
+from ..training.loop import Schedule, fit
+from ..w2w import Ablation
+from .rarm import PaperRarm, draw_example
+from .sessions import Session, sessions
+from .w2w import PaperW2W
+
+W2W_BATCH, RARM_BATCH = 32, 12
+W2W_TURNS = 12_000  # steps times window length, so that each run takes about as long
+RARM_STEPS = 500
+RATE, ENCODER_RATE = 3e-3, 2e-4
+
+
+@dataclass(frozen=True)
+class W2WRun:
+    length: int
+    ablation: Ablation = field(default_factory=Ablation)
+
+
+@dataclass(frozen=True)
+class RarmRun:
+    length: int
+    codebook: bool = True
+    bag_of_words: bool = True
+
+
+RUNS: dict[str, W2WRun | RarmRun] = {
+    "w2w-5": W2WRun(5),
+    "w2w-10": W2WRun(10),
+    "w2w-15": W2WRun(15),
+    "w2w-15-forward-only": W2WRun(15, Ablation(backward_scan=False)),
+    "w2w-15-no-pam": W2WRun(15, Ablation(person_attention=False)),
+    "w2w-15-no-utterance-interaction": W2WRun(15, Ablation(utterance_interaction=False)),
+    "w2w-15-no-user-interaction": W2WRun(15, Ablation(user_interaction=False)),
+    "rarm-5": RarmRun(5),
+    "rarm-5-no-codebook": RarmRun(5, codebook=False),
+    "rarm-5-no-bag-of-words": RarmRun(5, bag_of_words=False),
+}
+
+
+@cache
+def read_sessions(corpus: Corpus, split: str, length: int) -> list[Session]:
+    return sessions(corpus.channel_days(split).values(), length)
+
+
+def read_small_talk(corpus: Corpus, split: str) -> list[str]:
+    """The data set repeats itself, so testing leaves out every line that training saw."""
+    lines = [line for dialogue in corpus.small_talk(split) for line in dialogue]
+    seen = set() if split == "train" else set(read_small_talk(corpus, "train"))
+    return [line for line in lines if line not in seen]
+
+
+def build(name: str, encoder: Encoder) -> PaperW2W | PaperRarm:
+    if (run := RUNS.get(name)) is None:
+        raise RarmError(f"there is no run called {name}: choose from {', '.join(RUNS)}")
+    if isinstance(run, W2WRun):
+        return PaperW2W(encoder, run.ablation).to(encoder.device)
+    return PaperRarm(encoder, run.codebook, run.bag_of_words).to(encoder.device)
+
+
+def load(name: str, encoder: Encoder, folder: Path) -> PaperW2W | PaperRarm:
+    model = build(name, encoder)
+    load_model(model, folder / f"{name}.safetensors")
+    return model.eval()
+
+
+def train(
+    name: str, corpus: Corpus, encoder: Encoder, folder: Path, seed: int, effort: float
+) -> None:
+    torch.manual_seed(seed)
+    model = build(name, encoder)
+    data = read_sessions(corpus, "train", RUNS[name].length)
+    small_talk = read_small_talk(corpus, "train")
+
+    def loss(draw: Random) -> Tensor:
+        if isinstance(model, PaperW2W):
+            return model.loss(draw.choices(data, k=W2W_BATCH))
+        return model.loss([draw_example(data, small_talk, draw) for _ in range(RARM_BATCH)])
+
+    if isinstance(model, PaperW2W):
+        schedule = Schedule(W2W_TURNS // RUNS[name].length, RATE, weight_decay=0.001, seed=seed)
+    else:
+        schedule = Schedule(RARM_STEPS, RATE, seed=seed)
+    fit(model, loss, schedule.scaled(effort), corpus.work / name, _adam)
+    folder.mkdir(parents=True, exist_ok=True)
+    save_model(model, str(folder / f"{name}.safetensors"))
+
+
+def _adam(model: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    """A pretrained encoder moves more slowly than the new layers."""
+    pretrained = set(model.transformer.parameters()) if isinstance(model, PaperRarm) else set()
+    groups: list[dict[str, Any]] = [
+        {"params": [p for p in model.parameters() if p not in pretrained]},
+        {"params": [p for p in model.parameters() if p in pretrained], "lr": ENCODER_RATE},
+    ]
+    return [
+        torch.optim.Adam(
+            groups, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+        )
+    ]
