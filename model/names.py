@@ -45,6 +45,8 @@ def find_call(text: str, names: Container[str]) -> Call | None:
 
 def without_call(text: str, addressee: str) -> str:
     """A text that is known to be for `addressee`, less the call, whatever name that uses."""
+    if text.startswith(f"{addressee}:"):
+        return text.removeprefix(f"{addressee}:").strip()
     if call := find_call(text, {addressee.casefold()}):
         return call.rest
     opening = OPENING_CALL.match(text)

@@ -45,14 +45,14 @@ class LiveScorer:
 
 @torch.inference_mode()
 def score_in_hindsight(
-    w2w: LiveW2W, rarm: LiveRarm | None, lines: Sequence[Line], vectors: Tensor
+    w2w: LiveW2W, rarm: LiveRarm | None, lines: Sequence[Line], vectors: Tensor, scan: bool = True
 ) -> Iterator[Scores]:
     for start in range(0, len(lines), BLOCK):
         first = max(0, start - HINDSIGHT_BEFORE)
         context = slice(first, start + BLOCK + HINDSIGHT_AFTER)
         seated = Seating().seat(lines[context], vectors[context])
         block = slice(start - first, start - first + BLOCK)
-        yield from _scores(w2w(seated.window, hindsight=True), rarm, seated.names, block)
+        yield from _scores(w2w(seated.window, hindsight=True, scan=scan), rarm, seated.names, block)
 
 
 def _scores(

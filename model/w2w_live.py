@@ -216,7 +216,7 @@ def _settled(beliefs: Beliefs, cues: Cues) -> Beliefs:
 
 
 def _sequels(ahead: View, beliefs: Beliefs) -> Tensor:
-    """[B, 3, N, N]: others' answers to each line, its own continuations, its speaker's next line."""
+    """[B, 3, N, N]: others' answers to each line, its continuations, its speaker's next line."""
     answers = beliefs.links().mT
     kinds = [answers * (1 - ahead.mine), answers * ahead.mine, ahead.weights[:, :, 0] * ahead.mine]
     weights = torch.stack(kinds, 1)

@@ -82,7 +82,7 @@ class Evaluation:
         self._plant_noise(log, live)
 
     def _plant_noise(self, log: LabelledLog, live: Verdicts) -> None:
-        """Swap every second long line that the bot would rightly act on, and see if it still does."""
+        """Swap every second long line that is rightly actionable, and see if it stays so."""
         unmarked = figures.unmarked_lines(log)
         long = [m for m in unmarked if len(m.text.split()) >= alterations.MIN_PLANTED_WORDS]
         results = figures.outcomes(log, long, live)

@@ -7,18 +7,22 @@ from random import Random
 from typing import Any
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 
-from ..encoder import Encoder
+from ..encoder import DEFAULT_ENCODER, Encoder
 from ..errors import RarmError
 from ..training.corpus import Corpus
 from ..training.loop import Schedule, fit
+from ..training.stretches import fingerprint
 from ..w2w import Ablation
 from .rarm import PaperRarm, draw_example
 from .sessions import Session, sessions
 from .w2w import PaperW2W
 
+# A MiniLM that already compares two texts, which RARM cannot learn from a small sample.
+CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 W2W_BATCH, RARM_BATCH = 32, 12
 W2W_TURNS = 12_000  # steps times window length, so that each run takes about as long
 RARM_STEPS = 500
@@ -64,25 +68,26 @@ def read_small_talk(corpus: Corpus, split: str) -> list[str]:
     return [line for line in lines if line not in seen]
 
 
-def build(name: str, encoder: Encoder) -> PaperW2W | PaperRarm:
-    if (run := RUNS.get(name)) is None:
-        raise RarmError(f"there is no run called {name}: choose from {', '.join(RUNS)}")
-    if isinstance(run, W2WRun):
-        return PaperW2W(encoder, run.ablation).to(encoder.device)
-    return PaperRarm(encoder, run.codebook, run.bag_of_words).to(encoder.device)
-
-
-def load(name: str, encoder: Encoder, folder: Path) -> PaperW2W | PaperRarm:
-    model = build(name, encoder)
-    load_model(model, folder / f"{name}.safetensors")
+def load(name: str, folder: Path, device: str) -> PaperW2W | PaperRarm:
+    path = folder / f"{name}.safetensors"
+    with safe_open(path, "pt") as file:
+        model = _build(name, Encoder(file.metadata()["encoder"], device))
+    load_model(model, path)
     return model.eval()
+
+
+def choose_encoder(name: str, source: str | None, device: str) -> Encoder:
+    if name not in RUNS:
+        raise RarmError(f"there is no run called {name}: choose from {', '.join(RUNS)}")
+    default = DEFAULT_ENCODER if isinstance(RUNS[name], W2WRun) else CROSS_ENCODER
+    return Encoder(source or default, device)
 
 
 def train(
     name: str, corpus: Corpus, encoder: Encoder, folder: Path, seed: int, effort: float
 ) -> None:
     torch.manual_seed(seed)
-    model = build(name, encoder)
+    model = _build(name, encoder)
     data = read_sessions(corpus, "train", RUNS[name].length)
     small_talk = read_small_talk(corpus, "train")
 
@@ -95,9 +100,17 @@ def train(
         schedule = Schedule(W2W_TURNS // RUNS[name].length, RATE, weight_decay=0.001, seed=seed)
     else:
         schedule = Schedule(RARM_STEPS, RATE, seed=seed)
-    fit(model, loss, schedule.scaled(effort), corpus.work / name, _adam)
+    checkpoints = corpus.work / "checkpoints" / fingerprint([], encoder.source, len(data))
+    fit(model, loss, schedule.scaled(effort), checkpoints / name, _adam)
     folder.mkdir(parents=True, exist_ok=True)
-    save_model(model, str(folder / f"{name}.safetensors"))
+    save_model(model, str(folder / f"{name}.safetensors"), {"encoder": encoder.source})
+
+
+def _build(name: str, encoder: Encoder) -> PaperW2W | PaperRarm:
+    run = RUNS[name]
+    if isinstance(run, W2WRun):
+        return PaperW2W(encoder, run.ablation).to(encoder.device)
+    return PaperRarm(encoder, run.codebook, run.bag_of_words).to(encoder.device)
 
 
 def _adam(model: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:

@@ -15,7 +15,7 @@ from .sessions import Session
 
 MAX_USERS = 15
 WIDTH = 32
-QUERY_TOKENS, TURN_TOKENS = 16, 10
+QUERY_TOKENS, TURN_TOKENS = 16, 12
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,16 @@ class PaperRarm(nn.Module):
 
     def forward(self, examples: Sequence[Example]) -> Recognised:
         ids = self._pad([self._input(example) for example in examples], -1)
-        states = self.transformer(ids.clamp(min=0), attention_mask=ids >= 0).last_hidden_state
+        separators = ids == self.tokenizer.sep_token_id
+        segments = (separators.cumsum(1) > separators).long()  # 1 after the query's [SEP]
+        types = (
+            {"token_type_ids": segments}
+            if "token_type_ids" in self.tokenizer.model_input_names
+            else {}
+        )
+        states = self.transformer(
+            ids.clamp(min=0), attention_mask=ids >= 0, **types
+        ).last_hidden_state
         found: Recognised = self.recogniser(self.pooler(states[:, 0]))  # equation 5
         return found
 
@@ -75,10 +84,10 @@ class PaperRarm(nn.Module):
         """[CLS] query [SEP], then each turn, latest first, behind its speaker's class number."""
         numbers = {name: number for number, name in enumerate(example.listeners, 1)}
         ids = [self.tokenizer.cls_token_id, *self._tokens(example.query, QUERY_TOKENS)]
+        ids.append(self.tokenizer.sep_token_id)
         for turn in reversed(example.session.turns[:-1]):
-            numbered = f"{numbers.get(turn.speaker, 0)} {turn.text}"
-            ids += [self.tokenizer.sep_token_id, *self._tokens(numbered, TURN_TOKENS)]
-        return ids
+            ids += self._tokens(f"| {numbers.get(turn.speaker, 0)} {turn.text}", TURN_TOKENS)
+        return [*ids, self.tokenizer.sep_token_id]
 
     def _tokens(self, text: str, most: int) -> list[int]:
         ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False)[:most]

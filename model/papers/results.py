@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 
-from ..encoder import Encoder
 from ..errors import RarmError
 from ..lines import describe
 from ..progress import track
@@ -26,13 +25,13 @@ Row = dict[str, Any]
 
 
 @torch.no_grad()
-def results(corpus: Corpus, split: str, encoder: Encoder, folder: Path) -> Iterator[Row]:
+def results(corpus: Corpus, split: str, folder: Path, device: str) -> Iterator[Row]:
     names = [name for name in RUNS if (folder / f"{name}.safetensors").exists()]
     if not names:
         raise RarmError(f"{folder} holds no run: make them with `rarm-bot train --preset paper`")
     lengths = set()
     for name in names:
-        model, length = load(name, encoder, folder), RUNS[name].length
+        model, length = load(name, folder, device), RUNS[name].length
         data = read_sessions(corpus, split, length)
         if isinstance(model, PaperRarm):
             small_talk, draw = read_small_talk(corpus, split), Random(0)

@@ -1,4 +1,4 @@
-"""Turns busy #ubuntu into other kinds of channel: quiet ones, and ones where nobody types a name."""
+"""Turns busy #ubuntu into other kinds of channel: quiet ones, and ones without names."""
 
 from dataclasses import replace
 from random import Random

@@ -38,6 +38,7 @@ def fit(
 ) -> None:
     """Minimise `loss`, which draws its own batch. Resumes where a run of this `name` stopped."""
     checkpoint = name.with_name(f"{name.name}-{crc32(repr(schedule).encode()):08x}.pt")
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
     steppers = optimisers(model, schedule)
     done = 0
     if checkpoint.exists():

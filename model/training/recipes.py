@@ -112,7 +112,7 @@ class Trainer:
 
     def _teach(self, teachers: list[LiveW2W], stretches: list[Stretch]) -> list[Stretch]:
         pieces = [p for stretch in stretches for p in stretch.pieces() if len(p.lines) >= LINES]
-        return [model_labelled(piece, teachers) for piece in track(pieces, "Labelling")]
+        return model_labelled(pieces, teachers, self.work / "labels")
 
     def _fit_w2w(self, name: str, model: LiveW2W, data: W2WData, schedule: Schedule) -> None:
         def loss(draw: Random) -> Tensor:
@@ -130,5 +130,4 @@ class Trainer:
     ) -> None:
         # A run resumes only from a checkpoint of the same data and seed.
         folder = self.work / "checkpoints" / fingerprint(data, self.encoder.source, self.effort)
-        folder.mkdir(parents=True, exist_ok=True)
         fit(model, loss, replace(schedule.scaled(self.effort), seed=self.seed), folder / name, muon)

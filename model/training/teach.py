@@ -1,28 +1,52 @@
 """Self-training: hindsight, which sees names and later lines, labels logs that nobody has."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
+from ..progress import track
 from ..scores import score_in_hindsight
 from ..w2w_live import LiveW2W
-from .stretches import Stretch, Target
+from .stretches import Stretch, Target, fingerprint
 
 Key = TypeVar("Key")
 NEGLIGIBLE = 0.01
 
 
-def model_labelled(stretch: Stretch, teachers: Sequence[LiveW2W]) -> Stretch:
-    """Labels from the teachers' mean opinion, except that a call by name is taken as it stands."""
+def model_labelled(
+    stretches: list[Stretch], teachers: Sequence[LiveW2W], folder: Path
+) -> list[Stretch]:
+    """The stretches with the teachers' labels, which `folder` keeps for a resumed run."""
+    checksums = [float(parameter.detach().sum()) for t in teachers for parameter in t.parameters()]
+    path = folder / f"{fingerprint(stretches, checksums)}.json"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        labels = [_label(stretch, teachers) for stretch in track(stretches, "Labelling")]
+        path.with_suffix(".partial").write_text(json.dumps(labels))
+        path.with_suffix(".partial").replace(path)
+    return [
+        replace(stretch, targets=[Target(dict(parents), dict(names)) for parents, names in rows])
+        for stretch, rows in zip(stretches, json.loads(path.read_text()), strict=True)
+    ]
+
+
+def _label(stretch: Stretch, teachers: Sequence[LiveW2W]) -> list[object]:
+    """The teachers' mean opinion, except that a call by name is taken as it stands."""
     vectors = stretch.vectors.to(teachers[0].rarity.device)
-    opinions = (score_in_hindsight(teacher, None, stretch.lines, vectors) for teacher in teachers)
-    targets = []
+    # The scans would triple the time, and change next to nothing.
+    opinions = (
+        score_in_hindsight(teacher, None, stretch.lines, vectors, scan=False)
+        for teacher in teachers
+    )
+    rows: list[object] = []
     for row, (line, *scores) in enumerate(zip(stretch.lines, *opinions, strict=True)):
         parents = {row - back: p for back, p in _mean([s.parents for s in scores]).items()}
         addressees = {line.called: 1.0} if line.called else _mean([s.addressees for s in scores])
-        targets.append(Target(parents, addressees))
-    return replace(stretch, targets=targets)
+        rows.append([list(parents.items()), list(addressees.items())])
+    return rows
 
 
 def _mean(opinions: Sequence[Mapping[Key, float]]) -> dict[Key, float]:
