@@ -1,0 +1,41 @@
+"""The command line. Each command imports what it needs, as torch takes seconds to load."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rarm.model import RarmError
+
+from . import logs, models, running
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in running.demo, logs.annotate, logs.export, models.train, models.evaluate:
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True, no_args_is_help=True)
+def start(
+    context: typer.Context,
+    config: Annotated[Path | None, typer.Option(help="Run the bot with this TOML file.")] = None,
+) -> None:
+    """A chat bot that works out who each message is for, and answers only when spoken to."""
+    if config and context.invoked_subcommand:
+        raise RarmError(
+            f"put --config after the command: rarm-bot {context.invoked_subcommand} ..."
+        )
+    if config:
+        running.run(config)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%X")
+    logging.getLogger("rarm").setLevel(logging.INFO)
+    try:
+        app()
+    except RarmError as error:
+        sys.exit(f"rarm-bot: {error}")
+    except OSError as error:
+        sys.exit(f"rarm-bot: {error.filename or 'error'}: {error.strerror or error}")

@@ -1,0 +1,32 @@
+"""Options that several commands share."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal, TextIO
+
+from typer import Option
+
+Weights = Annotated[Path | None, Option(help="Weights from `train`, in place of the shipped ones.")]
+Encoder = Annotated[Path | None, Option(help="A folder that holds the sentence encoder.")]
+Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto takes CUDA if there is one.")]
+Output = Annotated[Path | None, Option(help="Write to this file, not to standard output.")]
+
+
+@contextmanager
+def opened(output: Path | None) -> Iterator[TextIO]:
+    """Standard output, or a file that replaces `output` only once it is complete."""
+    if output is None:
+        yield sys.stdout
+    elif output.exists() and not output.is_file():
+        with output.open("w", encoding="utf-8") as device:
+            yield device
+    else:
+        partial = output.with_name(f"{output.name}.partial")
+        try:
+            with partial.open("w", encoding="utf-8", newline="") as file:
+                yield file
+            partial.replace(output)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -1,0 +1,60 @@
+"""Capability negotiation and SASL (IRCv3), as lines in and lines out."""
+
+from base64 import b64encode
+
+from rarm.model import RarmError
+
+from .connection import Line
+
+CAPABILITIES = {"account-tag", "batch", "message-tags", "multi-prefix", "server-time"}
+SASL_CHUNK = 400
+SASL_FAILURES = "saslfail", "sasltoolong", "saslaborted", "nicklocked"
+
+
+class Login:
+    """`respond` raises RarmError for a refusal, and ConnectionError where a retry may work."""
+
+    def __init__(self, mechanism: str | None, account: str, password: str | None) -> None:
+        self.mechanism = mechanism and mechanism.upper()
+        self._credentials = f"{account}\0{account}\0{password}" if mechanism == "plain" else ""
+        self._offered: set[str] = set()
+        self._authenticated = False
+
+    def respond(self, line: Line) -> list[str]:
+        match line.command, line.params:
+            case "cap", [_, "LS", *more, offered]:
+                self._offered |= {item.partition("=")[0] for item in offered.split()}
+                return [] if more else [self._request()]
+            case "cap", [_, "ACK" | "NAK" as answer, *_]:
+                return [
+                    f"AUTHENTICATE {self.mechanism}"
+                    if self.mechanism and answer == "ACK"
+                    else "CAP END"
+                ]
+            case "authenticate", ["+"] if self.mechanism:
+                return self._authenticate()
+            case "saslsuccess", _:
+                self._authenticated = True
+                return ["CAP END"]
+            case failure, [*_, reason] if failure in SASL_FAILURES:
+                key = "sasl_account and its password" if self._credentials else "certificate_file"
+                raise RarmError(f"SASL {self.mechanism} was refused ({reason}): check {key}")
+            # ngIRCd sends no numeric, only an ERROR.
+            case "passwdmismatch" | "error", [*_, reason] if "password" in reason.lower():
+                raise RarmError(
+                    "the server password was refused: check password_env or password_file"
+                )
+            case "welcome", _ if self.mechanism and not self._authenticated:
+                raise ConnectionError("the server let the bot in without SASL, so the bot left")
+        return []
+
+    def _request(self) -> str:
+        if self.mechanism and "sasl" not in self._offered:
+            raise ConnectionError("the server offers no SASL; its services may be down")
+        wanted = CAPABILITIES & self._offered | ({"sasl"} if self.mechanism else set())
+        return f"CAP REQ :{' '.join(sorted(wanted))}" if wanted else "CAP END"
+
+    def _authenticate(self) -> list[str]:
+        encoded = b64encode(self._credentials.encode()).decode()
+        starts = range(0, len(encoded) + 1, SASL_CHUNK)  # a last, short chunk ends the message
+        return [f"AUTHENTICATE {encoded[start : start + SASL_CHUNK] or '+'}" for start in starts]

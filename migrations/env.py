@@ -1,0 +1,6 @@
+"""Runs the revisions on the connection that rarm.bot.store.database passes in."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
+context.run_migrations()
