@@ -1,0 +1,68 @@
+"""The command line, run as a user would."""
+
+import asyncio
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from support.chat import chat, write_log
+from support.people import IrcPerson
+from support.running import COMMAND, rarm_bot
+from support.servers import free_port
+
+ROOT = Path(__file__).parents[2]
+FIELDS = ["line", "time", "speaker", "text", "addressee", "basis", "confidence", "actionable"]
+
+
+def test_the_demo_plays_without_a_terminal(tmp_path):
+    done = rarm_bot("demo", cwd=tmp_path, stdin=subprocess.DEVNULL)
+    assert done.returncode == 0, done.stderr
+    lines = [line.strip() for line in done.stdout.splitlines()]
+    follow_up = next(n for n, line in enumerate(lines) if "say your name every time" in line)
+    assert "→ rarm (inferred" in lines[follow_up]
+    assert lines[follow_up + 1].startswith("<rarm> ada: ")
+    assert not any("/nick newname" in line for line in lines)  # tom asks mira, not the bot
+    assert not list(tmp_path.iterdir())
+
+
+def test_annotate(tmp_path):
+    log = write_log(tmp_path / "chat.txt", chat(30)[0])
+    log.write_text("=== ann has joined #test\n" + log.read_text())
+    done = rarm_bot("annotate", log, "--live", "--no-veto", "--format", "jsonl")
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [row["line"] for row in rows] == list(range(2, 32))
+    assert list(rows[0]) == [*FIELDS, "reply_to", "conversation"]
+    assert {row["basis"] for row in rows} == {"explicit", "inferred", "room"}
+
+
+def test_a_mistake_is_one_line_and_comes_before_torch_loads(tmp_path):
+    (config := tmp_path / "bot.toml").write_text("[store]\nretension_days = 3")
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "--config", config]
+    done = subprocess.run(command, capture_output=True, text=True)
+    [message] = [line for line in done.stderr.splitlines() if not line.startswith("import time")]
+    assert done.returncode == 1
+    assert message.endswith("store.retension_days: unknown key: did you mean retention_days?")
+    assert "torch" not in done.stderr
+
+
+async def test_the_shipped_config_from_first_run_to_export(tmp_path):
+    port, config = free_port(), tmp_path / "bot.toml"
+    config.write_text((ROOT / "bot.toml").read_text().replace("6667", str(port)))
+    bot = await asyncio.create_subprocess_exec(*COMMAND, "--config", config, stderr=subprocess.PIPE)
+    try:
+        log = await asyncio.wait_for(bot.stderr.readuntil(b"joined #help"), 120)
+        assert f"/connect 127.0.0.1 {port}" in log.decode()
+        alice = await IrcPerson("alice", "#help").connect(port)
+        await alice.say("rarm: are you a bot?")
+        assert "I'm rarm-bot" in await alice.answer()
+        await alice.close()
+    finally:
+        bot.send_signal(signal.SIGTERM)
+        assert await bot.wait() == 0
+
+    rarm_bot("export", "--config", config, "--channel", "#help", "--output", tmp_path / "out.jsonl")
+    rows = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    summary = [(row["speaker"], row["addressee"], row["decision"]) for row in rows]
+    assert summary == [("alice", "rarm", "named"), ("rarm", "alice", "own")]

@@ -1,0 +1,140 @@
+"""Training, on a tiny made-up copy of the public data."""
+
+import csv
+import json
+import tarfile
+from random import Random
+
+import pytest
+import torch
+
+from rarm.bot.app import load_tracker
+from rarm.bot.config import Config
+from rarm.bot.toml_file import read_toml
+from rarm.model import RarmError, Tracker
+from rarm.model.encoder import Encoder
+from rarm.model.labels import read_labelled_folder
+from rarm.model.papers import experiments
+from rarm.model.papers.results import results
+from rarm.model.training import loop
+from rarm.model.training.augment import conversations, hide_names, quieten
+from rarm.model.training.cache import VectorCache
+from rarm.model.training.corpus import Corpus
+from rarm.model.training.loop import Schedule, fit
+from rarm.model.training.muon import muon
+from rarm.model.training.recipes import Trainer
+from rarm.model.training.stretches import labelled_stretch
+from rarm.model.weights import Weights
+from support.chat import chat, write_labelled, write_log
+from support.running import rarm_bot
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    return Encoder()
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    data, scratch = tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp("scratch")
+    for seed, split in enumerate(["train", "dev"]):
+        write_labelled(data / "replies" / split, 300, seed)
+        write_log(scratch / split / "2013/01/01/#test.txt", chat(200, seed + 2)[0])
+    with tarfile.open(data / "ubuntu-2013.tar.xz", "w:xz") as archive:
+        archive.add(scratch, "ubuntu-2013")
+    (data / "chitchat").mkdir()
+    with (data / "chitchat/Synthetic-Persona-Chat_valid.csv").open("w") as file:
+        turns = [
+            [f"User {1 + t % 2}: I have {n} cats and {t} dogs" for t in range(8)] for n in range(10)
+        ]
+        csv.writer(file).writerows(
+            [["Best Generated Conversation"], *(["\n".join(t)] for t in turns)]
+        )
+    return Corpus(data, tmp_path_factory.mktemp("work"))
+
+
+def test_training_learns_from_scratch(corpus, tmp_path):
+    output = tmp_path / "new.safetensors"
+    done = rarm_bot(
+        "train",
+        "--data",
+        corpus.folder,
+        "--work",
+        corpus.work,
+        "--effort",
+        0.006,
+        "--output",
+        output,
+    )
+    assert done.returncode == 0, done.stderr
+    messages, parents = chat(200, seed=9)
+    verdicts = Tracker(weights=output).observe_all("#test", messages)
+    right = sum((verdict.reply_to or verdict.line) == parents[verdict.line] for verdict in verdicts)
+    previous_line = sum(parent == line - 1 for line, parent in parents.items())
+    assert right > 1.5 * previous_line
+
+
+def test_fine_tuned_weights_load_from_the_config(encoder, tmp_path):
+    messages, parents = chat(200)
+    logs = write_log(tmp_path / "logs/day.txt", messages).parent
+    base, trainer = Weights.load(), Trainer(encoder, tmp_path, effort=0.015)
+    tuned = trainer.fine_tune(base, [logs])
+    assert not tuned.w2w.first.cues.weight.equal(base.w2w.first.cues.weight)
+    tuned.save(tmp_path / "tuned.safetensors")
+
+    (config := tmp_path / "bot.toml").write_text('[model]\nweights = "tuned.safetensors"')
+    verdicts = load_tracker(read_toml(config, Config).model).hindsight(messages)
+    assert sum((v.reply_to or v.line) == parents[v.line] for v in verdicts) > 0.8 * len(messages)
+    with pytest.raises(RarmError, match="the logs hold 5 messages"):
+        trainer.fine_tune(base, [write_log(tmp_path / "short.txt", messages[:5])])
+
+
+def test_both_paper_presets_train_and_evaluate(corpus, encoder, tmp_path):
+    experiments.train("w2w-5", corpus, encoder, tmp_path, seed=0, effort=0.04)
+    experiments.train("rarm-5", corpus, encoder, tmp_path, seed=0, effort=0.03)
+    rows = json.loads(json.dumps(list(results(corpus, "dev", tmp_path, "cpu"))))
+    preceding, _, w2w, rarm = rows
+    assert w2w["p@1"] > preceding["p@1"] + 5
+    assert rarm["out-of-domain"] > 90
+    assert rarm["codes used"] > 1
+
+
+def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_STEPS", 4)
+
+    def run(folder, interrupt_at=None):
+        torch.manual_seed(0)
+        model, steps = torch.nn.Sequential(torch.nn.Dropout(), torch.nn.Linear(9, 9)), []
+
+        def loss(draw):
+            steps.append(draw.random())
+            if len(steps) == interrupt_at:
+                raise KeyboardInterrupt
+            return (model(torch.randn(5, 9)) - steps[-1]).square().mean()
+
+        fit(model, loss, Schedule(10, 0.1), tmp_path / folder / "run", muon)
+        return model[1].weight, len(steps)
+
+    unbroken, _ = run("unbroken")
+    with pytest.raises(KeyboardInterrupt):
+        run("broken", interrupt_at=7)
+    resumed, steps = run("broken")
+    assert steps == 6
+    assert resumed.equal(unbroken)
+
+
+def test_augmentation_keeps_the_labels_true(corpus, encoder):
+    [log] = read_labelled_folder(corpus.folder / "replies/train")
+    stretch = labelled_stretch(log, VectorCache(encoder, corpus.work / "vectors"))
+
+    def threads(stretch):
+        rows = conversations(stretch)
+        return sorted([(stretch.lines[r].speaker, stretch.lines[r].gist) for r in t] for t in rows)
+
+    quiet = quieten(stretch, Random(0))
+    assert threads(quiet) == threads(stretch)
+    assert quiet.lines[-1].seconds > stretch.lines[-1].seconds - stretch.lines[0].seconds
+    nameless, hidden = hide_names(stretch, 1, Random(0))
+    assert any(hidden)
+    assert not any(line.mentions for line in nameless.lines)
+    assert nameless.targets == stretch.targets

@@ -1,0 +1,60 @@
+from itertools import count
+
+import pytest
+
+from support.matrix import MatrixPerson
+from support.people import IrcPerson
+from support.servers import InspIrcd, NgIrcd, Synapse
+
+CHANNELS = (f"#help{number}" for number in count())
+
+
+@pytest.fixture(scope="session")
+def ngircd():
+    with NgIrcd() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def inspircd():
+    with InspIrcd() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def synapse():
+    with Synapse() as server:
+        yield server
+
+
+@pytest.fixture
+async def register(tmp_path):
+    """Makes a Matrix account with a display name, and logs it in."""
+    people = []
+
+    async def register(server, name):
+        people.append(person := MatrixPerson(server.url, tmp_path))
+        return await person.register(name)
+
+    yield register
+    for person in people:
+        await person.client.close()
+
+
+@pytest.fixture
+def channel():
+    return next(CHANNELS)
+
+
+@pytest.fixture
+async def enter(channel):
+    """Connects a person to a port, and joins the test's channel."""
+    people = []
+
+    async def enter(port, nick, *first_lines, join=True, tls=None):
+        people.append(person := IrcPerson(nick, channel if join else None))
+        return await person.connect(port, *first_lines, tls=tls)
+
+    yield enter
+    for person in people:
+        await person.close()
