@@ -39,7 +39,7 @@ SURFACE_CUES = len(SURFACE) + 2
 @dataclass(frozen=True)
 class Line:
     speaker: str  # case-folded, like every name here
-    seconds: float
+    seconds: float  # in whole minutes, like the training logs, so all formats are judged alike
     mentions: dict[str, Mention]
     gist: str  # what the encoder reads
     words: tuple[int, ...]
@@ -71,7 +71,7 @@ class LineReader:
         if called:
             mentions[called] = Mention.CALL
         self._recent.append(speaker)
-        return Line(speaker, message.time.timestamp(), mentions, *describe(text))
+        return Line(speaker, message.time.timestamp() // 60 * 60, mentions, *describe(text))
 
     def _learn(self, name: str) -> str:
         folded = name.casefold()

@@ -41,13 +41,6 @@ def quieten(stretch: Stretch, draw: Random) -> Stretch:
     return replace(quiet, lines=lines)
 
 
-def add_seconds(stretch: Stretch, draw: Random) -> Stretch:
-    """Logs count whole minutes, and live channels do not."""
-    times = sorted(line.seconds + 60 * draw.random() for line in stretch.lines)
-    lines = [replace(line, seconds=time) for line, time in zip(stretch.lines, times, strict=True)]
-    return replace(stretch, lines=lines)
-
-
 def hide_names(stretch: Stretch, share: float, draw: Random) -> tuple[Stretch, list[bool]]:
     """Take the names out of a share of the lines that begin or end with one. Says which."""
     hidden = [

@@ -13,7 +13,7 @@ from ..errors import RarmError
 from ..lines import REACH, VOCABULARY
 from ..w2w_live import LiveW2W
 from ..window import SEATS, Seating, Window
-from .augment import add_seconds, hide_names, quieten
+from .augment import hide_names, quieten
 from .stretches import Stretch
 
 LINES = 144
@@ -73,8 +73,6 @@ def _draw_example(stretch: Stretch, draw: Random) -> tuple[Tensor, ...]:
     spare = len(stretch.lines) - LINES
     start = min(spare, draw.randint(min(spare, REACH // 2), spare + LINES // 3))
     stretch = stretch.select(range(start, start + LINES))
-    if draw.random() < 0.4:
-        stretch = add_seconds(stretch, draw)
     kind = draw.random()
     share = 1 if kind < NAMELESS_SHARE else draw.uniform(0.1, 0.5) * (kind > 1 - CUT_SHARE)
     stretch, hidden = hide_names(stretch, share, draw)
