@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet -c constraints.txt --config-settings editable_mode=strict -e
 FILES := $(shell find bot migrations model -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 
-.PHONY: demo install test quick lint
+.PHONY: demo install test quick lint graphs
 
 demo: install
 	@$(BIN)/rarm-bot demo
@@ -23,6 +23,9 @@ lint: .venv/dev-$(FILES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+graphs: .venv/dev-$(FILES)
+	$(BIN)/python -m rarm.model.tuned.export
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

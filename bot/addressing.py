@@ -5,6 +5,8 @@ from collections.abc import Container
 
 from rarm.model.names import NICK, Call, find_call
 
+from .privacy import without_nolog
+
 # The models take these for mere mentions, which cannot point at someone who has been silent.
 GREETING = re.compile(
     rf"(?:hey|hi|hello|ok|okay|thanks|thank you),? ({NICK})\s*(?:[,:!?.]+(?:\s+|$)|$)",
@@ -18,6 +20,7 @@ ASKING = re.compile(
 
 def find_address(text: str, names: Container[str]) -> Call | None:
     """`bob: ...`, `@bob` and `..., bob?`, and also `hey bob, ...` and `bob how do I ...`."""
+    text = without_nolog(text)
     if call := find_call(text, names):
         return call
     for pattern in GREETING, ASKING:

@@ -4,20 +4,24 @@ import asyncio
 import logging
 import signal
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
-
-from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from rarm.model import RarmError, Tracker
 
+from .answering import Answering
 from .commands import parse_command
-from .config import ModelConfig
-from .faq import Faq
+from .config import Config, ModelConfig, read_config
+from .housekeeping import Housekeeping
 from .network import Event, Heard, Network
+from .pacing import Notices
+from .reloading import reloaded
+from .responders.chain import Chain, build_responders
+from .responders.faq import Faq, read_faq
 from .responding import Responding
+from .settings import Settings
 from .startup import Prepared
 from .store.worker import StoreWorker
 
@@ -28,13 +32,15 @@ DRAIN_SECONDS = 10
 
 class Bot:
     def __init__(self, prepared: Prepared, tracker: Tracker) -> None:
-        self.config, self.store, self.networks = prepared.config, prepared.store, prepared.networks
+        self.store, self.networks, self.tracker = prepared.store, prepared.networks, tracker
+        self.settings = Settings(prepared.config, {n.name: n for n in self.networks})
         self.run_query = StoreWorker()
-        faq = Faq(prepared.faq, tracker.embed, self.config.responder.min_similarity)
-        by_name = {network.name: network for network in self.networks}
-        self.responding = Responding(
-            self.config.bot, by_name, self.store, self.run_query, tracker, faq
-        )
+        faq = Faq(prepared.faq, tracker.embed, prepared.config.responder.min_similarity)
+        chain = Chain(faq, prepared.responders)
+        self.answering = Answering(self.settings, self.store, self.run_query, chain)
+        self.responding = Responding(self.answering, tracker)
+        self.housekeeping = Housekeeping(self.responding, tracker)
+        self._notices = Notices()
         self._stopping = asyncio.Event()
         self._heard = asyncio.Event()
         self._turn = asyncio.Lock()
@@ -44,16 +50,58 @@ class Bot:
 
     async def run(self) -> None:
         """Run until stopped, then finish what is under way. Raises if no network can work."""
-        scheduler = AsyncIOScheduler(timezone=UTC)
-        # APScheduler drops a job that starts a second late, unless told not to.
-        scheduler.add_job(
-            self.apply_retention,
-            "interval",
-            hours=1,
-            next_run_time=datetime.now(UTC),
-            misfire_grace_time=None,
-        )
-        scheduler.start()
+        async with AsyncExitStack() as stack:
+            if (monitoring := self.settings.config.monitoring).port:
+                from .monitoring import Monitoring  # slow to import
+
+                serving = Monitoring(self.answering).serving(monitoring.host, monitoring.port)
+                await stack.enter_async_context(serving)
+            self.housekeeping.start()
+            stack.push_async_callback(self.housekeeping.stop)
+            await self._serve()
+
+    async def settle(self) -> None:
+        """Return once what has been heard is decided, and the answers are sent."""
+        await self._catch_up()
+        if self.answering.under_way:
+            await asyncio.wait(self.answering.under_way)
+        await asyncio.gather(*(network.drain() for network in self.networks))
+        await self._catch_up()
+
+    async def reload(self, path: Path) -> None:
+        """Take up a changed config. One with a mistake changes nothing."""
+        try:
+            config = reloaded(self.settings.config, read_config(path))
+            chain = await asyncio.to_thread(self._chain, config)
+        except RarmError as error:
+            logger.error("Not reloaded: %s", error)
+            return
+        self.settings.config, self.answering.chain = config, chain
+        self.answering.pacing.config = config.bot
+        logger.info("Reloaded %s", path)
+        await self.housekeeping.apply_retention()
+
+    async def receive(self, network: str, events: Sequence[Event], cursor: str | None) -> None:
+        heard = (event for event in events if isinstance(event, Heard))
+        parsed = ((h.event_id, parse_command(h, self.settings.config.bot.prefix)) for h in heard)
+        commands = {event_id: command.name for event_id, command in parsed if command}
+        received = await self.run_query(self.store.add, network, events, cursor, commands)
+        self.responding.forget(received.rewritten)
+        if "forget" in commands.values():
+            await self.housekeeping.finish_erasures()
+        self.responding.unstored += received.unstored
+        self._heard.set()
+        for channel, person in received.newcomers:
+            if self.settings.manners(channel).newcomer_notice and self._notices.allow(network):
+                text = f"{channel.title} is logged. {'. '.join(self.settings.policy(channel))}"
+                self.settings.networks[network].notify(channel.place, person, text)
+
+    def _chain(self, config: Config) -> Chain:
+        entries = read_faq(config.responder.faq, config.bot.prefix)
+        faq = Faq(entries, self.tracker.embed, config.responder.min_similarity)
+        return Chain(faq, build_responders(config.responders))
+
+    async def _serve(self) -> None:
         connections = asyncio.gather(*map(self._connect, self.networks))
         responding = asyncio.create_task(self._respond())
         stopping = asyncio.create_task(self._stopping.wait())
@@ -66,27 +114,10 @@ class Bot:
                 raise RarmError("no network is left to run on")
             await self._drain(connections)
         finally:
-            scheduler.shutdown(wait=False)
+            tasks += self.answering.under_way
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-
-    async def settle(self) -> None:
-        """Return once what has been heard is decided, and the answers are sent."""
-        await self._catch_up()
-        await asyncio.gather(*(network.drain() for network in self.networks))
-        await self._catch_up()
-
-    async def apply_retention(self) -> None:
-        self.responding.forget(await self.run_query(self.store.purge, datetime.now(UTC)))
-
-    async def receive(self, network: str, events: Sequence[Event], cursor: str | None) -> None:
-        heard = (event for event in events if isinstance(event, Heard))
-        commands = {h.event_id for h in heard if parse_command(h, self.config.bot.prefix)}
-        self.responding.forget(
-            await self.run_query(self.store.add, network, events, cursor, commands)
-        )
-        self._heard.set()
 
     async def _connect(self, network: Network) -> None:
         try:
@@ -137,8 +168,10 @@ def load_tracker(config: ModelConfig) -> Tracker:
     return Tracker(weights=config.weights, encoder=config.encoder, device=config.device)
 
 
-async def run_until_signal(bot: Bot) -> None:
-    for number in signal.SIGINT, signal.SIGTERM:
-        with suppress(NotImplementedError):  # Windows
-            asyncio.get_running_loop().add_signal_handler(number, bot.stop)
+async def run_with_signals(bot: Bot, config: Path) -> None:
+    loop, reloads = asyncio.get_running_loop(), set()
+    with suppress(NotImplementedError):  # Windows
+        loop.add_signal_handler(signal.SIGINT, bot.stop)
+        loop.add_signal_handler(signal.SIGTERM, bot.stop)
+        loop.add_signal_handler(signal.SIGHUP, lambda: reloads.add(loop.create_task(bot.reload(config))))
     await bot.run()

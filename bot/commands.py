@@ -1,7 +1,6 @@
 """The commands that people type in a channel. They block, so they run on the store's thread."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -10,20 +9,22 @@ from sqlalchemy import func, or_
 from rarm.model.names import without_call
 
 from .addressing import find_address
-from .config import BotConfig
+from .export.periods import parse_duration
 from .gate import Reason
 from .network import ME, Heard
+from .privacy import PRIVACY_CHOICES, without_nolog
 from .restraints import EVERYONE, Restraints
+from .settings import Settings
 from .store import Store
+from .store.choices import Identity
 from .store.tables import Record
 from .whom import unhighlight, whom, why
 
-NAMES = "whom", "why", "help", "notyou", "quiet", "ignore", "unignore"
-FOR_MODERATORS = "quiet", "ignore", "unignore"
+FOR_MODERATORS = "quiet", "ignore", "unignore", "export"
+FOR_PRIVACY = "privacy", *PRIVACY_CHOICES
+NAMES = "whom", "why", "help", "notyou", *FOR_MODERATORS, *FOR_PRIVACY
 WHOM_DEFAULT, WHOM_MOST = 4, 10
 DISPUTABLE = timedelta(minutes=15)
-DURATION = re.compile(r"(\d{1,5}) ?(s|m|min|h|d)?")
-UNIT_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
 @dataclass(frozen=True)
@@ -42,22 +43,26 @@ def request(message: Heard | Record) -> str:
 
 
 def parse_command(message: Heard | Record, prefix: str) -> Command | None:
-    text = message.text if message.text.startswith(prefix) else request(message)
+    text = without_nolog(message.text)
+    if not text.startswith(prefix):
+        text = without_nolog(request(message))
     if message.person == ME or not text.startswith(prefix):
         return None
     name, _, argument = text.removeprefix(prefix).partition(" ")
+    # To factoid bots, "!forget foo" is an everyday command, and it must not erase anybody.
+    if name.lower() == "forget" and argument.strip().lower() not in ("", "me"):
+        return None
     return Command(name.lower(), argument.strip()) if name.lower() in NAMES else None
 
 
-@dataclass(frozen=True)
 class Invocation:
     """One use of a command. Each method named in NAMES gives the reply's items."""
 
-    message: Record
-    members: Mapping[str, str]
-    config: BotConfig
-    store: Store
-    restraints: Restraints
+    def __init__(self, message: Record, settings: Settings, store: Store, restraints: Restraints) -> None:
+        self.message, self.settings, self.store = message, settings, store
+        self.config, self.restraints = settings.config.bot, restraints
+        self.members = settings.networks[message.channel.network].members(message.channel.place)
+        self.export_since: datetime | None = None  # an export is slow, and left to the caller
 
     def run(self, command: Command) -> list[str]:
         if command.name in FOR_MODERATORS and not self.message.moderator:
@@ -72,7 +77,8 @@ class Invocation:
             f"{p}whom [N] [nick]: who the last lines were for",
             f"{p}why: what I did with your last line",
             f"{p}notyou: you did not mean me",
-            f"moderators: {p}quiet 30m, {p}quiet off, {p}ignore nick, {p}unignore nick",
+            f"{p}privacy: what I keep",
+            f"moderators: {p}quiet 30m, {p}quiet off, {p}ignore nick, {p}unignore nick, {p}export 2h",
         ]
 
     def whom(self, argument: str) -> list[str]:
@@ -113,9 +119,9 @@ class Invocation:
         if argument.lower() == "off":
             self.restraints.lift("quiet", self.message.channel_id, EVERYONE)
             return ["I'm back."]
-        if not (found := DURATION.fullmatch(argument.lower() or "30m")):
+        if not (duration := parse_duration(f"{argument}m" if argument.isdecimal() else argument or "30m")):
             return [f"Give a time like {self.config.prefix}quiet 30m (s, m, h or d), or off."]
-        until = datetime.now(UTC) + timedelta(seconds=int(found[1]) * UNIT_SECONDS[found[2] or "m"])
+        until = datetime.now(UTC) + duration
         self.restraints.impose("quiet", self.message.channel_id, EVERYONE, until)
         return [f"I'll be quiet until {until:%Y-%m-%d %H:%M} UTC."]
 
@@ -130,6 +136,37 @@ class Invocation:
             return ["I know nobody here by that name."]
         self.restraints.lift("ignored", self.message.channel_id, person)
         return [unhighlight(f"I'll answer {name} again.", [name])]
+
+    def export(self, argument: str) -> list[str]:
+        if self.message.channel.private:
+            return [f"Say {self.config.prefix}export in the channel that you want."]
+        if not (duration := parse_duration(argument or "1d")):
+            return [f"Give a period like {self.config.prefix}export 2h (m, h, d or w)."]
+        self.export_since = datetime.now(UTC) - duration
+        return ["I'll send it to you privately."]
+
+    def privacy(self, _: str) -> list[str]:
+        return self.settings.policy(self.message.channel)
+
+    # The store has carried out these three by now.
+    def optout(self, _: str) -> list[str]:
+        p = self.config.prefix
+        return [
+            "I won't keep your lines on this network, and will answer only when you name me",
+            f"{p}forget erases the earlier ones, and {p}optin undoes this",
+        ]
+
+    def optin(self, _: str) -> list[str]:
+        identity = Identity(self.message.person, account=self.message.account)
+        if self.store.has_opted_out(self.message.channel.network, identity):
+            return ["That opt-out belongs to an account. Log in to it first."]
+        return ["I'll keep your lines again, and follow them without being named."]
+
+    def forget(self, _: str) -> list[str]:
+        return [
+            "I have erased your messages on this network, and what I derived from them. "
+            "Files that were already exported are not changed"
+        ]
 
     def _find(self, name: str) -> str | None:
         """The person who goes by a name now, or else who last spoke under it."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from .config import Mode
+from .config.fields import Mode
 from .network import ME
 from .store.tables import Record
 
@@ -17,6 +17,7 @@ class Reason(Enum):
     command = "I answered: it was a command"
     unknown = "it was addressed to me, but I knew no answer"
     no_answer = "I stayed silent: it seemed to be for me, but I had no good answer"
+    unfinished = "I had not yet found an answer"
     observed = "I stayed silent: I only observe here"
     own = "I stayed silent: it was my own line"
     automated = "I stayed silent: it was a notice, or came from a bot"

@@ -3,10 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from random import uniform
 from typing import Protocol
 
-from .config import Manners
+from rarm.model.message import Change
+
+from .config import Config
+from .config.networks import ChannelConfig
 
 ME = "*"  # the bot's own person id, whatever name it goes by
 
@@ -30,6 +34,8 @@ class Heard:
     person: str
     speaker: str
     text: str
+    nick: str | None = None  # on IRC, the id that the person would get after a reconnection
+    account: str | None = None
     called_person: str | None = None
     called_name: str | None = None
     reply_to_event: str | None = None
@@ -54,7 +60,25 @@ class Redacted:
     event_id: str
 
 
-Event = Heard | Edited | Redacted
+@dataclass(frozen=True, kw_only=True)
+class Happened:
+    """A change in who is there."""
+
+    place: Place
+    event_id: str
+    time: datetime
+    kind: Change
+    person: str | None  # none for a ban's mask
+    name: str
+    nick: str | None = None
+    account: str | None = None
+    other_person: str | None = None
+    other: str | None = None  # their new name, or who did it
+    reason: str | None = None
+    history: bool = False
+
+
+Event = Heard | Edited | Redacted | Happened
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +86,7 @@ class Reply:
     """Plain text for the author of a message. `items` are its lines, or the entries of a list."""
 
     place: Place
-    event_id: str
+    event_id: str  # empty where it answers no message
     thread: str | None
     person: str
     speaker: str
@@ -84,11 +108,27 @@ class Network(Protocol):
     @property
     def my_name(self) -> str: ...
 
+    @property
+    def connected(self) -> bool: ...
+
+    @property
+    def backlog(self) -> int:
+        """How many events wait to be stored, and replies to be sent."""
+
+    async def check(self) -> None:
+        """Log in and leave again, without joining anything. Raises RarmError."""
+
     async def run(self, inbox: Inbox) -> None:
         """Stay connected until stopped. Raises RarmError where trying again cannot help."""
 
     def send(self, reply: Reply) -> None:
         """Queue a reply. Once sent, it is heard like any other message."""
+
+    def notify(self, place: Place, person: str, text: str) -> None:
+        """Queue a notice for someone there, as quietly as the network allows."""
+
+    async def hand_over(self, place: Place, person: str, file: Path, text: str) -> None:
+        """Privately send someone there a file, or where files cannot go, just the text."""
 
     async def drain(self) -> None:
         """Return once nothing waits to be sent or delivered."""
@@ -96,7 +136,8 @@ class Network(Protocol):
     def stop(self) -> None:
         """Make `run` hang up, deliver what it has heard, and return."""
 
-    def manners(self, place: Place) -> Manners: ...
+    def settings(self, place: Place, config: Config) -> ChannelConfig:
+        """The place's own table in a config, which may be newer than the connection."""
 
     def members(self, place: Place) -> Mapping[str, str]:
         """The name of each person who is there now."""

@@ -8,7 +8,7 @@ from itertools import count
 from rarm.model import Message, Tracker, Verdict
 
 from .network import ME
-from .store.tables import Record
+from .store.tables import VERDICT, Record
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ Key = tuple[int, str | None]  # a channel and a thread
 
 
 @dataclass
-class _Cast:
+class Cast:
     """Gives each person one name for the tracker, though real names change and collide."""
 
     handles: dict[str, str] = field(default_factory=dict)
@@ -46,11 +46,10 @@ class _Cast:
             reply_to=record.quoted,
         )
 
-    def apply(self, verdict: Verdict, record: Record) -> None:
-        if verdict.addressee:
-            record.addressee_person, record.addressee = self.people[verdict.addressee]
-        record.basis, record.confidence = verdict.basis, verdict.confidence
-        record.reply_to, record.conversation = verdict.reply_to, verdict.conversation
+    def columns(self, verdict: Verdict) -> dict[str, object]:
+        person, name = self.people[verdict.addressee] if verdict.addressee else (None, None)
+        values = verdict.basis, verdict.confidence, verdict.actionable, verdict.reply_to
+        return dict(zip(VERDICT, (name, person, *values, verdict.conversation), strict=True))
 
 
 class Windows:
@@ -59,42 +58,47 @@ class Windows:
     def __init__(self, tracker: Tracker, load: Callable[[Record, int], list[Record]]) -> None:
         self.tracker = tracker
         self.load = load
-        self._casts: dict[Key, _Cast] = {}  # least recently used first
+        self._casts: dict[Key, Cast] = {}  # least recently used first
 
-    def judge(self, records: Sequence[Record]) -> None:
-        """Fill in the verdicts. Where the models fail on a message, only that one goes without."""
+    def judge(self, records: Sequence[Record], rewritten: set[int]) -> None:
+        """Fill in the verdicts. Where the models fail on a message, only that one goes without.
+
+        The windows of `rewritten` channels no longer match the store, and are read again.
+        """
+        for key in [key for key in self._casts if key[0] in rewritten]:
+            self._drop(key)
+        if not self._try(records) and len(records) > 1:
+            for record in records:
+                self._try([record])
+
+    def _try(self, records: Sequence[Record]) -> bool:
         groups: dict[Key, list[Record]] = {}
         for record in records:
             groups.setdefault((record.channel_id, record.thread), []).append(record)
-        for key, group in groups.items():
-            if not self._try(key, group) and len(group) > 1:
-                for record in group:
-                    self._try(key, [record])
-
-    def forget(self, channel_ids: set[int]) -> None:
-        """Drop windows that no longer match the store."""
-        for key in [key for key in self._casts if key[0] in channel_ids]:
-            self._drop(key)
-
-    def _try(self, key: Key, records: list[Record]) -> bool:
         try:
-            self._judge(key, records)
+            self._judge(groups)
         except Exception:
             logger.exception("The models failed on message %d", records[0].id)
-            self._drop(key)
+            for key in groups:
+                self._drop(key)
             return False
         return True
 
-    def _judge(self, key: Key, records: list[Record]) -> None:
-        cast = self._casts.pop(key, None)
-        earlier = [] if cast else self.load(records[0], WINDOW)
-        self._casts[key] = cast = cast or _Cast()
-        verdicts = self.tracker.observe_all(str(key), list(map(cast.message, earlier + records)))
-        for verdict, record in zip(verdicts[len(earlier) :], records, strict=True):
-            cast.apply(verdict, record)
-        if len(cast.people) > MAX_PEOPLE:
-            self._drop(key)
-        if len(self._casts) > MAX_WINDOWS:
+    def _judge(self, groups: dict[Key, list[Record]]) -> None:
+        messages = {}
+        for key, records in groups.items():
+            cast = self._casts.pop(key, None)
+            earlier = [] if cast else self.load(records[0], WINDOW)
+            self._casts[key] = cast = cast or Cast()
+            messages[str(key)] = list(map(cast.message, earlier + records))
+        verdicts = self.tracker.observe_channels(messages)
+        for key, records in groups.items():
+            for verdict, record in zip(verdicts[str(key)][-len(records) :], records, strict=True):
+                for column, value in self._casts[key].columns(verdict).items():
+                    setattr(record, column, value)
+            if len(self._casts[key].people) > MAX_PEOPLE:
+                self._drop(key)
+        while len(self._casts) > MAX_WINDOWS:
             self._drop(next(iter(self._casts)))
 
     def _drop(self, key: Key) -> None:

@@ -12,7 +12,7 @@ __all__ = ["Message", "RarmError", "Tracker", "Verdict"]
 
 
 def __getattr__(name: str) -> object:
-    # Importing torch takes seconds, so it waits until the tracker is wanted.
+    # The models are slow to import, so they wait until the tracker is wanted.
     if name == "Tracker":
         from .tracker import Tracker
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, one_hot
+from torch.nn.functional import normalize
 
 from .lines import REACH
 from .names import Mention
@@ -129,8 +129,9 @@ class Cues:
         ]
         i_name_them = mentions[:, -judged:].gather(2, self.seats)
         they_name_me = self.pick(view.me @ mentions.float().mT).long()
-        kinds = [one_hot(how, len(Mention) + 1)[..., 1:] for how in (i_name_them, they_name_me)]
-        return torch.cat([torch.stack(cues, 3), *kinds, self.of_people(self.people)], 3)
+        ways = torch.arange(1, len(Mention) + 1, device=mentions.device)
+        kinds = [(how[..., None] == ways).float() for how in (i_name_them, they_name_me)]
+        return torch.cat([torch.stack([cue.float() for cue in cues], 3), *kinds, self.of_people(self.people)], 3)
 
     def feedback(self, beliefs: Beliefs) -> Tensor:
         """[B, T, C, FEEDBACK_CUES]: what an earlier reading inferred, up to each line."""
@@ -204,4 +205,4 @@ def _offsets(batch: Tensor) -> Tensor:
 
 
 def _take(table: Tensor, rows: Tensor) -> Tensor:
-    return table.index_select(0, rows.flatten()).unflatten(0, rows.shape)
+    return table.index_select(0, rows.flatten()).view(*rows.shape, -1)

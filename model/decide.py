@@ -4,7 +4,9 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
-from .lines import REACH, Line
+from cachetools import LRUCache
+
+from .lines import KNOWN_SPEAKERS, REACH, Line
 from .message import Basis, Message, Verdict
 from .scores import Scores
 
@@ -44,13 +46,16 @@ def choose(line: Line, scores: Scores, policy: Policy) -> Choice:
 class Decider:
     """Gives one channel's verdicts in order, and threads them into conversations."""
 
-    def __init__(self, policy: Policy, spellings: dict[str, str]) -> None:
+    def __init__(self, policy: Policy) -> None:
         self.policy = policy
-        self.spellings = spellings
+        self.spellings: LRUCache[str, str] = LRUCache(KNOWN_SPEAKERS)
         self.recent: deque[Verdict] = deque(maxlen=REACH)
         self.conversations: dict[int, int] = {}
 
     def decide(self, message: Message, line: Line, scores: Scores) -> Verdict:
+        self.spellings[line.speaker] = message.speaker
+        if message.addressee:
+            self.spellings.setdefault(message.addressee.casefold(), message.addressee)
         choice = choose(line, scores, self.policy)
         reply_to = message.reply_to
         if reply_to is None and choice.basis != "noise":

@@ -8,6 +8,7 @@ from zlib import crc32
 
 from .message import Message
 from .names import URL, Mention, find_call, find_mentions, without_call
+from .text import without_formatting
 
 REACH = 80  # how many earlier messages a verdict looks at
 KNOWN_SPEAKERS = 2000
@@ -54,13 +55,13 @@ class LineReader:
     """Reads one channel's messages in order, and learns the speakers' names as it goes."""
 
     def __init__(self) -> None:
-        self.spellings: dict[str, str] = {}
+        self._known: dict[str, None] = {}  # least recently heard first
         self._recent: deque[str] = deque(maxlen=REACH)
 
     def read(self, message: Message) -> Line:
-        speaker, text = self._learn(message.speaker), message.text[:MAX_CHARACTERS]
-        called = None
-        if (call := find_call(text, self.spellings)) and call.name != speaker:
+        speaker, called = self._learn(message.speaker), None
+        text = without_formatting(message.text[:MAX_CHARACTERS])
+        if (call := find_call(text, self._known)) and call.name != speaker:
             called, text = call.name, call.rest
         if message.addressee and message.addressee.casefold() != speaker:
             if not called:
@@ -75,10 +76,10 @@ class LineReader:
 
     def _learn(self, name: str) -> str:
         folded = name.casefold()
-        self.spellings.pop(folded, None)
-        self.spellings[folded] = name
-        if len(self.spellings) > KNOWN_SPEAKERS:
-            del self.spellings[next(iter(self.spellings))]
+        self._known.pop(folded, None)
+        self._known[folded] = None
+        if len(self._known) > KNOWN_SPEAKERS:
+            del self._known[next(iter(self._known))]
         return folded
 
 

@@ -1,10 +1,11 @@
 """What goes into the tracker, and what comes out."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
 Basis = Literal["explicit", "inferred", "room", "noise"]
+Change = Literal["join", "leave", "rename", "kick", "ban", "unban"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,4 +37,4 @@ class Verdict:
 
     def as_dict(self) -> dict[str, Any]:
         """The verdict as JSON values."""
-        return asdict(self) | {"time": self.time.isoformat()}
+        return vars(self) | {"time": self.time.isoformat()}

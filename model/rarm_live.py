@@ -28,11 +28,10 @@ class Queries(NamedTuple):
     valid: Tensor  # [B, TOKENS]
 
     @staticmethod
-    def of(cues: Cues, wanted: Tensor) -> "Queries":
-        """The judged lines that the mask `wanted` picks, each with its context."""
-        rows = cues.rows[wanted][:, :TOKENS]
-        vectors = cues.window.vectors[wanted.nonzero()[:, :1], rows]
-        return Queries(vectors, cues.opening[wanted][:, :TOKENS], cues.valid[wanted][:, :TOKENS])
+    def of(cues: Cues) -> "Queries":
+        """Each judged line, with its context."""
+        fields = cues.of_lines(cues.window.vectors), cues.opening, cues.valid
+        return Queries(*(field[:, :, :TOKENS].flatten(0, 1) for field in fields))
 
 
 class LiveRarm(nn.Module):

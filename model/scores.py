@@ -1,18 +1,11 @@
-"""Runs both models over a channel's lines, a block at a time."""
+"""Runs the models over a channel's lines, and puts names to their seats."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-import torch
-from torch import Tensor
-
-from .lines import REACH, Line
-from .rarm_live import LiveRarm, Queries
-from .w2w_live import Judged, LiveW2W, Memory
-from .window import Seating
-
-BLOCK = 256
-HINDSIGHT_BEFORE, HINDSIGHT_AFTER = REACH + 40, 60
+from .engine import AFTER, BEFORE, BLOCK, Floats, Memory, Models, Opinion
+from .lines import Line
+from .seating import Seating
 
 
 @dataclass(frozen=True)
@@ -24,47 +17,48 @@ class Scores:
     noise_log_odds: float
 
 
-class LiveScorer:
-    """Scores one channel's lines as they come, each from what came before it."""
+@dataclass
+class Past:
+    """What the models keep of a channel between its lines."""
 
-    def __init__(self, w2w: LiveW2W, rarm: LiveRarm | None) -> None:
-        self.w2w, self.rarm = w2w, rarm
-        self.seating = Seating()
-        self.memory: Memory | None = None
-
-    @torch.inference_mode()
-    def score(self, lines: Sequence[Line], vectors: Tensor) -> list[Scores]:
-        scores = []
-        for start in range(0, len(lines), BLOCK):
-            seated = self.seating.seat(lines[start : start + BLOCK], vectors[start : start + BLOCK])
-            judged = self.w2w(seated.window, self.memory)
-            self.memory = judged.memory
-            scores += _scores(judged, self.rarm, seated.names, slice(None))
-        return scores
+    seating: Seating = field(default_factory=Seating)
+    memory: Memory = None
 
 
-@torch.inference_mode()
-def score_in_hindsight(
-    w2w: LiveW2W, rarm: LiveRarm | None, lines: Sequence[Line], vectors: Tensor, scan: bool = True
-) -> Iterator[Scores]:
+def score_live(
+    models: Models, channels: Sequence[tuple[Past, Sequence[Line], Floats]]
+) -> list[list[Scores]]:
+    """Score each channel's next lines, and move its past on."""
+    scores: list[list[Scores]] = [[] for _ in channels]
+    for start in range(0, max((len(lines) for _, lines, _ in channels), default=0), BLOCK):
+        block = slice(start, start + BLOCK)
+        due = [
+            (past, past.seating.seat(lines[block], vectors[block]), into)
+            for (past, lines, vectors), into in zip(channels, scores, strict=True)
+            if start < len(lines)
+        ]
+        judged = models.live([(seated.arrays, past.memory) for past, seated, _ in due])
+        for (past, seated, into), (opinion, memory) in zip(due, judged, strict=True):
+            past.memory = memory
+            into += _named(opinion, seated.names, slice(None))
+    return scores
+
+
+def score_block(models: Models, lines: Sequence[Line], vectors: Floats, start: int) -> list[Scores]:
+    """Score the block that begins at `start`, in hindsight."""
+    first = max(0, start - BEFORE)
+    context = slice(first, start + BLOCK + AFTER)
+    seated = Seating().seat(lines[context], vectors[context])
+    block = slice(start - first, start - first + BLOCK)
+    return _named(models.hindsight(seated.arrays), seated.names, block)
+
+
+def score_in_hindsight(models: Models, lines: Sequence[Line], vectors: Floats) -> Iterator[Scores]:
     for start in range(0, len(lines), BLOCK):
-        first = max(0, start - HINDSIGHT_BEFORE)
-        context = slice(first, start + BLOCK + HINDSIGHT_AFTER)
-        seated = Seating().seat(lines[context], vectors[context])
-        block = slice(start - first, start - first + BLOCK)
-        yield from _scores(w2w(seated.window, hindsight=True, scan=scan), rarm, seated.names, block)
+        yield from score_block(models, lines, vectors, start)
 
 
-def _scores(
-    judged: Judged, rarm: LiveRarm | None, names: list[tuple[str, ...]], rows: slice
-) -> list[Scores]:
-    beliefs = judged.readings[-1]
-    addressees, parents = beliefs.addressees[0, rows], beliefs.parents[0, rows]
-    noise = [-torch.inf] * len(parents)
-    if rarm:
-        wanted = torch.zeros_like(judged.cues.valid[..., 0])
-        wanted[0, rows] = True
-        noise = rarm(Queries.of(judged.cues, wanted)).noise_log_odds().tolist()
+def _named(opinion: Opinion, names: list[tuple[str, ...]], rows: slice) -> list[Scores]:
     return [
         Scores(
             {None: max(0.0, 1 - sum(by_seat))}
@@ -73,6 +67,6 @@ def _scores(
             odds,
         )
         for seated, by_seat, by_distance, odds in zip(
-            names[rows], addressees.tolist(), parents.tolist(), noise, strict=True
+            names[rows], *(array[rows].tolist() for array in opinion), strict=True
         )
     ]

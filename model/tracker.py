@@ -1,34 +1,41 @@
 """The single way in to the models: messages go in, and verdicts come out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
+from threading import Lock
 
-from torch import Tensor
+import numpy as np
+from cachetools import LRUCache
 
 from .decide import Decider, Policy
-from .encoder import Encoder
+from .engine import AFTER, BEFORE, BLOCK, Floats
 from .errors import RarmError
 from .lines import Line, LineReader
+from .loading import load
 from .message import Message, Verdict
-from .rarm_live import LiveRarm
-from .scores import LiveScorer, score_in_hindsight
-from .weights import SHIPPED, Weights
+from .scores import Past, score_block, score_live
+from .weights_file import SHIPPED, WeightsFile
+
+CACHED_TEXTS = 8192
+READ_AHEAD = 8 * BLOCK  # the encoder is faster on many lines at once
 
 
 @dataclass(frozen=True)
 class _Channel:
-    reader: LineReader
-    scorer: LiveScorer
     decider: Decider
+    reader: LineReader = field(default_factory=LineReader)
+    past: Past = field(default_factory=Past)
 
 
 class Tracker:
-    """Follows any number of channels. Use it from one thread at a time.
+    """Follows any number of channels. Observe from one thread at a time.
 
     `weights` is a file from `rarm-bot train`, and `encoder` a folder that holds the encoder which
-    those weights need. `threshold` replaces the calibrated one. `veto=False` leaves RARM out.
+    those weights need. `threshold` replaces the calibrated one. `veto=False` leaves RARM out, and
+    `tuned=False` runs plain PyTorch on a CPU.
     """
 
     def __init__(
@@ -39,16 +46,18 @@ class Tracker:
         device: str = "auto",
         threshold: float | None = None,
         veto: bool = True,
+        tuned: bool = True,
     ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
             raise RarmError(f"threshold is {threshold}: give a probability between 0 and 1")
-        self._weights = Weights.load(Path(weights or SHIPPED))
-        self._encoder = Encoder(str(encoder or self._weights.encoder), device)
-        self._weights.check_encoder(self._encoder)
-        self._weights.to(self._encoder.device)
-        self.veto = veto
+        file = WeightsFile.read(Path(weights or SHIPPED))
+        self._encoder, self._models = load(file, str(encoder or file.encoder), device, tuned)
+        self._calibration, self._width = file.calibration, len(file.probe)
         self._channels: dict[str, _Channel] = {}
-        self.threshold = self._weights.calibration.threshold if threshold is None else threshold
+        self._vectors: LRUCache[str, Floats] = LRUCache(CACHED_TEXTS)
+        self._caching = Lock()
+        self.veto = veto
+        self.threshold = file.calibration.threshold if threshold is None else threshold
 
     def observe(
         self,
@@ -69,49 +78,73 @@ class Tracker:
             time = datetime.now(UTC) if time is None else datetime.fromtimestamp(time, UTC)
         recent = self._channels[channel].decider.recent if channel in self._channels else ()
         line = recent[-1].line + 1 if recent else 1
+        if reply_to is not None and not 0 < reply_to < line:
+            raise RarmError(f"reply_to is {reply_to}, which is no earlier line of {channel}")
         message = Message(line=line, time=time, speaker=speaker, text=text, reply_to=reply_to)
         author = next((verdict.speaker for verdict in recent if verdict.line == reply_to), None)
         return self.observe_all(channel, [replace(message, addressee=addressee or author)])[0]
 
     def observe_all(self, channel: str, messages: Sequence[Message]) -> list[Verdict]:
         """The verdicts that `observe` would give one by one, but faster."""
-        # The channel is put back only on success, so a failure leaves no half-updated state.
-        state = self._channels.pop(channel, None) or self._new_channel()
-        lines, vectors = self._read(state.reader, messages)
-        scores = state.scorer.score(lines, vectors)
-        verdicts = list(map(state.decider.decide, messages, lines, scores))
-        self._channels[channel] = state
+        return self.observe_channels({channel: messages})[channel]
+
+    def observe_channels(self, waiting: Mapping[str, Sequence[Message]]) -> dict[str, list[Verdict]]:
+        """`observe_all` for several channels, as one batch."""
+        # Channels are put back only on success, so a failure leaves no half-updated state.
+        states = {name: self._channels.pop(name, None) or self._new_channel() for name in waiting}
+        lines = [list(map(states[name].reader.read, waiting[name])) for name in waiting]
+        vectors = self.embed([line.gist for own in lines for line in own])
+        by_channel = np.split(vectors, np.cumsum([len(own) for own in lines], dtype=int))
+        pasts = [state.past for state in states.values()]
+        scores = score_live(self._models, list(zip(pasts, lines, by_channel, strict=False)))
+        verdicts = {
+            name: list(map(states[name].decider.decide, waiting[name], own, scored))
+            for name, own, scored in zip(waiting, lines, scores, strict=True)
+        }
+        self._channels.update(states)
         return verdicts
 
-    def hindsight(self, messages: Sequence[Message]) -> list[Verdict]:
-        """Verdicts on a finished log, which also draw on what was said afterwards."""
-        reader = LineReader()
-        lines, vectors = self._read(reader, messages)
-        scores = score_in_hindsight(self._weights.w2w, self._rarm, lines, vectors)
-        decider = self._decider(reader, self._weights.calibration.hindsight_temperature)
-        return list(map(decider.decide, messages, lines, scores))
+    def hindsight(self, messages: Iterable[Message]) -> Iterator[Verdict]:
+        """Verdicts on a finished log, which also draw on what was said afterwards.
+
+        It streams, and can run on a thread of its own.
+        """
+        reader, unread = LineReader(), iter(messages)
+        decider = self._decider(self._calibration.hindsight_temperature)
+        held: list[Message] = []
+        lines: list[Line] = []
+        vectors, start, ended = self.embed([]), 0, False
+        while not ended:
+            new = list(islice(unread, READ_AHEAD))
+            ended = len(new) < READ_AHEAD
+            held, lines = held + new, lines + list(map(reader.read, new))
+            gists = [line.gist for line in lines[len(vectors) :]]
+            vectors = np.concatenate([vectors, self.embed(gists)])
+            while start < len(lines) and (ended or start + BLOCK + AFTER <= len(lines)):
+                scores = score_block(self._models, lines, vectors, start)
+                yield from map(decider.decide, held[start:], lines[start:], scores)
+                start += BLOCK
+            done = max(0, start - BEFORE)
+            held, lines, vectors, start = held[done:], lines[done:], vectors[done:], start - done
 
     def forget(self, channel: str) -> None:
         """Drop all that is held about a channel."""
         self._channels.pop(channel, None)
 
-    def embed(self, texts: Sequence[str]) -> Tensor:
-        """The encoder's unit vectors, for matching texts by meaning."""
-        return self._encoder.encode(texts)
-
-    @property
-    def _rarm(self) -> LiveRarm | None:
-        return self._weights.rarm if self.veto else None
-
-    def _read(self, reader: LineReader, messages: Sequence[Message]) -> tuple[list[Line], Tensor]:
-        lines = [reader.read(message) for message in messages]
-        return lines, self._encoder.encode([line.gist for line in lines])
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """The encoder's unit vectors, for matching texts by meaning. Any thread may call it."""
+        with self._caching:
+            known = {text: self._vectors[text] for text in texts if text in self._vectors}
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            encoded = dict(zip(new, map(np.copy, self._encoder.embed(new)), strict=True))
+            known |= encoded
+            with self._caching:
+                self._vectors.update(encoded)
+        return np.array([known[text] for text in texts], np.float32).reshape(-1, self._width)
 
     def _new_channel(self) -> _Channel:
-        reader = LineReader()
-        decider = self._decider(reader, self._weights.calibration.live_temperature)
-        return _Channel(reader, LiveScorer(self._weights.w2w, self._rarm), decider)
+        return _Channel(self._decider(self._calibration.live_temperature))
 
-    def _decider(self, reader: LineReader, temperature: float) -> Decider:
-        policy = Policy(temperature, self._weights.calibration.noise_offset, self.threshold)
-        return Decider(policy, reader.spellings)
+    def _decider(self, temperature: float) -> Decider:
+        offset = self._calibration.noise_offset if self.veto else -np.inf
+        return Decider(Policy(temperature, offset, self.threshold))

@@ -7,10 +7,10 @@ from typing import Literal
 
 import torch
 from torch import Tensor
-from torch.nn.functional import one_hot
 
 from .lines import REACH
-from .window import SEATS, Window
+from .seating import SEATS
+from .window import Window
 
 WEIGHTINGS = 5
 EXCHANGE_CUES = 5 * WEIGHTINGS
@@ -21,7 +21,7 @@ class View:
 
     def __init__(self, window: Window, judged: int, direction: Literal[1, -1] = 1) -> None:
         self.judged, self.direction = judged, direction
-        self.speakers = one_hot(window.seat, SEATS).float()  # [B, N, S]
+        self.speakers = (window.seat[..., None] == torch.arange(SEATS, device=window.seat.device)).float()  # [B, N, S]
         self.me = self.speakers[:, -judged:]  # [B, T, S]
         rows = torch.arange(window.seat.shape[1], device=window.seat.device)
         self.distance = direction * (rows[-judged:, None] - rows)  # [T, N]
@@ -72,4 +72,4 @@ class View:
 
     @staticmethod
     def _sum(weights: Tensor, people: Tensor) -> Tensor:
-        return (weights.flatten(1, 2) @ people).unflatten(1, (-1, WEIGHTINGS)).mT
+        return (weights.flatten(1, 2) @ people).view(*weights.shape[:3], SEATS).mT

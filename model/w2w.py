@@ -3,6 +3,7 @@
 Shapes: B sessions, T turns, S users, D the width of a state.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -54,12 +55,25 @@ class Scanned:
     last_users: Tensor  # [B, S, D]
 
 
+def turn_by_turn(
+    step: Callable[[Tensor, Sequence[Tensor]], tuple[Tensor, Tensor]],
+    users: Tensor,
+    turns: Sequence[Tensor],
+) -> tuple[Tensor, Tensor]:
+    history = []
+    for turn in zip(*(x.unbind(1) for x in turns), strict=True):
+        users, found = step(users, turn)
+        history.append(found)
+    return users, torch.stack(history, 1)
+
+
 class Scan(nn.Module):
     """Algorithm 1: one pass over a session, in which users and utterances update each other."""
 
     def __init__(self, width: int, ablation: Ablation = COMPLETE) -> None:
         super().__init__()
         self.ablation = ablation
+        self.iterate = turn_by_turn  # the exported graph has a loop of its own
         self.W_p = nn.Linear(2 * width, width, bias=False)
         self.speaker_gru = InteractionGRU(width)
         self.listener_gru = InteractionGRU(width)
@@ -76,21 +90,21 @@ class Scan(nn.Module):
     ) -> Scanned:
         listeners = present * (1 - speakers)
         prior = torch.zeros_like(listeners) if prior is None else prior
-        arrivals = newcomers[:, :, None].unbind(1) if newcomers is not None else None
-        steps = utterances[:, :, None], *(x[..., None] for x in (speakers, listeners, prior))
-        history = []
-        for t, step in enumerate(zip(*(x.unbind(1) for x in steps), strict=True)):
-            if arrivals:
-                users = torch.where(present[:, t, :, None], users, arrivals[t])
-            history.append(users)
-            if self.ablation.user_interaction:
-                users = self._track_users(users, *step)
-        states = torch.stack(history, 1)
+        turns = [utterances[:, :, None], *(x[..., None] for x in (speakers, listeners, prior))]
+        if newcomers is not None:
+            turns += [present[..., None], newcomers[:, :, None]]
+        users, states = self.iterate(self._take_turn, users, turns)
         if self.ablation.utterance_interaction:  # equation 7
             speaker = (speakers[:, :, None] @ states).squeeze(2)
             summary = (states + (listeners + speakers - 1)[..., None] * 1e4).max(2).values
             utterances = self.utterance_gru(speaker, utterances, summary)
         return Scanned(utterances, states, users)
+
+    def _take_turn(self, users: Tensor, turn: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """The users' states after a turn, and as it found them."""
+        if arrival := turn[4:]:
+            users = torch.where(arrival[0], users, arrival[1])
+        return self._track_users(users, *turn[:4]) if self.ablation.user_interaction else users, users
 
     def _track_users(
         self, users: Tensor, utterance: Tensor, speaks: Tensor, listens: Tensor, prior: Tensor

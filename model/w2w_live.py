@@ -8,6 +8,7 @@
 Shapes are those of cues.py, with H the width of a candidate's state.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -16,9 +17,10 @@ from torch.nn.functional import gelu, pad
 
 from .cues import FEEDBACK_CUES, FUTURE_CUES, LINE_CUES, OPENING_CUES, Beliefs, Cues
 from .lines import REACH, SURFACE_CUES, VOCABULARY
+from .seating import SEATS
 from .view import View
 from .w2w import Matching, Scan, Scanned
-from .window import SEATS, Window
+from .window import Window
 
 IMPOSSIBLE = -1e4
 
@@ -39,8 +41,16 @@ class Memory:
 
     window: Window
     beliefs: Beliefs
-    summaries: Tensor  # [B, N, H]
+    lines: Tensor  # [B, N, F], each one's text and the first reading's summary
     users: Tensor  # [B, S, D]
+
+    @staticmethod
+    def of(tensors: Sequence[Tensor]) -> "Memory":
+        *window, addressees, parents, lines, users = tensors
+        return Memory(Window(*window), Beliefs(addressees, parents), lines, users)
+
+    def tensors(self) -> tuple[Tensor, ...]:
+        return *self.window, self.beliefs.addressees, self.beliefs.parents, self.lines, self.users
 
 
 @dataclass(frozen=True)
@@ -82,19 +92,21 @@ class LiveW2W(nn.Module):
     ) -> Judged:
         """Judge a window's lines. They follow on from `memory`, which hindsight does not take."""
         batch, judged = window.seat.shape
-        window = memory.window.then(window) if memory else window
-        cues = Cues(window, judged, self.rarity)
         text = self.text(window)
+        all_text = text
+        if memory:
+            window = memory.window.then(window)
+            all_text = torch.cat([memory.lines[..., : self.config.line_width], text], 1)
+        cues = Cues(window, judged, self.rarity)
         call_hidden = text.new_zeros(batch, judged) if call_hidden is None else call_hidden
         state = self.line_cues(torch.cat([cues.line(), call_hidden[..., None]], 2))[:, :, None]
 
-        state, first, summaries = self.first(state, cues, cues.opening, text)
-        beliefs = _settled(first, cues)
+        state, first, summaries = self.first(state, cues, cues.opening, all_text)
+        beliefs, lines = _settled(first, cues), torch.cat([text, summaries], 2)
         users = text.new_zeros(batch, SEATS, self.config.user_width)
         if memory:
             beliefs = memory.beliefs.then(beliefs)
-            summaries, users = torch.cat([memory.summaries, summaries], 1), memory.users
-        lines = torch.cat([text, summaries], 2)
+            lines, users = torch.cat([memory.lines, lines], 1), memory.users
 
         utterances = self.utterance(lines[:, -judged:])
         prior = torch.logit(beliefs.addressees[:, -judged:], eps=0.02)
@@ -111,15 +123,22 @@ class LiveW2W(nn.Module):
             both_users = torch.cat([past.users, future.users], 3)
             match = _match(self.hindsight_matching, cues, both_utterances, both_users)
             known = torch.cat([cues.future(ahead, settled), _scan_cues(cues, future)], 3)
-            lines = torch.cat([text, second_summaries], 2)
-            sequels = _sequels(ahead, settled) @ self.sequel(lines)[:, None]
-            lines = torch.cat([lines, *sequels.unbind(1)], 2)
-            readings.append(self.third(state, cues, known, lines, match)[1])
+            reread = torch.cat([text, second_summaries], 2)
+            sequels = _sequels(ahead, settled) @ self.sequel(reread)[:, None]
+            reread = torch.cat([reread, *sequels.unbind(1)], 2)
+            readings.append(self.third(state, cues, known, reread, match)[1])
 
         kept = Memory(
-            window.last(REACH), beliefs.last(REACH), summaries[:, -REACH:], past.last_users
+            window.last(REACH), beliefs.last(REACH), lines[:, -REACH:], past.last_users
         )
         return Judged(cues, readings, kept)
+
+    def blank_memory(self, blank: Window) -> Memory:
+        """The memory of a channel where nothing has been said."""
+        config, zeros, size = self.config, blank.vectors.new_zeros, blank.seat.shape
+        beliefs = Beliefs(zeros(*size, SEATS), zeros(*size, REACH + 1))
+        lines = zeros(*size, config.line_width + config.width)
+        return Memory(blank, beliefs, lines, zeros(size[0], SEATS, config.user_width))
 
     def _scan(
         self, utterances: Tensor, view: View, prior: Tensor, users: Tensor, run: bool

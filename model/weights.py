@@ -1,34 +1,21 @@
-"""Both live models and their calibration, in one safetensors file."""
+"""Both live models and their calibration, as PyTorch modules."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_model, save_model
+from safetensors.torch import save_model
 from torch import Tensor, nn
 
 from .encoder import Encoder
-from .errors import RarmError
 from .rarm_live import LiveRarm, RarmConfig
 from .w2w_live import LiveW2W, W2WConfig
-
-FORMAT = 1
-PROBE = "which encoder turns these words into a vector"
-SHIPPED = Path(__file__).with_name("live.safetensors")
-
-
-@dataclass(frozen=True)
-class Calibration:
-    live_temperature: float = 1.0
-    hindsight_temperature: float = 1.0
-    noise_offset: float = 0.0  # moves RARM's log-odds from training's noise rate to a channel's
-    threshold: float = 0.8
+from .weights_file import FORMAT, PROBE, Calibration, WeightsFile, unusable
 
 
 class Weights(nn.Module):
-    probe: Tensor  # the vector that the right encoder gives for PROBE
+    probe: Tensor
 
     def __init__(
         self, encoder: str, w2w: LiveW2W, rarm: LiveRarm, calibration: Calibration
@@ -43,26 +30,14 @@ class Weights(nn.Module):
     def record_encoder(self, encoder: Encoder) -> None:
         self.probe.copy_(encoder.encode([PROBE])[0])
 
-    def check_encoder(self, encoder: Encoder) -> None:
-        """Another encoder's vectors would give confident nonsense."""
-        vector = encoder.encode([PROBE])[0].to(self.probe.device)
-        if vector.shape != self.probe.shape or vector @ self.probe < 0.98:
-            raise RarmError(f"{encoder.source} is not {self.encoder}, which the weights need")
-
     @staticmethod
-    def load(path: Path = SHIPPED) -> "Weights":
+    def of(file: WeightsFile) -> "Weights":
         try:
-            with safe_open(path, "pt") as file:
-                about = json.loads((file.metadata() or {})["rarm"])
-            if about["format"] > FORMAT:
-                raise RarmError(f"{path} comes from a newer rarm-bot: upgrade to use it")
-            w2w, rarm = LiveW2W(W2WConfig(**about["w2w"])), LiveRarm(RarmConfig(**about["rarm"]))
-            weights = Weights(about["encoder"], w2w, rarm, Calibration(**about["calibration"]))
-            load_model(weights, path)
-        except (OSError, SafetensorError, KeyError, RuntimeError) as error:
-            raise RarmError(
-                f"cannot load weights from {path} ({error}): give a file from `rarm-bot train`"
-            ) from error
+            w2w, rarm = LiveW2W(W2WConfig(**file.w2w)), LiveRarm(RarmConfig(**file.rarm))
+            weights = Weights(file.encoder, w2w, rarm, file.calibration)
+            weights.load_state_dict({name: torch.tensor(x) for name, x in file.arrays.items()})
+        except (TypeError, RuntimeError) as error:
+            raise unusable(file.path, error) from error
         return weights.eval()
 
     def save(self, path: Path) -> None:

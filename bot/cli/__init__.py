@@ -12,7 +12,11 @@ from rarm.model import RarmError
 from . import logs, models, running
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in running.demo, logs.annotate, logs.export, models.train, models.evaluate:
+for command in (
+    *(running.demo, running.check, running.serve),
+    *(logs.annotate, logs.export, logs.exports, logs.forget),
+    *(models.train, models.evaluate, models.bench),
+):
     app.command()(command)
 
 

@@ -1,60 +1,163 @@
-"""Annotated logs, from a file and from the store."""
+"""Annotated logs, from files and from the store, and erasing someone from the store."""
 
-from contextlib import closing
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from rarm.model import RarmError
-from rarm.model.logs import read_log
 
-from .options import Device, Encoder, Output, Weights, opened
+from ..export import Format
+from .options import ConfigFile, Device, Encoder, Output, Threshold, Weights, opened
 
-Format = Annotated[Literal["jsonl"], Option(help="jsonl is one JSON object for each message.")]
+if TYPE_CHECKING:
+    from ..export.transcript import Transcript
+    from ..store import Store
+
+FormatOption = Annotated[Format | None, Option(help="The default goes by --output, or is jsonl.")]
+Pseudonymise = Annotated[bool, Option("--pseudonymise", help="Replace names, in messages too.")]
+Network = Annotated[str | None, Option(help="A network's name in the config.")]
+STANDARD_INPUT = Path("-")
+ENDINGS: dict[str, Format] = {".csv": "csv", ".html": "html", ".txt": "text"}
 
 
 def annotate(
-    log: Annotated[Path, Argument(help="A log with lines like '[12:34] <nick> text'.")],
+    logs: Annotated[list[Path] | None, Argument(help="Files or folders; - or none is standard input.")] = None,
     live: Annotated[bool, Option("--live", help="Judge each line without reading on.")] = False,
     no_veto: Annotated[bool, Option("--no-veto", help="Leave out RARM's veto on noise.")] = False,
-    format: Format = "jsonl",
+    format: FormatOption = None,
     output: Output = None,
-    threshold: Annotated[float | None, Option(help="The confidence that is actionable.")] = None,
+    pseudonymise: Pseudonymise = False,
+    threshold: Threshold = None,
+    eager: Annotated[bool, Option("--eager", help="Use plain PyTorch, not the tuned path.")] = False,
     weights: Weights = None,
     encoder: Encoder = None,
     device: Device = "auto",
 ) -> None:
-    """Say who each message of a log file is for."""
-    messages = read_log(log)
-    if output and output.exists() and output.samefile(log):
-        raise RarmError("--output is the log itself: choose another file")
-    with opened(output) as file:
+    """Say who each message of a log is for."""
+    from rarm.model.logs import Log, find_logs
+
+    if not logs and sys.stdin.isatty():
+        raise RarmError("name a log, or pipe one in")
+    with TemporaryDirectory() as folder:
+        found: list[Log] = []
+        for path in logs or [STANDARD_INPUT]:
+            if path == STANDARD_INPUT or path.is_fifo():  # a log is read twice
+                name = "standard input" if path == STANDARD_INPUT else str(path)
+                found.append(Log(_copy(path, Path(folder, f"pipe-{len(found)}")), name))
+            else:
+                found += find_logs([path])
+        if output and output.exists() and any(output.samefile(log.path) for log in found):
+            raise RarmError("--output is one of the logs: choose another file")
         from rarm.model import Tracker
 
-        from ..export import write_jsonl
+        from ..export.annotated import annotated_transcript
 
-        tracker = Tracker(
-            weights=weights, encoder=encoder, device=device, threshold=threshold, veto=not no_veto
-        )
-        verdicts = tracker.observe_all("log", messages) if live else tracker.hindsight(messages)
-        write_jsonl((verdict.as_dict() for verdict in verdicts), file)
+        tracker = Tracker(weights=weights, encoder=encoder, device=device, threshold=threshold, veto=not no_veto, tuned=not eager)
+        _write(annotated_transcript(found, tracker, live), format, output, pseudonymise)
 
 
 def export(
-    config: Annotated[Path, Option(help="The bot's TOML file.")],
+    config: ConfigFile,
     channel: Annotated[str | None, Option(help="A channel, or a room's alias or id.")] = None,
-    network: Annotated[str | None, Option(help="A network's name in the config.")] = None,
-    format: Format = "jsonl",
+    network: Network = None,
+    since: Annotated[str | None, Option(help="Like 2h, 2026-05-01 or 2026-05-01T14:00 (UTC).")] = None,
+    until: Annotated[str | None, Option(help="The same; a date includes its whole day.")] = None,
+    person: Annotated[str | None, Option(help="Only what was said by or to this person.")] = None,
+    conversation: Annotated[str | None, Option(help="Only this conversation, like 12 or c12.")] = None,
+    format: FormatOption = None,
     output: Output = None,
+    pseudonymise: Pseudonymise = False,
 ) -> None:
     """Write out the stored messages, with their verdicts and the bot's decisions."""
-    from ..config import Config
-    from ..export import stored_rows, write_jsonl
-    from ..store import Store
-    from ..toml_file import read_toml
+    from ..export.folder import record_export
+    from ..export.periods import parse_moment
+    from ..export.stored import Selection, find_channels, stored_transcript
+    from ..store.archive import Period
 
-    with closing(Store(read_toml(config, Config).store, create=False)) as store:
-        rows = stored_rows(store, channel, network)
-        with opened(output) as file:
-            write_jsonl(rows, file)
+    period = Period(
+        parse_moment(since, "--since") if since else None,
+        parse_moment(until, "--until", end_of_day=True) if until else None,
+    )
+    if period.since and period.until and period.since >= period.until:
+        raise RarmError("--since is not before --until: swap them")
+    if conversation and not conversation.removeprefix("c").isdecimal():
+        raise RarmError(f"--conversation {conversation} is no id: write it like 12 or c12")
+    selection = Selection(period, person, int(conversation.removeprefix("c")) if conversation else None)
+    with _stored(config) as store:
+        if output and output.resolve() in (config.resolve(), Path(store.engine.url.database or "").resolve()):
+            raise RarmError(f"--output {output} is the bot's own file: choose another")
+        channels = find_channels(store, channel, network)
+        written = _write(stored_transcript(store, channels, selection), format, output, pseudonymise)
+        record_export(store, channels, "the operator", written, period)
+
+
+def exports(config: ConfigFile) -> None:
+    """List who has exported what, as JSON Lines."""
+    from sqlalchemy import select
+
+    from ..store.tables import Export
+
+    with _stored(config) as store, store.transaction() as session:
+        for made in session.scalars(select(Export).order_by(Export.id)):
+            row = {"network": made.channel.network, "channel": made.channel.title}
+            row |= {key: getattr(made, key) for key in ("time", "by", "format", "since", "until", "file")}
+            print(json.dumps(row, default=lambda time: time.isoformat()))
+
+
+def forget(
+    person: Annotated[str, Argument(help="A nick, an account or a Matrix user id.")],
+    config: ConfigFile,
+    network: Network = None,
+) -> None:
+    """Erase a person's messages, and all that was derived from them."""
+    from ..store.erasure import erase_by_name, scrub
+
+    with _stored(config) as store:
+        networks = {channel.network for channel in store.channels() if network in (None, channel.network)}
+        with store.transaction() as session:
+            erased = {name: erase_by_name(session, name, person) for name in sorted(networks)}
+            if len(found := [name for name, count in erased.items() if count]) > 1:
+                raise RarmError(f"{person} has spoken on {' and '.join(found)}: choose with --network")
+        if not scrub(store.engine):
+            raise RarmError("erased from the tables, but the file is busy: run this again to finish")
+    if not found:
+        raise RarmError(f"no message of {person} is stored: give a nick, an account or a user id")
+    print(f"Erased {sum(erased.values())} messages. Files that were already exported are not changed.")
+
+
+def _copy(pipe: Path, copy: Path) -> Path:
+    with sys.stdin.buffer if pipe == STANDARD_INPUT else pipe.open("rb") as source, copy.open("wb") as file:
+        shutil.copyfileobj(source, file)
+    return copy
+
+
+@contextmanager
+def _stored(config: Path) -> Iterator["Store"]:
+    from sqlalchemy.exc import DBAPIError
+
+    from ..config import read_config
+    from ..store import Store
+    from ..store.database import describe
+
+    with closing(Store(read_config(config).store, create=False)) as store:
+        try:
+            yield store
+        except DBAPIError as error:
+            raise RarmError(f"cannot use the database: {describe(error)}") from None
+
+
+def _write(transcript: "Transcript", format: Format | None, output: Path | None, pseudonymise: bool) -> Format:
+    from ..export.formats import write
+    from ..export.pseudonyms import pseudonymised
+
+    chosen = format or (output and ENDINGS.get(output.suffix)) or "jsonl"
+    with opened(output) as file:
+        write(pseudonymised(transcript) if pseudonymise else transcript, chosen, file)
+    return chosen

@@ -8,9 +8,9 @@ from typer import Argument, Option
 
 from rarm.model import RarmError
 from rarm.model.labels import read_labelled_folder
-from rarm.model.logs import decode
+from rarm.model.text import decode
 
-from .options import Device, Encoder, Output, Weights, opened
+from .options import Device, Encoder, Output, Threshold, Weights, opened
 
 Preset = Annotated[Literal["live", "paper"], Option(help="The shipped models, or the papers'.")]
 Work = Annotated[Path, Option(help="A folder for cached encodings and checkpoints.")]
@@ -40,16 +40,15 @@ def train(
     for folder in work, output.parent:
         folder.mkdir(parents=True, exist_ok=True)
 
-    from rarm.model.encoder import DEFAULT_ENCODER
+    from rarm.model.encoder_files import DEFAULT_ENCODER
     from rarm.model.encoder import Encoder as SentenceEncoder
     from rarm.model.papers import experiments
     from rarm.model.training import recipes
     from rarm.model.training.corpus import Corpus
-    from rarm.model.weights import SHIPPED
-    from rarm.model.weights import Weights as LiveWeights
+    from rarm.model.weights_file import SHIPPED, WeightsFile
 
     if data is None:
-        base = LiveWeights.load(weights or SHIPPED)
+        base = WeightsFile.read(weights or SHIPPED)
         trainer = recipes.Trainer(
             SentenceEncoder(encoder or base.encoder, device), work, seed, effort
         )
@@ -69,7 +68,7 @@ def evaluate(
     folder: Annotated[Path, Argument(help="Labelled logs, or for --preset paper the public data.")],
     noise: Annotated[list[Path] | None, Option(help="Plant these lines, one a row.")] = None,
     plots: Annotated[Path | None, Option(help="Draw the plots in this PNG or SVG file.")] = None,
-    threshold: Annotated[float | None, Option(help="The confidence that is actionable.")] = None,
+    threshold: Threshold = None,
     preset: Preset = "live",
     split: Annotated[Literal["dev", "test"], Option(help="For --preset paper.")] = "dev",
     work: Work = DEFAULT_WORK,
@@ -113,3 +112,23 @@ def _lines(path: Path) -> list[str]:
     ):
         raise RarmError(f"--noise {path} is empty: put one text on each line")
     return lines
+
+
+def bench(
+    log: Annotated[Path, Argument(help="A real log, the longer the better.")],
+    messages: Annotated[int, Option(min=50, help="How many live verdicts to time.")] = 2000,
+    output: Output = None,
+    weights: Weights = None,
+    encoder: Encoder = None,
+    device: Device = "auto",
+) -> None:
+    """Time the tuned path, the eager path and one BERT-base pass. Writes JSON."""
+    from rarm.model.logs import read_log
+
+    if len(lines := read_log(log)) < 50:
+        raise RarmError(f"{log} holds {len(lines)} messages: give a log of at least 50")
+    from ..bench import Bench
+
+    with opened(output) as file:
+        json.dump(Bench(log, lines, weights, encoder, device).run(messages), file, indent=2)
+        file.write("\n")

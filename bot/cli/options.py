@@ -3,11 +3,16 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Literal, TextIO
 
 from typer import Option
 
+from ..export.files import replacing
+
+ConfigFile = Annotated[Path, Option(help="The bot's TOML file.")]
+Threshold = Annotated[float | None, Option(help="The confidence that is actionable.")]
 Weights = Annotated[Path | None, Option(help="Weights from `train`, in place of the shipped ones.")]
 Encoder = Annotated[Path | None, Option(help="A folder that holds the sentence encoder.")]
 Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto takes CUDA if there is one.")]
@@ -18,15 +23,12 @@ Output = Annotated[Path | None, Option(help="Write to this file, not to standard
 def opened(output: Path | None) -> Iterator[TextIO]:
     """Standard output, or a file that replaces `output` only once it is complete."""
     if output is None:
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         yield sys.stdout
     elif output.exists() and not output.is_file():
         with output.open("w", encoding="utf-8") as device:
             yield device
     else:
-        partial = output.with_name(f"{output.name}.partial")
-        try:
-            with partial.open("w", encoding="utf-8", newline="") as file:
-                yield file
-            partial.replace(output)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(output) as file:
+            yield file

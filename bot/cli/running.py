@@ -1,23 +1,32 @@
-"""Running the bot, and the demo."""
+"""Running the bot, the demo and the service, and checking a config."""
 
 import asyncio
+import os
 import signal
 import sys
 from pathlib import Path
+from typing import Annotated
 
-from .options import Encoder
+from typer import Option
+
+from rarm.model import RarmError
+
+from .options import ConfigFile, Device, Encoder, Threshold, Weights
+
+TOKEN_VARIABLE = "RARM_TOKEN"
 
 
 def run(path: Path) -> None:
-    from ..config import Config
+    from ..config import read_config
     from ..startup import prepare
-    from ..toml_file import read_toml
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the bot has anything to finish
-    with prepare(read_toml(path, Config)) as prepared:
-        from ..app import Bot, load_tracker, run_until_signal
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    with prepare(read_config(path)) as prepared:
+        from ..app import Bot, load_tracker, run_with_signals
 
-        asyncio.run(run_until_signal(Bot(prepared, load_tracker(prepared.config.model))))
+        asyncio.run(run_with_signals(Bot(prepared, load_tracker(prepared.config.model)), path))
 
 
 def demo(encoder: Encoder = None) -> None:
@@ -26,3 +35,48 @@ def demo(encoder: Encoder = None) -> None:
     from ..demo.play import play
 
     play(encoder)
+
+
+def check(config: ConfigFile) -> None:
+    """Try the config, the models, the store, each login and each responder."""
+    from ..config import read_config
+
+    settings, failures = read_config(config), 0
+    from ..check import checks
+
+    for name, attempt in checks(settings):
+        try:
+            attempt()
+        except Exception as error:  # a third party's responder can raise anything
+            failures += 1
+            print(f"FAILED  {name}: {error if isinstance(error, RarmError) else repr(error)}", flush=True)
+        else:
+            print(f"ok      {name}", flush=True)
+    if failures:
+        sys.exit(1)
+
+
+def serve(
+    port: Annotated[int, Option(min=1, max=65535)] = 8700,
+    host: Annotated[str, Option(help="Anything but loopback needs a token.")] = "127.0.0.1",
+    token_file: Annotated[Path | None, Option(help=f"Holds the token; or set {TOKEN_VARIABLE}.")] = None,
+    max_channels: Annotated[int, Option(min=1, help="Beyond this, the stalest is forgotten.")] = 500,
+    threshold: Threshold = None,
+    weights: Weights = None,
+    encoder: Encoder = None,
+    device: Device = "auto",
+) -> None:
+    """Offer verdicts over HTTP, to the plugins and to other bots."""
+    import uvicorn
+
+    from ..service.guard import is_loopback
+
+    token = (token_file.read_text(errors="replace") if token_file else os.getenv(TOKEN_VARIABLE, "")).strip()
+    if not token and (token_file or not is_loopback(host)):
+        raise RarmError(f"--host {host} needs a token: set {TOKEN_VARIABLE}, or put one in --token-file")
+    from rarm.model import Tracker
+
+    from ..service.app import create_app
+
+    tracker = Tracker(weights=weights, encoder=encoder, device=device, threshold=threshold)
+    uvicorn.run(create_app(tracker, token or None, max_channels), host=host, port=port, access_log=False)

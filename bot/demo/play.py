@@ -12,7 +12,7 @@ from threading import Thread
 from rich.console import Console
 from rich.text import Text
 
-from rarm.model.logs import decode
+from rarm.model.text import decode
 
 from ..app import Bot, load_tracker
 from ..config import Config
@@ -48,7 +48,7 @@ class Demo:
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self._decided: asyncio.Queue[Record] = asyncio.Queue()
         self._typed: asyncio.Queue[str | None] = asyncio.Queue()
-        bot.responding.on_decision = self._show
+        bot.answering.listeners.append(self._show)
 
     async def run(self) -> None:
         running = asyncio.create_task(self.bot.run())

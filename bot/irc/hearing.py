@@ -8,7 +8,7 @@ from hashlib import sha256
 from uuid import uuid4
 
 from ..addressing import find_address
-from ..config import IrcConfig
+from ..config.networks import IrcConfig
 from ..network import Heard, Place
 from .connection import Line
 from .roster import Roster
@@ -47,10 +47,11 @@ class Hearing:
         speaker, person = line.nick, roster.person(line.nick)
         automated = notice or "bot" in line.tags or "draft/bot" in line.tags
         account = roster.fold(line.tags.get("account") or "")
+        nick: str | None = roster.fold(line.nick)
         trusted = bool(account) and account in map(roster.fold, self.config.moderators)
         moderator = trusted or roster.is_operator(target, line.nick)
         if roster.fold(line.nick) in map(roster.fold, self.config.relays):
-            moderator = False
+            moderator, nick, account = False, None, ""
             if relayed := RELAYED.fullmatch(text):
                 speaker, text = relayed[1].replace("\u200b", ""), relayed[2]
                 person, automated = f"{speaker.casefold()}@{roster.fold(line.nick)}", notice
@@ -60,10 +61,12 @@ class Hearing:
         return Heard(
             place=Place(roster.fold(line.nick if private else target), private=private),
             event_id=line.tags.get("msgid") or (stamp and _fingerprint(stamp, line)) or uuid4().hex,
-            time=_time(stamp),
+            time=time_of(line),
             person=person,
             speaker=speaker,
             text=text,
+            nick=nick,
+            account=account or None,
             called_person=called and roster.person(called),
             called_name=called,
             automated=automated,
@@ -74,7 +77,7 @@ class Hearing:
     def _called(self, channel: str, text: str, speaker: str) -> str | None:
         members = self.roster.members(channel)
         call = find_address(text, _Nicks(self.roster, members))
-        nick = call and members[self.roster.fold(call.name)].nick
+        nick = members[self.roster.fold(call.name)].nick if call else None
         return nick if nick != speaker else None
 
 
@@ -94,9 +97,9 @@ def _fingerprint(stamp: str, line: Line) -> str:
     return sha256(repr((stamp, line.nick, line.params)).encode()).hexdigest()[:32]
 
 
-def _time(stamp: str | None) -> datetime:
+def time_of(line: Line) -> datetime:
     now = datetime.now(UTC)
     try:
-        return min(datetime.fromisoformat(stamp or "").astimezone(UTC), now)
+        return min(datetime.fromisoformat(line.tags.get("time") or "").astimezone(UTC), now)
     except (ValueError, OverflowError):
         return now

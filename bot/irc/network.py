@@ -2,16 +2,19 @@
 
 import asyncio
 import logging
+import socket
 import ssl
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from time import monotonic
 from uuid import uuid4
 
 from rarm.model import RarmError
 
-from ..config import IrcConfig, Manners
-from ..network import ME, Heard, Inbox, Place, Reply, back_off
+from ..config import Config
+from ..config.networks import ChannelConfig, IrcConfig
+from ..network import ME, Event, Heard, Inbox, Place, Reply, back_off
 from .connection import Connection, Line
 from .login import Login
 from .outbox import Outbox, Outgoing
@@ -24,6 +27,7 @@ CONNECT_SECONDS = 30
 STABLE_SECONDS = 60  # a connection that lasts this long resets the back-off
 MAX_UNSTORED = 20_000  # beyond this, lines wait in the socket
 STORED_AT_ONCE = 250
+UNSET = ChannelConfig()
 
 
 class IrcNetwork:
@@ -36,13 +40,32 @@ class IrcNetwork:
         self._tls = _tls_context(config) if config.tls else None
         self._session = self._new_session()
         self._outbox = Outbox(config.name, config.send_seconds)
-        self._unstored: list[Heard] = []
+        self._unstored: list[Event] = []
         self._failure: Exception | None = None
         self._heard, self._wake, self._stopped = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
     @property
     def my_name(self) -> str:
         return self._session.roster.nick
+
+    @property
+    def connected(self) -> bool:
+        return self._session.ready
+
+    @property
+    def backlog(self) -> int:
+        return len(self._unstored) + len(self._outbox.waiting)
+
+    async def check(self) -> None:
+        self.config = self.config.model_copy(update={"channels": []})
+        connecting = asyncio.create_task(self._connect_once())
+        while not connecting.done() and not self.connected:
+            await asyncio.wait([connecting], timeout=TICK_SECONDS)
+        self.stop()
+        try:
+            await connecting
+        except OSError as error:
+            raise RarmError(self._explain(error)) from None
 
     async def run(self, inbox: Inbox) -> None:
         connected = asyncio.create_task(self._stay_connected())
@@ -63,6 +86,12 @@ class IrcNetwork:
         self._outbox.add(reply, monotonic())
         self._wake.set()
 
+    def notify(self, place: Place, person: str, text: str) -> None:
+        self._whisper(place, person, text, "NOTICE")
+
+    async def hand_over(self, place: Place, person: str, file: Path, text: str) -> None:
+        self._whisper(place, person, text, "PRIVMSG")
+
     async def drain(self) -> None:
         while (self._outbox.waiting and self._session.ready) or self._unstored:
             await asyncio.sleep(TICK_SECONDS)
@@ -70,14 +99,22 @@ class IrcNetwork:
     def stop(self) -> None:
         self._stopped.set()
 
-    def manners(self, place: Place) -> Manners:
+    def settings(self, place: Place, config: Config) -> ChannelConfig:
         fold = self._session.roster.fold
-        own = (manners for name, manners in self.config.channel.items() if fold(name) == place.name)
-        return next(own, Manners())
+        tables = next(irc.channel for irc in config.irc if irc.name == self.name)
+        return next((own for name, own in tables.items() if fold(name) == place.name), UNSET)
 
     def members(self, place: Place) -> dict[str, str]:
         roster = self._session.roster
         return {roster.person(m.nick): m.nick for m in roster.members(place.name).values()}
+
+    def _whisper(self, place: Place, person: str, text: str, command: str) -> None:
+        """To the nick that the person has now, as another may have taken their old one."""
+        if nick := self.members(place).get(person):
+            private = Place(nick, private=True)
+            reply = Reply(place=private, event_id="", thread=None, person=person, speaker=nick, items=[text])
+            self._outbox.add(reply, monotonic(), command)
+            self._wake.set()
 
     def _new_session(self) -> Session:
         config = self.config
@@ -140,8 +177,8 @@ class IrcNetwork:
         if self._failure:
             return
         try:
-            if heard := self._session.handle(line, monotonic()):
-                self._keep(heard)
+            for event in self._session.handle(line, monotonic()):
+                self._keep(event)
         except (RarmError, ConnectionError) as error:
             self._failure = error
         if self._session.urgent or self._failure:
@@ -153,8 +190,9 @@ class IrcNetwork:
             connection.send_raw(session.urgent.pop(0))
         while session.ready and self._outbox.may_send(now):
             if outgoing := self._outbox.take(self._reachable, now):
-                connection.send_raw(f"PRIVMSG {outgoing.reply.place.name} :{outgoing.text}")
-                self._keep(self._own_line(outgoing))
+                connection.send_raw(f"{outgoing.command} {outgoing.reply.place.name} :{outgoing.text}")
+                if outgoing.reply.event_id:
+                    self._keep(self._own_line(outgoing))
             elif session.paced:
                 connection.send_raw(session.paced.popleft())
             else:
@@ -164,8 +202,8 @@ class IrcNetwork:
     def _reachable(self, reply: Reply) -> bool:
         return reply.place.private or reply.place.name in self._session.roster.channels
 
-    def _keep(self, heard: Heard) -> None:
-        self._unstored.append(heard)
+    def _keep(self, event: Event) -> None:
+        self._unstored.append(event)
         self._heard.set()
 
     def _own_line(self, outgoing: Outgoing) -> Heard:
@@ -187,6 +225,8 @@ class IrcNetwork:
             return f"{where}: untrusted certificate ({error.verify_message}); check host or ca_file"
         if isinstance(error, ssl.SSLError):
             return f"{where}: no TLS ({error.reason}); check port, or set tls = false"
+        if isinstance(error, ConnectionRefusedError | socket.gaierror):
+            return f"{where}: nothing answers there; check host and port"
         return f"{where}: {error.strerror or str(error) or 'connection reset; check port and tls'}"
 
 

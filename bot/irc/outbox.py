@@ -22,6 +22,7 @@ class Outgoing:
     reply: Reply
     text: str
     queued: float
+    command: str
 
 
 class Outbox:
@@ -31,7 +32,7 @@ class Outbox:
         self.waiting: deque[Outgoing] = deque()
         self._free_at = 0.0
 
-    def add(self, reply: Reply, now: float) -> None:
+    def add(self, reply: Reply, now: float, command: str = "PRIVMSG") -> None:
         if len(self.waiting) >= MAX_WAITING:
             logger.warning("%s: dropped a reply, as too many are waiting", self.network)
             return
@@ -39,7 +40,7 @@ class Outbox:
         call = "" if reply.place.private else f"{plain(reply.speaker)}: "
         room = LINE_BYTES - SERVER_PREFIX_BYTES - len(f"{reply.place.name}{call}".encode())
         lines = pack(reply.items, max(room, 40))
-        self.waiting += [Outgoing(reply, call + text, now) for text in lines]
+        self.waiting += [Outgoing(reply, call + text, now, command) for text in lines]
 
     def may_send(self, now: float) -> bool:
         return self._free_at - now <= (BURST - 1) * self.seconds_per_line

@@ -1,6 +1,7 @@
 """Who is in which channel, under which nick and with what rank. It never touches a socket."""
 
 import string
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -74,7 +75,20 @@ class Roster:
             case "nick", [new, *_]:
                 self._rename(line.nick, new)
             case "mode", [channel, changes, *arguments]:
-                self._change_modes(self.members(channel), changes, arguments)
+                for adding, mode, argument in self.mode_changes(changes, arguments):
+                    member = self.members(channel).get(self.fold(argument))
+                    if member and mode in self._ranks().values():
+                        (member.modes.add if adding else member.modes.discard)(mode)
+
+    def mode_changes(self, changes: str, arguments: list[str]) -> Iterator[tuple[bool, str, str]]:
+        """For each mode that takes an argument: whether it is set, its letter and the argument."""
+        lists, always, when_set, *_ = [*self.features["CHANMODES"].split(","), "", ""]
+        ranks, values, adding = "".join(self._ranks().values()), iter(arguments), True
+        for mode in changes:
+            if mode in "+-":
+                adding = mode == "+"
+            elif mode in ranks + lists + always or (adding and mode in when_set):
+                yield adding, mode, next(values, "")
 
     def _ranks(self) -> dict[str, str]:
         modes, _, symbols = self.features["PREFIX"].lstrip("(").partition(")")
@@ -105,15 +119,3 @@ class Roster:
         for members in self.channels.values():
             if member := members.pop(self.fold(old), None):
                 members[self.fold(new)] = Member(new, member.modes)
-
-    def _change_modes(self, members: dict[str, Member], changes: str, arguments: list[str]) -> None:
-        lists, always, when_set, *_ = [*self.features["CHANMODES"].split(","), "", ""]
-        ranks, values, adding = self._ranks().values(), iter(arguments), True
-        for mode in changes:
-            if mode in "+-":
-                adding = mode == "+"
-            elif mode in ranks:
-                if member := members.get(self.fold(next(values, ""))):
-                    (member.modes.add if adding else member.modes.discard)(mode)
-            elif mode in lists + always or (adding and mode in when_set):
-                next(values, None)

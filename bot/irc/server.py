@@ -9,7 +9,7 @@ from threading import Thread
 from irc.server import IRCClient, IRCServer
 
 from rarm.model import RarmError
-from rarm.model.logs import decode
+from rarm.model.text import decode
 
 logger = logging.getLogger(__name__)
 

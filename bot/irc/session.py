@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from rarm.model import RarmError
 
-from ..config import IrcConfig
-from ..network import Heard, back_off
+from ..config.networks import IrcConfig
+from ..network import Event, back_off
 from .connection import Line
 from .hearing import Hearing
 from .login import Login
+from .movements import movements
 from .roster import Roster
 
 logger = logging.getLogger(__name__)
@@ -48,14 +49,16 @@ class Session:
         self._retries = {channel: _Retry() for channel in config.channels}
         self._nick_attempts = 0
 
-    def handle(self, line: Line, now: float) -> Heard | None:
+    def handle(self, line: Line, now: float) -> list[Event]:
         """Raises RarmError to give up on the network, and ConnectionError to connect again."""
         self._last_heard, self._pinged = now, False
         if not self.welcomed:
             self.urgent += self.login.respond(line)
+        events: list[Event] = list(movements(line, self.roster))
         self.roster.update(line)
         self._react(line, now)
-        return self.hearing.hear(line)
+        heard = self.hearing.hear(line)
+        return [heard] if heard else events
 
     def tick(self, now: float) -> None:
         """Do what is due: ping, join, and claim the wanted nick."""
@@ -112,7 +115,7 @@ class Session:
                 raise ConnectionError(reason)
 
     def _join(self, now: float) -> None:
-        due = []
+        due: list[str] = []
         for channel, retry in self._retries.items():
             if self.roster.fold(channel) in self.roster.channels:
                 if now > retry.due + SETTLED_SECONDS:

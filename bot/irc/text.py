@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-COLOUR = r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)?"
-FORMATTING = re.compile(rf"{COLOUR}|[\x02\x0f\x11\x16\x1d-\x1f]")
+from rarm.model.text import without_formatting
+
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 SEPARATOR = " | "
 
 
 def plain(text: str) -> str:
     """Without colours, and without any character that could end a line or start a CTCP."""
-    return CONTROLS.sub(" ", FORMATTING.sub("", text)).strip()
+    return CONTROLS.sub(" ", without_formatting(text)).strip()
 
 
 def pack(items: Sequence[str], max_bytes: int) -> list[str]:

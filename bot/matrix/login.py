@@ -9,7 +9,7 @@ from nio import AsyncClient, AsyncClientConfig, ErrorResponse, LocalProtocolErro
 
 from rarm.model import RarmError
 
-from ..config import MatrixConfig
+from ..config.networks import MatrixConfig
 
 REFUSALS = "M_FORBIDDEN", "M_UNKNOWN_TOKEN", "M_MISSING_TOKEN", "M_USER_DEACTIVATED"
 

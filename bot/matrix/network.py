@@ -3,16 +3,20 @@
 import asyncio
 import logging
 from hashlib import sha256
+from pathlib import Path
 from time import monotonic
+from uuid import uuid4
 
 from aiohttp import ClientError
-from nio import AsyncClient
+from nio import AsyncClient, ErrorResponse
 
 from rarm.model import RarmError
 
-from ..config import BotConfig, Manners, MatrixConfig
+from ..config import BotConfig, Config
+from ..config.networks import ChannelConfig, MatrixConfig
 from ..network import Inbox, Place, Reply, back_off
 from .content import write_content
+from .files import send_file
 from .login import Account, RequestError, checked
 from .membership import Membership
 from .timeline import Timeline
@@ -23,6 +27,8 @@ logging.getLogger("nio").setLevel(logging.CRITICAL)  # its warnings quote whole 
 MAX_WAITING = 200
 MAX_WAIT_SECONDS = 120
 PASSING = OSError, ClientError
+CHECK_SECONDS = 30
+UNSET = ChannelConfig()
 
 
 class MatrixNetwork:
@@ -34,6 +40,27 @@ class MatrixNetwork:
         self._timeline: Timeline | None = None
         self._replies: asyncio.Queue[tuple[Reply, float]] = asyncio.Queue(MAX_WAITING)
         self._stopped = asyncio.Event()
+
+    @property
+    def connected(self) -> bool:
+        return self._timeline is not None
+
+    @property
+    def backlog(self) -> int:
+        return self._replies.qsize()
+
+    async def check(self) -> None:
+        client = self._account.client()
+        try:
+            async with asyncio.timeout(CHECK_SECONDS):
+                await self._account.log_in(client)
+                for alias in (room for room in self.config.rooms if room.startswith("#")):
+                    if isinstance(await client.room_resolve_alias(alias), ErrorResponse):
+                        raise RarmError(f"there is no room {alias}: check rooms")
+        except PASSING as error:
+            raise RarmError(f"{str(error) or 'no answer'}: check homeserver") from None
+        finally:
+            await client.close()
 
     async def run(self, inbox: Inbox) -> None:
         """Stopping cancels the sync. What it had not stored is fetched again next time."""
@@ -53,6 +80,16 @@ class MatrixNetwork:
         except asyncio.QueueFull:
             logger.warning("%s: dropped a reply, as too many are waiting", self.name)
 
+    def notify(self, place: Place, person: str, text: str) -> None:
+        """In the room, since an invitation to a private one would be far more intrusive."""
+        name = self.members(place).get(person, person)
+        self.send(Reply(place=place, event_id="", thread=None, person=person, speaker=name, items=[f"{name}: {text}"]))
+
+    async def hand_over(self, place: Place, person: str, file: Path, text: str) -> None:
+        if not self._timeline:
+            raise ConnectionError("not connected")
+        await send_file(self._timeline.client, person, file, text)
+
     async def drain(self) -> None:
         if self._timeline:
             await self._replies.join()
@@ -60,9 +97,10 @@ class MatrixNetwork:
     def stop(self) -> None:
         self._stopped.set()
 
-    def manners(self, place: Place) -> Manners:
+    def settings(self, place: Place, config: Config) -> ChannelConfig:
+        tables = next(matrix.room for matrix in config.matrix if matrix.name == self.name)
         name = self._timeline and self._timeline.configured.get(place.name)
-        return self.config.room.get(name or place.alias or place.name, Manners())
+        return tables.get(name or place.name) or tables.get(place.alias or "", UNSET)
 
     def members(self, place: Place) -> dict[str, str]:
         room = self._timeline and self._timeline.rooms.get(place.name)
@@ -135,7 +173,7 @@ class MatrixNetwork:
 
     async def _send(self, reply: Reply) -> None:
         # The server ignores a transaction id that it has seen, so a retry cannot answer twice.
-        transaction = sha256(reply.event_id.encode(errors="replace")).hexdigest()
+        transaction = sha256((reply.event_id or uuid4().hex).encode(errors="replace")).hexdigest()
         content = write_content(reply)
         for wait in back_off(0.5, 15):
             try:

@@ -6,9 +6,11 @@ from typing import Any
 
 from nio import MatrixRoom
 
+from rarm.model.matrix import Content, at, membership_change, read_content, text_at
+from rarm.model.message import Change
+
 from ..addressing import find_address
-from ..network import ME, Edited, Event, Heard, Place, Redacted
-from .content import Content, at, read_content, text_at
+from ..network import ME, Edited, Event, Happened, Heard, Place, Redacted
 
 
 class Room:
@@ -59,6 +61,8 @@ class Room:
         sender, event_id = text_at(event, "sender"), text_at(event, "event_id")
         if not sender or not event_id:
             return None
+        if change := membership_change(event):
+            return self._happened(event, change, history)
         if at(event, "type") == "m.room.redaction":
             target = text_at(event, "redacts") or text_at(event, "content", "redacts")
             return Redacted(self.place, target) if target else None
@@ -84,6 +88,24 @@ class Room:
             automated=content.notice,
             history=history or _milliseconds(event) < self.joined_at,
             moderator=sender in self._creators or self._level(sender) >= self.moderator_level,
+        )
+
+    def _happened(self, event: Any, kind: Change, history: bool) -> Happened:
+        user, sender = event["state_key"], event["sender"]
+        before = text_at(event, "unsigned", "prev_content", "displayname")
+        after = text_at(event, "content", "displayname")
+        renamed, moderated = kind == "rename", user != sender
+        return Happened(
+            place=self.place,
+            event_id=event["event_id"],
+            time=_time(event),
+            kind=kind,
+            person=self.person(user),
+            name=(after if kind == "join" else before) or user,
+            other_person=self.person(sender) if moderated else None,
+            other=(after or user) if renamed else self.name(sender) if moderated else None,
+            reason=text_at(event, "content", "reason"),
+            history=history or _milliseconds(event) < self.joined_at,
         )
 
     def _called(self, sender: str, content: Content, replied_to: str | None) -> str | None:

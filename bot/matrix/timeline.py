@@ -16,9 +16,10 @@ from nio import (
 )
 from nio import Event as RoomEvent
 
-from ..config import MatrixConfig
+from rarm.model.matrix import at, text_at
+
+from ..config.networks import MatrixConfig
 from ..network import Event, Inbox, Redacted
-from .content import at, text_at
 from .login import RequestError, checked
 from .rooms import Room
 

@@ -16,7 +16,12 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from rarm.model.message import Change
+
 from ..network import Place
+
+LONG_ID = BigInteger().with_variant(Integer, "sqlite")
+UNSTORED = 2**62  # the id of a record that is answered, but never stored
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -61,6 +66,10 @@ class Channel(Base):
     def place(self) -> Place:
         return Place(self.name, self.alias, self.private)
 
+    @property
+    def title(self) -> str:
+        return self.alias or self.name
+
 
 class Record(Base):
     """A message as it was heard, and then what the bot made of it."""
@@ -69,6 +78,7 @@ class Record(Base):
     __table_args__ = (
         UniqueConstraint("channel_id", "event_id", name="messages_event"),
         Index("messages_window", "channel_id", "thread", "id"),
+        Index("messages_order", "channel_id", "id"),
         Index("messages_time", "channel_id", "time"),
         Index(
             "messages_undecided",
@@ -76,10 +86,17 @@ class Record(Base):
             sqlite_where=text("reason IS NULL"),
             postgresql_where=text("reason IS NULL"),
         ),
+        Index(
+            "messages_unreviewed",
+            "channel_id",
+            "id",
+            sqlite_where=text("hindsight_basis IS NULL"),
+            postgresql_where=text("hindsight_basis IS NULL"),
+        ),
         {"sqlite_autoincrement": True},
     )
 
-    id: Mapped[int] = mapped_column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+    id: Mapped[int] = mapped_column(LONG_ID, primary_key=True)
     channel_id: Mapped[int] = mapped_column(ForeignKey("channels.id"))
     channel: Mapped[Channel] = relationship(lazy="joined", innerjoin=True)
     event_id: Mapped[str]
@@ -87,6 +104,7 @@ class Record(Base):
     thread: Mapped[str | None]
     time: Mapped[datetime]
     person: Mapped[str]
+    account: Mapped[str | None]
     speaker: Mapped[str]
     text: Mapped[str]
     called_person: Mapped[str | None]
@@ -107,7 +125,75 @@ class Record(Base):
 
     reason: Mapped[str | None]  # of the decision; null until there is one
     answer: Mapped[str | None]
+    responder: Mapped[str | None]
     disputed: Mapped[bool] = mapped_column(default=False)
+
+    hindsight_addressee: Mapped[str | None]
+    hindsight_addressee_person: Mapped[str | None]
+    hindsight_basis: Mapped[str | None]
+    hindsight_confidence: Mapped[float | None]
+    hindsight_actionable: Mapped[bool] = mapped_column(default=False)
+    hindsight_reply_to: Mapped[int | None] = mapped_column(BigInteger)
+    hindsight_conversation: Mapped[int | None] = mapped_column(BigInteger)
+
+
+VERDICT = (
+    *("addressee", "addressee_person", "basis", "confidence", "actionable"),
+    *("reply_to", "conversation"),
+)
+HINDSIGHT = tuple(f"hindsight_{column}" for column in VERDICT)
+DECISION = "reason", "answer", "responder", "disputed"
+
+
+class Movement(Base):
+    """A join, a departure, a rename, a kick or a ban."""
+
+    __tablename__ = "movements"
+    __table_args__ = (
+        UniqueConstraint("channel_id", "event_id", name="movements_event"),
+        Index("movements_time", "channel_id", "time"),
+        Index("movements_person", "person"),
+    )
+
+    id: Mapped[int] = mapped_column(LONG_ID, primary_key=True)
+    channel_id: Mapped[int] = mapped_column(ForeignKey("channels.id"))
+    event_id: Mapped[str]
+    time: Mapped[datetime]
+    kind: Mapped[Change] = mapped_column(SafeText)
+    person: Mapped[str | None]
+    name: Mapped[str]
+    other_person: Mapped[str | None]
+    other: Mapped[str | None]
+    reason: Mapped[str | None]
+
+
+class Choice(Base):
+    """What someone has asked for, under one of their ids. The ids are hashed."""
+
+    __tablename__ = "choices"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    opted_out: Mapped[bool] = mapped_column(default=False)
+    account: Mapped[str | None]  # the only one that can opt in again
+    forgotten: Mapped[datetime | None]  # replayed lines from before this are not stored
+    scrubbed: Mapped[bool] = mapped_column(default=True)
+
+
+class Export(Base):
+    """Who exported what. It outlasts the file."""
+
+    __tablename__ = "exports"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    channel_id: Mapped[int] = mapped_column(ForeignKey("channels.id"))
+    channel: Mapped[Channel] = relationship(lazy="joined", innerjoin=True)
+    time: Mapped[datetime]
+    by: Mapped[str]
+    format: Mapped[str]
+    since: Mapped[datetime | None]
+    until: Mapped[datetime | None]
+    file: Mapped[str | None]  # its path, until retention deletes it
+    oldest: Mapped[datetime | None]  # the time of the first line in that file
 
 
 class Restraint(Base):

@@ -21,6 +21,7 @@ T = TypeVar("T")
 class StoreWorker:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "store")
+        self.failing = False
 
     async def __call__(self, transaction: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         job, waits, failed = partial(transaction, *args, **kwargs), back_off(0.5, 10), False
@@ -28,12 +29,13 @@ class StoreWorker:
             try:
                 result = await asyncio.get_running_loop().run_in_executor(self._thread, job)
             except OperationalError as error:
-                failed = True
+                self.failing = failed = True
                 logger.error(
                     "Cannot use the database: %s. Messages wait until it works.", describe(error)
                 )
                 await asyncio.sleep(next(waits))
             else:
                 if failed:
+                    self.failing = False
                     logger.info("The database works again.")
                 return result

@@ -11,7 +11,8 @@ from safetensors import safe_open
 from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 
-from ..encoder import DEFAULT_ENCODER, Encoder
+from ..encoder import Encoder
+from ..encoder_files import DEFAULT_ENCODER
 from ..errors import RarmError
 from ..training.corpus import Corpus
 from ..training.loop import Schedule, fit

@@ -60,7 +60,8 @@ class PaperW2W(nn.Module):
         wrong = scores.scatter(1, addressee[:, None], -torch.inf)
         positive = logsigmoid(scores.gather(1, addressee[:, None])).sum()
         negative = (logsigmoid(-wrong).sum(1) / wrong.isfinite().sum(1).clamp(min=1)).sum()
-        return -(positive + negative)
+        loss: Tensor = -(positive + negative)
+        return loss
 
     def rank(self, sessions: Sequence[Session]) -> list[list[list[str]]]:
         """Equation 10: for each session and turn, its users from likeliest to least likely."""
@@ -74,11 +75,10 @@ class PaperW2W(nn.Module):
         """Section 4.1.1: a BiGRU over each turn's words, then one over the turns."""
         tokens = [self.tokenise(turn.text) for session in sessions for turn in session.turns]
         lengths = torch.tensor([len(ids) for ids in tokens])
-        ids = pack_padded_sequence(pad_sequence(tokens), lengths, enforce_sorted=False).to(
-            self.A_0.device
-        )
+        padded = pad_sequence(tokens).to(self.A_0.device)
+        ids = pack_padded_sequence(padded, lengths, enforce_sorted=False)
         _, last_states = self.word_gru(ids._replace(data=self.embeddings[ids.data]))
-        sentences = torch.cat(last_states.unbind(), 1).unflatten(0, (len(sessions), -1))
+        sentences = torch.cat(last_states.unbind(), 1).view(len(sessions), len(sessions[0].turns), -1)
         utterances: Tensor = self.sentence_gru(sentences)[0]
         return utterances
 

@@ -22,6 +22,8 @@ class VectorCache:
         path = self.folder / f"{key[:32]}.safetensors"
         if not path.exists():
             partial = path.with_suffix(".partial")
-            save_file({"vectors": self.encoder.encode(texts).half().cpu()}, partial)
+            rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+            vectors = self.encoder.encode(list(rows))[[rows[text] for text in texts]]
+            save_file({"vectors": vectors.half().cpu()}, partial)
             partial.replace(path)
         return load_file(path)["vectors"].clone()

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from math import log as ln
 
 from ..decide import Policy, choose
+from ..eager import EagerModels
 from ..evaluation.figures import Outcome, at_threshold, unmarked_lines
 from ..labels import LabelledLog
 from ..lines import Line
-from ..scores import LiveScorer, Scores, score_in_hindsight
-from ..weights import Calibration, Weights
+from ..scores import Past, Scores, score_in_hindsight, score_live
+from ..weights import Weights
+from ..weights_file import Calibration
 from .cache import VectorCache
 from .stretches import labelled_stretch
 
@@ -28,12 +30,12 @@ class Case:
 def calibrate(weights: Weights, logs: Sequence[LabelledLog], cache: VectorCache) -> Calibration:
     live: list[Case] = []
     hindsight: list[Case] = []
-    w2w, rarm = weights.w2w, weights.rarm
+    models = EagerModels(weights.w2w, weights.rarm)
     for log in logs:
         stretch = labelled_stretch(log, cache)
-        lines, vectors = stretch.lines, stretch.vectors.to(w2w.rarity.device)
-        live += _cases(log, lines, LiveScorer(w2w, rarm).score(lines, vectors))
-        hindsight += _cases(log, lines, score_in_hindsight(w2w, rarm, lines, vectors))
+        lines, vectors = stretch.lines, stretch.vectors.numpy()
+        live += _cases(log, lines, *score_live(models, [(Past(), lines, vectors)]))
+        hindsight += _cases(log, lines, score_in_hindsight(models, lines, vectors))
 
     plain = Policy(_temperature(live), NO_VETO, 0)
     plain = replace(plain, threshold=_threshold(live, plain))

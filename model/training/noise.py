@@ -12,7 +12,8 @@ from ..cues import Cues
 from ..lines import Line, describe
 from ..rarm import KINDS, NOISE
 from ..rarm_live import BAG_OF_WORDS, TOKENS, LiveRarm, Queries
-from ..window import Seating
+from ..seating import Seating
+from ..window import Window
 from .augment import hide_names, quieten
 from .cache import VectorCache
 from .stretches import Stretch, Target
@@ -128,7 +129,7 @@ def _queries(
     stretch: Stretch, addressees: dict[int, str], planted: set[int], rarity: Tensor
 ) -> NoiseBatch:
     """The queries whose addressee wrote a line of their context, noise or not."""
-    window = Seating().seat(stretch.lines, stretch.vectors.to(rarity.device)).window
+    window = Window.of(Seating().seat(stretch.lines, stretch.vectors.numpy()).arrays, rarity.device)
     cues = Cues(window, len(stretch.lines), rarity)
     wanted = torch.zeros_like(window.seat, dtype=torch.bool)
     classes = []
@@ -139,4 +140,5 @@ def _queries(
             wanted[0, row] = True
             classes.append(NOISE if row in planted else speakers.index(addressee, 1))
     words = window.words[wanted] % BAG_OF_WORDS
-    return NoiseBatch(Queries.of(cues, wanted), words.new_tensor(classes), words)
+    queries = Queries(*(field[wanted[0]] for field in Queries.of(cues)))
+    return NoiseBatch(queries, words.new_tensor(classes), words)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -13,11 +12,13 @@ from torch import Tensor, nn
 from ..encoder import Encoder
 from ..errors import RarmError
 from ..labels import LabelledLog
-from ..logs import read_log
+from ..logs import find_logs
+from ..message import Message
 from ..progress import track
 from ..rarm_live import LiveRarm, RarmConfig
 from ..w2w_live import LiveW2W, W2WConfig
-from ..weights import Calibration, Weights
+from ..weights import Weights
+from ..weights_file import Calibration, WeightsFile
 from .cache import VectorCache
 from .calibrate import calibrate
 from .corpus import Corpus
@@ -79,15 +80,18 @@ class Trainer:
         weights.calibration = calibrate(weights, dev, self.cache)
         return weights
 
-    def fine_tune(self, base: Weights, paths: Sequence[Path]) -> Weights:
+    def fine_tune(self, base: WeightsFile, paths: Sequence[Path]) -> Weights:
         """Teach W2W an operator's channels, from their calls by name and from its own hindsight."""
         base.check_encoder(self.encoder)
-        found = (sorted(path.rglob("*")) if path.is_dir() else [path] for path in paths)
-        logs = [read_log(file) for files in found for file in files if not file.is_dir()]
+        logs = [
+            [entry for entry in entries if isinstance(entry, Message)]
+            for log in find_logs(paths)
+            for _, entries in log.channels()
+        ]
         if (count := sum(map(len, logs))) < LINES:
             raise RarmError(f"the logs hold {count} messages: fine-tuning needs at least {LINES}")
         stretches = [unlabelled_stretch(log, self.cache) for log in track(logs, "Encoding")]
-        tuned = deepcopy(base).to(self.encoder.device)
+        tuned = Weights.of(base).to(self.encoder.device)
         taught = self._teach([tuned.w2w], [joined(stretches)])
         self._fit_w2w("fine-tuning", tuned.w2w, W2WData((taught, 1)), FINE_TUNING)
         return tuned

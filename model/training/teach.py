@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from ..eager import EagerModels
 from ..progress import track
 from ..scores import score_in_hindsight
 from ..w2w_live import LiveW2W
@@ -35,12 +36,9 @@ def model_labelled(
 
 def _label(stretch: Stretch, teachers: Sequence[LiveW2W]) -> list[object]:
     """The teachers' mean opinion, except that a call by name is taken as it stands."""
-    vectors = stretch.vectors.to(teachers[0].rarity.device)
     # The scans would triple the time, and change next to nothing.
-    opinions = (
-        score_in_hindsight(teacher, None, stretch.lines, vectors, scan=False)
-        for teacher in teachers
-    )
+    models = (EagerModels(teacher, None, scan=False) for teacher in teachers)
+    opinions = (score_in_hindsight(m, stretch.lines, stretch.vectors.numpy()) for m in models)
     rows: list[object] = []
     for row, (line, *scores) in enumerate(zip(stretch.lines, *opinions, strict=True)):
         parents = {row - back: p for back, p in _mean([s.parents for s in scores]).items()}

@@ -11,8 +11,9 @@ from torch import Tensor
 from ..cues import Beliefs
 from ..errors import RarmError
 from ..lines import REACH, VOCABULARY
+from ..seating import SEATS, Seating
 from ..w2w_live import LiveW2W
-from ..window import SEATS, Seating, Window
+from ..window import Window
 from .augment import hide_names, quieten
 from .stretches import Stretch
 
@@ -77,7 +78,7 @@ def _draw_example(stretch: Stretch, draw: Random) -> tuple[Tensor, ...]:
     share = 1 if kind < NAMELESS_SHARE else draw.uniform(0.1, 0.5) * (kind > 1 - CUT_SHARE)
     stretch, hidden = hide_names(stretch, share, draw)
 
-    seated = Seating().seat(stretch.lines, stretch.vectors)
+    seated = Seating().seat(stretch.lines, stretch.vectors.numpy())
     addressees = np.zeros((len(hidden), SEATS + 1), np.float32)
     parents = np.zeros((len(hidden), REACH + 1), np.float32)
     for row, (target, names) in enumerate(zip(stretch.targets, seated.names, strict=True)):
@@ -88,7 +89,7 @@ def _draw_example(stretch: Stretch, draw: Random) -> tuple[Tensor, ...]:
             if name is None or name in names:
                 addressees[row, SEATS if name is None else names.index(name)] = probability
     labels = np.array(hidden, np.float32) * (share < 1), addressees, parents
-    return *seated.window, *(torch.from_numpy(x)[None] for x in labels)
+    return tuple(map(torch.from_numpy, (*seated.arrays, *(x[None] for x in labels))))
 
 
 def w2w_loss(model: LiveW2W, batch: Batch, draw: Random) -> Tensor:

@@ -2,8 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from rarm.bot.config import Config
-from rarm.bot.toml_file import read_toml
+from rarm.bot.config import read_config
 from rarm.model import RarmError
 
 ROOT = Path(__file__).parents[2]
@@ -12,11 +11,11 @@ IRC = '[[irc]]\nname = "local"\nhost = "127.0.0.1"\n'
 
 def read(tmp_path, text, encoding="utf-8"):
     (path := tmp_path / "bot.toml").write_text(text, encoding=encoding)
-    return read_toml(path, Config)
+    return read_config(path)
 
 
 def test_the_shipped_config_stays_on_this_machine():
-    config = read_toml(ROOT / "bot.toml", Config)
+    config = read_config(ROOT / "bot.toml")
     assert [(irc.host, irc.start_server) for irc in config.irc] == [("127.0.0.1", True)]
     assert not config.matrix
 

@@ -1,13 +1,13 @@
 import pytest
 
-from rarm.bot.config import ResponderConfig
-from rarm.bot.faq import Faq, read_faq
+from rarm.bot.config import FaqConfig
+from rarm.bot.responders.faq import Faq, read_faq
 from rarm.model import RarmError
 
 
 @pytest.fixture(scope="module")
 def faq(shared_tracker):
-    config = ResponderConfig()
+    config = FaqConfig()
     return Faq(read_faq(config.faq, "."), shared_tracker.embed, config.min_similarity)
 
 
@@ -21,7 +21,7 @@ def faq(shared_tracker):
     ],
 )
 def test_questions_are_matched_by_meaning(faq, question, answer):
-    assert answer in faq.answer(question)
+    assert answer in faq.look_up(question)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_questions_are_matched_by_meaning(faq, question, answer):
     ["how do I change my wallpaper?", "how do I install nvidia drivers?", "thanks", "ok", ""],
 )
 def test_other_lines_have_no_answer(faq, text):
-    assert faq.answer(text) is None
+    assert faq.look_up(text) is None
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rarm.bot.config import IrcConfig
+from rarm.bot.config.networks import IrcConfig
 from rarm.bot.irc.connection import Connection
 from rarm.bot.irc.login import Login
 from rarm.bot.irc.outbox import Outbox
 from rarm.bot.irc.session import Session
-from rarm.bot.network import ME, Place, Reply
+from rarm.bot.network import ME, Heard, Place, Reply
 from rarm.model import RarmError
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
@@ -46,7 +46,7 @@ class Wire:
 
     def _handle(self, line):
         try:
-            self.heard += filter(None, [self.session.handle(line, now=0)])
+            self.heard += [e for e in self.session.handle(line, now=0) if isinstance(e, Heard)]
         except Exception as error:
             self.errors.append(error)
 

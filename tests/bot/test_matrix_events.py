@@ -83,7 +83,7 @@ RELATION = mostly(
 TEXT = {"msgtype": mostly("m.text", "m.notice"), "body": ANY_TEXT | JSON, "formatted_body": JSON}
 EVENTS = mostly(
     type=mostly(
-        *["m.room.message"] * 4, "m.room.redaction", "m.room.create", "m.room.power_levels"
+        *["m.room.message"] * 4, "m.room.redaction", "m.room.create", "m.room.power_levels", *["m.room.member"] * 2
     ),
     sender=mostly(*MEMBERS, "@gone:x"),
     event_id=mostly("$1", "$2", "$3"),
@@ -93,6 +93,7 @@ EVENTS = mostly(
     content=mostly(
         **TEXT,
         users=JSON,
+        membership=mostly("join", "leave", "ban"),
         room_version=mostly("12", "1"),
         **{
             "m.relates_to": RELATION,
@@ -113,12 +114,12 @@ def test_no_event_breaks_the_adapter_or_the_store(tmp_path):
         for event in events:
             room.note_state(event)
         heard = [found for event in events if (found := room.hear(event, {}, history=False))]
-        store.add("net", heard, None, commands=())
+        store.add("net", heard, None, commands={})
         accepted.extend(heard)
 
     with closing(Store(StoreConfig(url=f"sqlite:///{tmp_path}/rarm.db"))) as store:
         check()
-    assert {type(event).__name__ for event in accepted} == {"Heard", "Edited", "Redacted"}
+    assert {type(event).__name__ for event in accepted} == {"Heard", "Edited", "Redacted", "Happened"}
 
 
 @SEEDED

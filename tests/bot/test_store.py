@@ -9,12 +9,11 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
 from rarm.bot.config import StoreConfig
-from rarm.bot.export import stored_rows
 from rarm.bot.network import Edited, Place, Redacted
 from rarm.bot.store import Store
 from rarm.bot.store.tables import Base
 from rarm.model import RarmError
-from support.records import HELP, heard
+from support.records import HELP, heard, stored_rows
 from support.servers import PostgreSql
 
 
@@ -41,7 +40,7 @@ def store(config):
 
 
 def add(store, *events, network="net", cursor=None):
-    return store.add(network, events, cursor, commands=())
+    return store.add(network, events, cursor, commands={})
 
 
 def texts(store, channel=None, network=None):
@@ -117,10 +116,10 @@ def test_only_its_author_edits_a_message_and_a_redaction_erases_it(store):
     first, second = heard("helo"), heard("secret")
     add(store, first, second)
     waiting = store.undecided(["net"], 10)
-    assert not add(store, Edited(HELP, first.event_id, "e1", "mallory", "forged"))
+    assert not add(store, Edited(HELP, first.event_id, "e1", "mallory", "forged")).rewritten
     assert add(
         store, Edited(HELP, first.event_id, "e2", "alice", "hello"), Redacted(HELP, second.event_id)
-    )
+    ).rewritten
     store.save(waiting)
     assert texts(store) == ["hello"]
 
@@ -131,7 +130,7 @@ def test_bots_that_share_a_database_keep_their_own_messages_and_retention(store,
         for days in 29, 31:
             add(store, heard(f"{days} days", time=now - timedelta(days=days)))
             add(other, heard(f"{days} days", time=now - timedelta(days=days)), network="other")
-    store.purge(now)
+    store.purge(now, {})
     assert texts(store, network="net") == ["29 days"]
     assert texts(store, network="other") == ["29 days", "31 days"]
     assert len(store.undecided(["net"], 10)) == 1

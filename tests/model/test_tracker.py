@@ -10,7 +10,7 @@ from transformers import BertConfig, BertModel
 
 from rarm.model import RarmError, Tracker
 from rarm.model.encoder import Encoder
-from rarm.model.weights import SHIPPED
+from rarm.model.weights_file import SHIPPED
 from support.chat import chat
 
 HELPING = [
@@ -76,7 +76,7 @@ def test_one_by_one_gives_the_same_verdicts_as_all_at_once(tracker):
 
 def test_hindsight_follows_tangled_conversations(tracker):
     messages, parents = chat(400)
-    verdicts = tracker.hindsight(messages)
+    verdicts = list(tracker.hindsight(messages))
     assert [verdict.line for verdict in verdicts] == list(range(1, 401))
     right = sum((verdict.reply_to or verdict.line) == parents[verdict.line] for verdict in verdicts)
     assert right > 0.8 * len(messages)
@@ -128,7 +128,7 @@ def test_cuda_agrees_with_the_cpu():
 
 
 def test_the_models_import_no_chat_or_database_library():
-    code = "import sys; from rarm.model import Tracker; print(*sys.modules)"
+    code = "import sys; from rarm.model import Tracker; Tracker(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "torch" in modules
+    assert "onnxruntime" in modules or "torch" in modules
     assert not {"rarm.bot", "irc", "nio", "sqlalchemy"} & set(modules)

@@ -9,8 +9,7 @@ import pytest
 import torch
 
 from rarm.bot.app import load_tracker
-from rarm.bot.config import Config
-from rarm.bot.toml_file import read_toml
+from rarm.bot.config import read_config
 from rarm.model import RarmError, Tracker
 from rarm.model.encoder import Encoder
 from rarm.model.labels import read_labelled_folder
@@ -83,7 +82,7 @@ def test_fine_tuned_weights_load_from_the_config(encoder, tmp_path):
     tuned.save(tmp_path / "tuned.safetensors")
 
     (config := tmp_path / "bot.toml").write_text('[model]\nweights = "tuned.safetensors"')
-    verdicts = load_tracker(read_toml(config, Config).model).hindsight(messages)
+    verdicts = load_tracker(read_config(config).model).hindsight(messages)
     assert sum((v.reply_to or v.line) == parents[v.line] for v in verdicts) > 0.8 * len(messages)
     with pytest.raises(RarmError, match="the logs hold 5 messages"):
         trainer.fine_tune(base, [write_log(tmp_path / "short.txt", messages[:5])])

@@ -96,18 +96,19 @@ async def test_sigterm_sends_the_waiting_answers_and_exits_0(tmp_path, ngircd, c
 
 
 async def test_a_failing_model_or_responder_costs_one_answer(bot, alice, monkeypatch):
-    encode = bot.tracker._encoder.encode
+    encode = bot.tracker._encoder.embed
 
     def fail_on_poison(texts):
         if any("poison" in text for text in texts):
             raise RuntimeError("a fault in the encoder")
         return encode(texts)
 
-    monkeypatch.setattr(bot.tracker._encoder, "encode", fail_on_poison)
+    monkeypatch.setattr(bot.tracker._encoder, "embed", fail_on_poison)
     for text in "poison", "rarm: poison", QUESTION:
         await alice.say(text)
     assert (await bot.decision("poison")).reason == "unjudged"
-    assert (await bot.decision("rarm: poison")).reason == "failed"
+    assert (await bot.decision("rarm: poison")).reason == "unknown"
+    assert "I don't know" in await alice.answer()
     assert "reset link" in await alice.answer()
     assert (await bot.hears(alice, "thanks, and how do I change my username?")).reason == "inferred"
 

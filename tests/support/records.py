@@ -1,6 +1,8 @@
 from datetime import UTC, datetime
 from itertools import count
 
+from rarm.bot.export.stored import Selection, find_channels, stored_transcript
+from rarm.bot.export.transcript import Said
 from rarm.bot.network import ME, Heard, Place
 from rarm.bot.store.tables import Channel, Record
 
@@ -20,3 +22,12 @@ def record(**fields):
     message |= dict.fromkeys(["aside", "automated", "history", "moderator"], False)
     verdict = {"addressee": "rarm", "addressee_person": ME, "basis": "inferred"}
     return Record(**{**message, **verdict, "confidence": 0.9, "actionable": True, **fields})
+
+
+def transcript_of(store, channel=None, network=None, **selection):
+    return stored_transcript(store, find_channels(store, channel, network), Selection(**selection))
+
+
+def stored_rows(store, channel=None, network=None, **selection):
+    sections = transcript_of(store, channel, network, **selection).sections
+    return [item.row for section in sections for item in section.items if isinstance(item, Said)]

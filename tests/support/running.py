@@ -7,12 +7,12 @@ import sys
 from contextlib import asynccontextmanager, closing
 
 from rarm.bot.app import Bot, load_tracker
-from rarm.bot.config import Config
-from rarm.bot.export import stored_rows
+from rarm.bot.config import read_config
 from rarm.bot.network import Place
 from rarm.bot.startup import prepare
 from rarm.bot.store import Store
-from rarm.bot.toml_file import read_toml
+
+from .records import stored_rows
 
 PATIENCE = 40
 COMMAND = [sys.executable, "-m", "rarm.bot"]
@@ -58,14 +58,14 @@ async def until(condition, what=""):
 
 
 def stored(config):
-    with closing(Store(read_toml(config, Config).store)) as store:
-        return list(stored_rows(store, None, None))
+    with closing(Store(read_config(config).store)) as store:
+        return stored_rows(store)
 
 
 class RunningBot:
     def __init__(self, bot, tracker):
         self.bot, self.tracker, self.decided = bot, tracker, []
-        bot.responding.on_decision = self.decided.append
+        bot.answering.listeners.append(self.decided.append)
         self.task = asyncio.create_task(bot.run())
 
     async def decision(self, text):
@@ -89,7 +89,7 @@ class RunningBot:
 
 @asynccontextmanager
 async def running(config):
-    with prepare(read_toml(config, Config)) as prepared:
+    with prepare(read_config(config)) as prepared:
         tracker = load_tracker(prepared.config.model)
         handle = RunningBot(Bot(prepared, tracker), tracker)
         try:

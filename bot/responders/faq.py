@@ -1,5 +1,6 @@
 """Answers from an FAQ file, matched by meaning."""
 
+import asyncio
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, StringConstraints
 
-from .config import Table
-from .toml_file import read_toml
+from ..config.fields import Table
+from ..config.toml_file import read_toml
+from . import Answer, Question
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from rarm.model.engine import Floats
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 # "thanks, and how do I ...?" is also tried without the words that lead up to the question.
@@ -38,19 +40,20 @@ def read_faq(path: Path, prefix: str) -> list[Entry]:
 
 class Faq:
     def __init__(
-        self,
-        entries: list[Entry],
-        embed: Callable[[Sequence[str]], "Tensor"],
-        min_similarity: float,
+        self, entries: list[Entry], embed: Callable[[Sequence[str]], "Floats"], min_similarity: float
     ) -> None:
         self.embed = embed
         self.min_similarity = min_similarity
         self.answers = [entry.answer for entry in entries for _ in entry.questions]
         self.questions = embed([question for entry in entries for question in entry.questions])
 
-    def answer(self, text: str) -> str | None:
+    async def answer(self, question: Question) -> Answer | None:
+        text = await asyncio.to_thread(self.look_up, question.text)
+        return Answer(text) if text else None
+
+    def look_up(self, text: str) -> str | None:
         """The answer to the closest question, if that is close enough."""
         last_clause = LEAD_IN.split(text)[-1]
         texts = [text, last_clause] if len(last_clause.split()) >= MIN_QUESTION_WORDS else [text]
-        similarity, closest = (self.embed(texts) @ self.questions.T).amax(0).max(0)
-        return self.answers[int(closest)] if similarity >= self.min_similarity else None
+        similarity = (self.embed(texts) @ self.questions.T).max(0)
+        return self.answers[similarity.argmax()] if similarity.max() >= self.min_similarity else None

@@ -1,0 +1,3 @@
+from typing import Literal
+
+Format = Literal["jsonl", "csv", "text", "html", "links", "raw"]

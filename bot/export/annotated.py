@@ -1,0 +1,65 @@
+"""A transcript of log files, with the models' verdicts."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, tee
+from typing import Never
+
+from tqdm import tqdm
+
+from rarm.model import Message, Tracker, Verdict
+from rarm.model.logs import Entry, Happening, Log
+
+from .transcript import VERDICT_COLUMNS, Item, Moved, Said, Section, Transcript
+
+LIVE_AT_ONCE = 2048
+
+
+def annotated_transcript(logs: Sequence[Log], tracker: Tracker, live: bool) -> Transcript:
+    """Each log is judged apart. Where there are several, or several channels, rows say which."""
+    labels = ["file"] * (len(logs) > 1) + ["channel"] * any(len(g.channel_names) > 1 for g in logs)
+
+    def sections() -> Iterator[Section]:
+        total, pause = sum(log.messages for log in logs), 0.5 if sys.stderr.isatty() else 5
+        with tqdm(desc="Annotating", total=total, unit=" messages", mininterval=pause) as bar:
+            for log in logs:
+                for channel, entries in log.channels():
+                    source = {"file": log.name, "channel": channel}
+                    items = _items(entries, tracker, live, {key: source[key] for key in labels})
+                    yield Section(f"{log.name} {channel}".strip(), _counted(items, bar))
+
+    names = {name: name.casefold() for log in logs for name in log.names}
+    return Transcript(sections(), VERDICT_COLUMNS + labels, names, from_files=True)
+
+
+def _items(entries: Iterable[Entry], tracker: Tracker, live: bool, labels: dict[str, str]) -> Iterator[Item]:
+    shown, judged = tee(entries)
+    messages = (entry for entry in judged if isinstance(entry, Message))
+    verdicts = _live(tracker, messages) if live else tracker.hindsight(messages)
+    renamed: dict[str, str] = {}
+
+    def person(name: str) -> str:
+        return renamed.get(name.casefold(), name.casefold())
+
+    for entry in shown:
+        if isinstance(entry, Happening):
+            if entry.kind == "rename" and entry.other:
+                renamed[entry.other.casefold()] = person(entry.name)
+            masked = entry.kind in ("ban", "unban") and "!" in entry.name
+            yield Moved(entry, None if masked else person(entry.name), entry.other and person(entry.other))
+        else:
+            verdict = next(verdicts)
+            to = verdict.addressee and person(verdict.addressee)
+            yield Said(verdict.as_dict() | labels, person(verdict.speaker), to)
+
+
+def _live(tracker: Tracker, messages: Iterator[Message]) -> Iterator[Verdict]:
+    tracker.forget("log")
+    while batch := list(islice(messages, LIVE_AT_ONCE)):
+        yield from tracker.observe_all("log", batch)
+
+
+def _counted(items: Iterator[Item], bar: "tqdm[Never]") -> Iterator[Item]:
+    for item in items:
+        bar.update(isinstance(item, Said))
+        yield item

@@ -1,0 +1,100 @@
+"""Writes a transcript in each format, as a stream. Users' text stays text in all of them."""
+
+import csv
+import json
+from collections.abc import Callable, Iterator
+from typing import Any, TextIO
+
+from cachetools import FIFOCache
+
+from rarm.model.text import with_formula_guard
+
+from . import Format
+from .report import write_html
+from .transcript import Moved, Said, Section, Transcript
+from .wording import decision, happened, printable
+
+SUFFIXES = {"text": "txt", "links": "annotation.txt", "raw": "raw.txt"}
+LINKED_LINES = 10_000
+
+
+def write(transcript: Transcript, format: Format, file: TextIO) -> None:
+    WRITERS[format](transcript, file)
+
+
+def _jsonl(transcript: Transcript, file: TextIO) -> None:
+    """In ASCII, so that no text can hold a line break or a terminal's escape sequence."""
+    file.writelines(json.dumps(row) + "\n" for row in _rows(transcript))
+
+
+def _csv(transcript: Transcript, file: TextIO) -> None:
+    def cell(value: Any) -> Any:
+        if isinstance(value, bool):
+            return json.dumps(value)
+        return with_formula_guard(printable(value)) if isinstance(value, str) else value
+
+    # Quoted throughout, or a spreadsheet that splits at semicolons could start a cell in mid-text.
+    writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
+    file.write(",".join(transcript.columns) + "\n")
+    writer.writerows([cell(row[key]) for key in transcript.columns] for row in _rows(transcript))
+
+
+def _text(transcript: Transcript, file: TextIO) -> None:
+    for section in transcript.sections:
+        day = None
+        for item in section.items:
+            time = item.row["time"] if isinstance(item, Said) else item.happening.time.isoformat()
+            if day != (day := time[:10]):
+                file.write(printable(f"=== {section.title}, {day} ===\n"))
+            lines = [f"--- {happened(item.happening)}"] if isinstance(item, Moved) else _said(item)
+            # Further lines are indented, so that none can pass for someone else's.
+            text = "\n        ".join(printable(line).replace("\n", "\n          ") for line in lines)
+            file.write(f"{time[11:16]} {text}\n")
+
+
+def _said(said: Said) -> list[str]:
+    row, notes = said.row, ["not judged"]
+    if row["basis"]:
+        notes = [f"c{row['conversation']}", f"{row['basis']} {row['confidence']:.0%}"]
+        notes += ["live"] * (row.get("verdict") == "live")
+    to = f" → {row['addressee']}" if row["addressee"] else ""
+    remark = decision(said)
+    line = f"<{row['speaker']}{to}> {row['text']}  [{', '.join(notes)}]"
+    return [line, f"(bot: {remark})"] if remark else [line]
+
+
+def _links(transcript: Transcript, file: TextIO) -> None:
+    """Rows of the annotated file, or of the `raw` format, counted from 0."""
+    position = 0
+    for section in transcript.sections:
+        positions: FIFOCache[int, int] = FIFOCache(LINKED_LINES)
+        for row in _rows_of(section):
+            positions[row["line"]] = own = row["line"] - 1 if transcript.from_files else position
+            source = f"{printable(row['file'])}:" if "file" in row else ""
+            file.write(f"{source}{positions.get(row['reply_to'], own)} {own} -\n")
+            position += 1
+
+
+def _raw(transcript: Transcript, file: TextIO) -> None:
+    for row in _rows(transcript):
+        time, speaker = row["time"], "_".join(row["speaker"].replace(">", " ").split())
+        line = f"[{time[:10]} {time[11:19]}] <{speaker}> {row['text']}"
+        file.write(printable(line).replace("\n", " ") + "\n")
+
+
+def _rows(transcript: Transcript) -> Iterator[dict[str, Any]]:
+    return (row for section in transcript.sections for row in _rows_of(section))
+
+
+def _rows_of(section: Section) -> Iterator[dict[str, Any]]:
+    return (item.row for item in section.items if isinstance(item, Said))
+
+
+WRITERS: dict[Format, Callable[[Transcript, TextIO], None]] = {
+    "jsonl": _jsonl,
+    "csv": _csv,
+    "text": _text,
+    "html": write_html,
+    "links": _links,
+    "raw": _raw,
+}

@@ -1,0 +1,48 @@
+"""What every format is written from, whether it comes from the store or from a log file."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from rarm.model import Verdict
+from rarm.model.logs import Happening
+
+VERDICT_COLUMNS = [column.name for column in fields(Verdict)]
+
+
+@dataclass(slots=True)
+class Said:
+    """A message. People are known by ids that outlast their names."""
+
+    row: dict[str, Any]  # as JSON Lines has it
+    person: str
+    to: str | None
+    from_bot: bool = False
+    aside: bool = False  # a command, or its output
+    faq_missed: bool = False
+
+
+@dataclass(frozen=True)
+class Moved:
+    happening: Happening
+    person: str | None
+    other: str | None
+
+
+Item = Said | Moved
+
+
+@dataclass(frozen=True)
+class Section:
+    """One channel, or one log."""
+
+    title: str
+    items: Iterable[Item]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    sections: Iterable[Section]  # read once, as a stream
+    columns: list[str]
+    names: dict[str, str] = field(default_factory=dict)  # every name in it, and whose it is
+    from_files: bool = False  # `line` then counts the lines of a file

@@ -1,0 +1,42 @@
+"""How the text and HTML formats put things."""
+
+import re
+
+from rarm.model.logs import Happening
+from rarm.model.text import without_formatting
+
+from ..gate import Reason
+from ..network import ME
+from .transcript import Said
+
+# Control characters, the marks that reorder text, and lone surrogates.
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+HAPPENINGS = {
+    "join": "{name} joined",
+    "leave": "{name} left",
+    "rename": "{name} is now known as {other}",
+    "kick": "{name} was kicked by {other}",
+    "ban": "{name} was banned by {other}",
+    "unban": "{name} was unbanned by {other}",
+}
+UNREMARKABLE = {"own", "automated", "stale", "unjudged", "noise", "for_room", "for_other"}
+
+
+def printable(text: str) -> str:
+    """Nothing in it can steer a terminal."""
+    return UNPRINTABLE.sub("\ufffd", without_formatting(text).replace("\r\n", "\n"))
+
+
+def happened(happening: Happening) -> str:
+    text = HAPPENINGS[happening.kind].format(name=happening.name, other=happening.other or "someone")
+    return f"{text} ({happening.reason})" if happening.reason else text
+
+
+def decision(said: Said) -> str | None:
+    """What the bot did at the time, for a line that was or seemed to be for it."""
+    row = said.row
+    if not row.get("decision") or (row["decision"] in UNREMARKABLE and said.to != ME):
+        return None
+    if row["decision"] == Reason.observed.name and row["answer"]:
+        return f"I would have said: {row['answer']}"
+    return Reason[row["decision"]].value + ", and was told that I was not meant" * row["disputed"]

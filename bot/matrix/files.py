@@ -1,0 +1,44 @@
+"""Sends one user a file, in an encrypted room that holds only the two of them."""
+
+import asyncio
+from mimetypes import guess_type
+from pathlib import Path
+
+from nio import AsyncClient, MatrixRoom, RoomPreset
+
+from .content import notice
+from .login import checked
+
+ENCRYPTION = {"type": "m.room.encryption", "content": {"algorithm": "m.megolm.v1.aes-sha2"}}
+SYNC_SECONDS = 60
+
+
+async def send_file(client: AsyncClient, user: str, file: Path, text: str) -> None:
+    room = _private_room(client, user) or await _create_room(client, user)
+    mimetype, size = guess_type(file)[0] or "application/octet-stream", file.stat().st_size
+    # The file is encrypted too, as its address alone would let others fetch it.
+    with file.open("rb") as data:
+        response, keys = await client.upload(data, encrypt=True, filesize=size)
+    content = {
+        "msgtype": "m.file",
+        "body": file.name,
+        "file": {"url": checked(response).content_uri, **keys},
+        "info": {"mimetype": mimetype, "size": size},
+    }
+    for message in notice(text), content:
+        checked(await client.room_send(room.room_id, "m.room.message", message, None, True))
+
+
+def _private_room(client: AsyncClient, user: str) -> MatrixRoom | None:
+    closed = (r for r in client.rooms.values() if r.encrypted and r.join_rule == "invite")
+    two = {user, client.user_id}
+    return next((room for room in closed if not room.is_named and set(room.users) == two), None)
+
+
+async def _create_room(client: AsyncClient, user: str) -> MatrixRoom:
+    private = {"is_direct": True, "preset": RoomPreset.private_chat, "initial_state": [ENCRYPTION]}
+    checked(await client.room_create(invite=[user], **private))
+    async with asyncio.timeout(SYNC_SECONDS):
+        while not (room := _private_room(client, user)):
+            await asyncio.sleep(0.1)
+    return room

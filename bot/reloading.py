@@ -1,0 +1,29 @@
+"""Which parts of a changed config a running bot can take up."""
+
+import logging
+from typing import Any
+
+from .config import Config
+
+logger = logging.getLogger(__name__)
+
+RELOADED: dict[str, Any] = {
+    **dict.fromkeys(["bot", "responder", "responders", "export"], True),
+    "store": {"retention_days"},
+    "model": {"hindsight_minutes"},
+    "irc": {"__all__": {"channel"}},
+    "matrix": {"__all__": {"room"}},
+}
+
+
+def reloaded(running: Config, changed: Config) -> Config:
+    """The config to go on with. Networks that were taken out keep their tables until a restart."""
+    before, after = (config.model_dump(exclude=RELOADED) for config in (running, changed))
+    if stale := [table for table in before if before[table] != after[table]]:
+        logger.warning("Some changes under %s need a restart", ", ".join(stale))
+    names = {irc.name for irc in changed.irc} | {matrix.name for matrix in changed.matrix}
+    kept = {
+        "irc": changed.irc + [irc for irc in running.irc if irc.name not in names],
+        "matrix": changed.matrix + [m for m in running.matrix if m.name not in names],
+    }
+    return changed.model_copy(update=kept)

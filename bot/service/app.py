@@ -1,0 +1,123 @@
+"""The tracker over HTTP, for bots in other processes. docs/service.md describes it."""
+
+import asyncio
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Annotated
+
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from rarm.model import RarmError, Tracker, Verdict
+
+from ..metrics import Metrics
+from .guard import Guard
+
+MAX_WAITING = 256
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1970 <= moment.year < 3000:
+        raise ValueError("should lie between 1970 and 3000")
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Name = Annotated[str, Field(min_length=1, max_length=255)]
+
+
+class NewMessage(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    channel: Annotated[str, Field(min_length=1, max_length=512)]
+    speaker: Name
+    text: Annotated[str, Field(max_length=16_000)]
+    time: Annotated[datetime, AfterValidator(_in_utc)] | None = Field(
+        None, description="ISO 8601, or seconds since 1970. The default is now."
+    )
+    mentions: list[Name] = Field(
+        [], max_length=100, description="Whom the platform says it calls. The first one counts."
+    )
+    reply_to: int | None = Field(None, description="The `line` of the verdict that it replies to.")
+
+
+class Channels:
+    """The tracker on a thread of its own. The channel that has been silent longest is forgotten."""
+
+    def __init__(self, tracker: Tracker, most: int) -> None:
+        self.tracker, self.most = tracker, most
+        self.waiting = 0
+        self.names: dict[str, None] = {}
+        self._thread = ThreadPoolExecutor(1, "models")
+
+    async def observe(self, message: NewMessage) -> Verdict:
+        if self.waiting >= MAX_WAITING:
+            raise HTTPException(429, "too many messages are waiting", {"Retry-After": "1"})
+        self.waiting += 1
+        try:
+            return await asyncio.wrap_future(self._thread.submit(self._observe, message))
+        except RarmError as error:
+            raise HTTPException(422, str(error)) from None
+        finally:
+            self.waiting -= 1
+
+    async def forget(self, channel: str) -> None:
+        await asyncio.wrap_future(self._thread.submit(self._forget, channel))
+
+    def _observe(self, message: NewMessage) -> Verdict:
+        others = (name for name in message.mentions if name.casefold() != message.speaker.casefold())
+        said = message.channel, message.speaker, message.text, message.time
+        verdict = self.tracker.observe(*said, addressee=next(others, None), reply_to=message.reply_to)
+        self.names[message.channel] = self.names.pop(message.channel, None)
+        if len(self.names) > self.most:
+            self._forget(next(iter(self.names)))
+        return verdict
+
+    def _forget(self, channel: str) -> None:
+        self.names.pop(channel, None)
+        self.tracker.forget(channel)
+
+
+def create_app(tracker: Tracker, token: str | None, max_channels: int) -> FastAPI:
+    # The interactive pages are left out, as they load their scripts from other hosts.
+    app = FastAPI(title="rarm-bot", version=version("rarm-bot"), docs_url=None, redoc_url=None)
+    channels, metrics = Channels(tracker, max_channels), Metrics()
+    described = [Depends(HTTPBearer(auto_error=False))]
+    app.add_middleware(Guard, token=token)
+
+    @app.exception_handler(RequestValidationError)
+    def explain(_: Request, error: RequestValidationError) -> Response:
+        """FastAPI's own answer repeats the input, and fails on text that is not valid Unicode."""
+        problems = [{key: found[key] for key in ("type", "loc", "msg")} for found in error.errors()]
+        return Response(json.dumps({"detail": problems}), 422, media_type="application/json")
+
+    @app.post("/v1/messages", dependencies=described)
+    async def observe(message: NewMessage) -> Verdict:
+        """The live verdict on a channel's next message. Send every one, in order, your own too."""
+        started = time.monotonic()
+        verdict = await channels.observe(message)
+        metrics.messages.labels("service").inc()
+        metrics.verdicts.labels(verdict.basis).inc()
+        metrics.latency.labels("verdict").observe(time.monotonic() - started)
+        return verdict
+
+    @app.delete("/v1/channels/{channel:path}", status_code=204, dependencies=described)
+    async def forget(channel: str) -> None:
+        """Drop all that is held about a channel."""
+        await channels.forget(channel)
+
+    @app.get("/health")
+    async def health() -> dict[str, bool | int]:
+        return {"healthy": True, "channels": len(channels.names)}
+
+    @app.get("/metrics", dependencies=described, response_class=Response)
+    async def prometheus() -> Response:
+        metrics.queue.labels("models").set(channels.waiting)
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    return app

@@ -1,0 +1,75 @@
+"""Reads rarm-bot's own JSON Lines and CSV."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from itertools import dropwhile
+from typing import Any
+
+from ..message import Message
+from ..text import without_formula_guard
+from .entries import Found, NewChannel, Unreadable
+from .files import MAX_LINE_CHARACTERS
+
+COLUMNS = {"time", "speaker", "text"}
+DELIMITERS = ",;\t"
+
+
+def csv_delimiter(row: str) -> str | None:
+    """The delimiter, if this is the header of our CSV."""
+    return next((d for d in DELIMITERS if set(_names(row.split(d))) >= COLUMNS), None)
+
+
+def read_jsonl(rows: Iterable[str]) -> Iterator[Found]:
+    def parsed(row: str) -> Any:
+        try:
+            return json.loads(row)
+        except (ValueError, RecursionError):
+            return None
+
+    return _read((line, parsed(row)) for line, row in enumerate(rows, 1) if row.strip())
+
+
+def read_csv(rows: Iterable[str], delimiter: str) -> Iterator[Found]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    reader = csv.reader(rows, delimiter=delimiter)
+    header = _names(next(dropwhile(lambda cells: not set(_names(cells)) >= COLUMNS, reader), []))
+    filled = (cells for cells in reader if "".join(cells).strip() and _names(cells) != header)
+    return _read(
+        (reader.line_num, dict(zip(header, map(without_formula_guard, cells), strict=False)))
+        for cells in filled
+    )
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.strip().strip('"').lower() for cell in cells]
+
+
+def _read(rows: Iterable[tuple[int, Any]]) -> Iterator[Found]:
+    channel = ""
+    for line, row in rows:
+        try:
+            message = _message(line, row)
+        except (AttributeError, KeyError, TypeError, ValueError):
+            yield Unreadable(line)
+            continue
+        name = " ".join(str(row[key]) for key in ("file", "network", "channel") if row.get(key))
+        if name != channel:
+            yield NewChannel(channel := name)
+        yield message
+
+
+def _message(line: int, row: Any) -> Message:
+    time = datetime.fromisoformat(row["time"].strip())
+    if not (speaker := row["speaker"].strip()):
+        raise ValueError("no speaker")
+    # A protocol reply or a pill leaves no trace in the text.
+    called = row.get("basis") == "explicit" and (row.get("addressee") or "").strip()
+    return Message(
+        line=line,
+        time=time if time.tzinfo else time.replace(tzinfo=UTC),
+        speaker=speaker,
+        text=row["text"].strip(),
+        addressee=called or None,
+    )

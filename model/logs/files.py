@@ -1,0 +1,58 @@
+"""From a file's bytes to its lines of text."""
+
+import codecs
+import gzip
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from io import TextIOWrapper
+from pathlib import Path
+from typing import IO, TextIO
+
+from ..errors import RarmError
+from ..text import decode
+
+MAX_LINE_CHARACTERS = 256 * 1024
+HEAD_BYTES = 16 * 1024
+NOT_UTF_8 = re.compile("[\udc80-\udcff]")
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    """Opens plain or gzipped text, in UTF-8 or UTF-16."""
+    with ExitStack() as stack:
+        data: IO[bytes] | gzip.GzipFile = stack.enter_context(path.open("rb"))
+        if _head(data).startswith(b"\x1f\x8b"):
+            data = stack.enter_context(gzip.GzipFile(fileobj=data))
+        head = _head(data)
+        encoding = _encoding(head)
+        errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
+        # Messages can hold other line breaks, so CR counts only in a file without LF.
+        newline = "\r" if b"\r" in head and b"\n" not in head else "\n"
+        yield stack.enter_context(TextIOWrapper(data, encoding, errors, newline))
+
+
+def rows(file: TextIO) -> Iterator[str]:
+    """Each line, with its line break. One that is not UTF-8 is read as Latin-1."""
+    for line, row in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+        if len(row) > MAX_LINE_CHARACTERS:
+            raise RarmError(f"line {line} is over the limit of {MAX_LINE_CHARACTERS:,} characters")
+        yield repaired(row).removeprefix("\ufeff")
+
+
+def repaired(text: str) -> str:
+    return decode(text.encode(errors="surrogateescape")) if NOT_UTF_8.search(text) else text
+
+
+def _head(data: IO[bytes] | gzip.GzipFile) -> bytes:
+    head = data.read(HEAD_BYTES)
+    data.seek(0)
+    return head
+
+
+def _encoding(head: bytes) -> str:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if head[1:8:2] == bytes(4) != head[0:8:2]:
+        return "utf-16-le"
+    return "utf-16-be" if head[0:8:2] == bytes(4) != head[1:8:2] else "utf-8-sig"

@@ -1,0 +1,71 @@
+"""W2W and RARM on ONNX Runtime. The graphs come from export.py, and take any weights that fit."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnxruntime import InferenceSession
+
+from ..engine import AFTER, BEFORE, BLOCK, Opinion
+from ..lines import REACH
+from ..seating import Arrays, blanks
+from ..weights_file import WeightsFile
+from .runtime import Workers, session
+
+LIVE, HINDSIGHT = (Path(__file__).with_name(f"{name}.onnx") for name in ("live", "hindsight"))
+WEIGHT = "weight:"  # the start of the name of an input that is a weight
+
+
+def fits(file: WeightsFile) -> bool:
+    shapes = {WEIGHT + name: array.shape for name, array in file.arrays.items()}
+    return all(
+        shapes.get(wanted.name) == tuple(size.dim_value for size in wanted.type.tensor_type.shape.dim)
+        for wanted in onnx.load(LIVE).graph.input
+        if wanted.name.startswith(WEIGHT)
+    )
+
+
+class TunedModels:
+    def __init__(self, file: WeightsFile) -> None:
+        self._weights = file.arrays
+        self._live = self._session(LIVE)
+        self._inputs = [wanted.name for wanted in self._live.get_inputs()]
+        self._workers = Workers()
+
+    def live(self, channels: Sequence[tuple[Arrays, Arrays | None]]) -> list[tuple[Opinion, Arrays]]:
+        return self._workers.map(lambda channel: self._follow(*channel), channels)
+
+    def hindsight(self, window: Arrays) -> Opinion:
+        missing = BEFORE + BLOCK + AFTER - window[0].shape[1]
+        padded = (np.concatenate(x, 1) for x in zip(blanks(window, missing), window, strict=True))
+        results = self._hindsight.run(None, dict(zip(self._inputs, padded, strict=False)))
+        return Opinion(*(result[0, missing:] for result in results))
+
+    def _follow(self, lines: Arrays, memory: Arrays | None) -> tuple[Opinion, Arrays]:
+        """The graph takes one line and the memory, and gives an opinion and the next memory."""
+        memory, opinions = memory or self._blank_memory(lines), []
+        for row in range(lines[0].shape[1]):
+            inputs = *(array[:, row : row + 1] for array in lines), *memory
+            addressees, parents, noise, *kept = self._live.run(None, dict(zip(self._inputs, inputs, strict=True)))
+            opinions.append((addressees[0], parents[0], noise[0]))
+            memory = tuple(kept)
+        return Opinion(*map(np.concatenate, zip(*opinions, strict=True))), memory
+
+    def _blank_memory(self, lines: Arrays) -> Arrays:
+        states = self._live.get_inputs()[2 * len(lines) :]
+        return *blanks(lines, REACH), *(np.zeros(state.shape, np.float32) for state in states)
+
+    @cached_property
+    def _hindsight(self) -> InferenceSession:
+        return self._session(HINDSIGHT)
+
+    def _session(self, path: Path) -> InferenceSession:
+        """With the weights as constants, which ONNX Runtime can fold and pack."""
+        model = onnx.load(path)
+        for wanted in [x for x in model.graph.input if x.name.startswith(WEIGHT)]:
+            array = self._weights[wanted.name.removeprefix(WEIGHT)]
+            model.graph.initializer.append(onnx.numpy_helper.from_array(array, wanted.name))
+            model.graph.input.remove(wanted)
+        return session(model)

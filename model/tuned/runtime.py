@@ -1,0 +1,33 @@
+"""ONNX Runtime sessions, and the threads that run them."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from onnx import ModelProto
+from onnxruntime import InferenceSession, SessionOptions, disable_telemetry_events
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+THREADS = min(CORES, 8)
+
+
+def session(model: ModelProto, threads: int = 1) -> InferenceSession:
+    disable_telemetry_events()
+    options = SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+
+
+class Workers:
+    """Runs whole graphs side by side, as their operations are too small to split."""
+
+    def __init__(self) -> None:
+        self._pool = ThreadPoolExecutor(THREADS, "graphs")
+
+    def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        return list(map(work, items) if len(items) < 2 else self._pool.map(work, items))
