@@ -87,8 +87,12 @@ class Answering:
             if await self.run(self.store.earliest, record.channel_id, 1, Record.id == record.id):
                 await self._deliver(record, items)
 
-    async def _deliver(self, record: Record, items: list[str], even_if_observing: bool = False) -> None:
-        observing = self.settings.manners(record.channel).mode == "observe" and not even_if_observing
+    async def _deliver(
+        self, record: Record, items: list[str], even_if_observing: bool = False
+    ) -> None:
+        observing = (
+            self.settings.manners(record.channel).mode == "observe" and not even_if_observing
+        )
         if items and observing:
             record.reason = Reason.observed.name
         # A command's output quotes other messages, which may be erased before this one.

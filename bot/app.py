@@ -173,5 +173,7 @@ async def run_with_signals(bot: Bot, config: Path) -> None:
     with suppress(NotImplementedError):  # Windows
         loop.add_signal_handler(signal.SIGINT, bot.stop)
         loop.add_signal_handler(signal.SIGTERM, bot.stop)
-        loop.add_signal_handler(signal.SIGHUP, lambda: reloads.add(loop.create_task(bot.reload(config))))
+        loop.add_signal_handler(
+            signal.SIGHUP, lambda: reloads.add(loop.create_task(bot.reload(config)))
+        )
     await bot.run()

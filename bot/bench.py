@@ -38,7 +38,9 @@ class Bench:
         eager, eager_addressees = self._live(count, tuned=False)
         bulk = {"annotate": self._annotate(), "annotate_live": self._annotate("--live")}
         channels, (bert, hardware) = self._across_channels(count), self._bert_base()
-        agreement = np.mean([a == b for a, b in zip(tuned_addressees, eager_addressees, strict=True)])
+        agreement = np.mean(
+            [a == b for a, b in zip(tuned_addressees, eager_addressees, strict=True)]
+        )
         return {
             "hardware": hardware,
             "messages": {"live": len(tuned_addressees), "annotate": len(self.messages)},
@@ -69,17 +71,32 @@ class Bench:
 
     def _across_channels(self, count: int) -> float:
         """One waiting message in each channel, as a busy bot finds them."""
-        tracker, turns = self._tracker(tuned=True), max(1, min(count, len(self.messages)) // CHANNELS)
+        tracker, turns = (
+            self._tracker(tuned=True),
+            max(1, min(count, len(self.messages)) // CHANNELS),
+        )
         logs = [self.messages[start : start + turns] for start in range(0, turns * CHANNELS, turns)]
-        rounds = [{str(n): log[t : t + 1] for n, log in enumerate(logs) if log} for t in range(turns)]
-        elapsed = sum(_milliseconds(partial(tracker.observe_channels, waiting)) for waiting in rounds)
+        rounds = [
+            {str(n): log[t : t + 1] for n, log in enumerate(logs) if log} for t in range(turns)
+        ]
+        elapsed = sum(
+            _milliseconds(partial(tracker.observe_channels, waiting)) for waiting in rounds
+        )
         return round(elapsed / sum(map(len, logs)), 3)
 
     def _annotate(self, *flags: str) -> float:
         """In a process of its own, so that its start-up counts."""
         logger.info("Timing %s", " ".join(["annotate", *flags]))
         options = {"--weights": self.weights, "--encoder": self.encoder, "--device": self.device}
-        command = [sys.executable, "-m", "rarm.bot", "annotate", str(self.log), "--output", os.devnull]
+        command = [
+            sys.executable,
+            "-m",
+            "rarm.bot",
+            "annotate",
+            str(self.log),
+            "--output",
+            os.devnull,
+        ]
         command += [*flags, *(f"{name}={value}" for name, value in options.items() if value)]
         started = perf_counter()
         if (done := subprocess.run(command, capture_output=True, text=True)).returncode:

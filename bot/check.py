@@ -45,7 +45,9 @@ def _export_folder(config: Config) -> None:
     try:
         tempfile.TemporaryFile(dir=next(p for p in (folder, *folder.parents) if p.exists())).close()
     except OSError as error:
-        raise RarmError(f"cannot write in {folder} ({error.strerror}): correct export.folder") from None
+        raise RarmError(
+            f"cannot write in {folder} ({error.strerror}): correct export.folder"
+        ) from None
 
 
 def _log_in(network: IrcConfig | MatrixConfig, config: Config) -> None:

@@ -58,7 +58,9 @@ def parse_command(message: Heard | Record, prefix: str) -> Command | None:
 class Invocation:
     """One use of a command. Each method named in NAMES gives the reply's items."""
 
-    def __init__(self, message: Record, settings: Settings, store: Store, restraints: Restraints) -> None:
+    def __init__(
+        self, message: Record, settings: Settings, store: Store, restraints: Restraints
+    ) -> None:
         self.message, self.settings, self.store = message, settings, store
         self.config, self.restraints = settings.config.bot, restraints
         self.members = settings.networks[message.channel.network].members(message.channel.place)
@@ -78,7 +80,8 @@ class Invocation:
             f"{p}why: what I did with your last line",
             f"{p}notyou: you did not mean me",
             f"{p}privacy: what I keep",
-            f"moderators: {p}quiet 30m, {p}quiet off, {p}ignore nick, {p}unignore nick, {p}export 2h",
+            f"moderators: {p}quiet 30m, {p}quiet off, {p}ignore nick, {p}unignore nick, "
+            f"{p}export 2h",
         ]
 
     def whom(self, argument: str) -> list[str]:
@@ -119,7 +122,11 @@ class Invocation:
         if argument.lower() == "off":
             self.restraints.lift("quiet", self.message.channel_id, EVERYONE)
             return ["I'm back."]
-        if not (duration := parse_duration(f"{argument}m" if argument.isdecimal() else argument or "30m")):
+        if not (
+            duration := parse_duration(
+                f"{argument}m" if argument.isdecimal() else argument or "30m"
+            )
+        ):
             return [f"Give a time like {self.config.prefix}quiet 30m (s, m, h or d), or off."]
         until = datetime.now(UTC) + duration
         self.restraints.impose("quiet", self.message.channel_id, EVERYONE, until)

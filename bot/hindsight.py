@@ -28,7 +28,9 @@ def review_channel(
         if len(lines) == BLOCK + AFTER:
             ripe = lines[:BLOCK]
         elif first.time <= ripe_before:
-            ripe = [r for n, r in enumerate(lines) if r.time <= ripe_before or n + AFTER < len(lines)]
+            ripe = [
+                r for n, r in enumerate(lines) if r.time <= ripe_before or n + AFTER < len(lines)
+            ]
         else:
             return
         context = store.window(first, BEFORE) + lines

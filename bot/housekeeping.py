@@ -102,5 +102,9 @@ class Housekeeping:
                 await job()
 
         # APScheduler drops a job that starts a second late, unless told not to.
-        timing = {"seconds": seconds, "next_run_time": datetime.now(UTC), "misfire_grace_time": None}
+        timing = {
+            "seconds": seconds,
+            "next_run_time": datetime.now(UTC),
+            "misfire_grace_time": None,
+        }
         self._scheduler.add_job(until_stopped, "interval", name=job.__name__, **timing)

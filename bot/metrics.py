@@ -9,7 +9,9 @@ class Metrics:
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self.messages = Counter("rarm_messages", "Messages dealt with", ["network"], registry=registry)
+        self.messages = Counter(
+            "rarm_messages", "Messages dealt with", ["network"], registry=registry
+        )
         self.verdicts = Counter("rarm_verdicts", "Verdicts", ["basis"], registry=registry)
         self.decisions = Counter("rarm_decisions", "Decisions", ["reason"], registry=registry)
         self.answers = Counter("rarm_answers", "Answers given", ["responder"], registry=registry)

@@ -44,7 +44,9 @@ class Monitoring:
         metrics.verdicts.labels(record.basis or "unjudged").inc()
         metrics.decisions.labels(reason.name).inc()
         if answered := reason in (*MAY_ANSWER, Reason.unknown):
-            metrics.answers.labels(record.responder or ("command" if record.aside else "none")).inc()
+            metrics.answers.labels(
+                record.responder or ("command" if record.aside else "none")
+            ).inc()
         if not record.history:
             seconds = (datetime.now(UTC) - record.time).total_seconds()
             metrics.latency.labels("answer" if answered else "verdict").observe(seconds)

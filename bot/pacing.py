@@ -31,7 +31,9 @@ class Pacing:
 
     def rate_limited(self, message: Record) -> bool:
         answered = self._exchange(message).answered
-        return sum(message.time - time < MINUTE for time in answered) >= self.config.answers_per_minute
+        return (
+            sum(message.time - time < MINUTE for time in answered) >= self.config.answers_per_minute
+        )
 
     def looping(self, message: Record) -> bool:
         """Bots soon repeat themselves. Those that do not still meet the cap."""

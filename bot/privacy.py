@@ -6,7 +6,9 @@ from .config import BotConfig
 
 PRIVACY_CHOICES = "optout", "optin", "forget"
 # At the start of a line, or straight after its call.
-NOLOG = re.compile(r"\s*(?P<call>(?:@?[^\s:,]+|[^:]{1,60})[:,]\s*|@\S+\s+)??\[nolog\]:?\s*", re.IGNORECASE)
+NOLOG = re.compile(
+    r"\s*(?P<call>(?:@?[^\s:,]+|[^:]{1,60})[:,]\s*|@\S+\s+)??\[nolog\]:?\s*", re.IGNORECASE
+)
 
 
 def is_off_record(text: str) -> bool:

@@ -70,9 +70,9 @@ class Cues:
         """From [B, T, N], the candidates: [B, T, C]."""
         return pairs.expand(len(self.rows), -1, -1).gather(2, self.rows)
 
-    def of_lines(self, lines: Tensor) -> Tensor:
+    def of_lines(self, lines: Tensor, most: int = CANDIDATES) -> Tensor:
         """From [B, N, F], the candidates: [B, T, C, F]."""
-        return _take(lines.flatten(0, 1), self.rows + _offsets(lines)[:, None, None])
+        return _take(lines.flatten(0, 1), self.rows[..., :most] + _offsets(lines)[:, None, None])
 
     def of_people(self, people: Tensor) -> Tensor:
         """From [B, T, S, F], the candidates' speakers: [B, T, C, F]."""
@@ -131,7 +131,9 @@ class Cues:
         they_name_me = self.pick(view.me @ mentions.float().mT).long()
         ways = torch.arange(1, len(Mention) + 1, device=mentions.device)
         kinds = [(how[..., None] == ways).float() for how in (i_name_them, they_name_me)]
-        return torch.cat([torch.stack([cue.float() for cue in cues], 3), *kinds, self.of_people(self.people)], 3)
+        return torch.cat(
+            [torch.stack([cue.float() for cue in cues], 3), *kinds, self.of_people(self.people)], 3
+        )
 
     def feedback(self, beliefs: Beliefs) -> Tensor:
         """[B, T, C, FEEDBACK_CUES]: what an earlier reading inferred, up to each line."""

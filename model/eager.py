@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from .engine import Opinion
+from .lines import REACH
 from .rarm_live import LiveRarm, Queries
 from .seating import Arrays, blanks
-from .lines import REACH
 from .w2w_live import Judged, LiveW2W, Memory
 from .window import Window
 

@@ -56,7 +56,9 @@ class Encoder:
         """Unit vectors, [len(texts), width]. A GPU works in half precision."""
         vectors = torch.empty(len(texts), self.width, device=self.device)
         with self._tokenising:
-            tokens = self.tokenizer([*texts, ""], truncation=True, max_length=MAX_TOKENS)["input_ids"]
+            tokens = self.tokenizer([*texts, ""], truncation=True, max_length=MAX_TOKENS)[
+                "input_ids"
+            ]
         by_length = sorted(range(len(texts)), key=lambda row: len(tokens[row]))
         size, kind = BATCH_SIZES[self.device.type], self.device.type
         for start in track(range(0, len(texts), size), "Encoding"):

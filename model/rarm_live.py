@@ -30,7 +30,7 @@ class Queries(NamedTuple):
     @staticmethod
     def of(cues: Cues) -> "Queries":
         """Each judged line, with its context."""
-        fields = cues.of_lines(cues.window.vectors), cues.opening, cues.valid
+        fields = cues.of_lines(cues.window.vectors, TOKENS), cues.opening, cues.valid
         return Queries(*(field[:, :, :TOKENS].flatten(0, 1) for field in fields))
 
 

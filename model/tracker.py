@@ -88,7 +88,9 @@ class Tracker:
         """The verdicts that `observe` would give one by one, but faster."""
         return self.observe_channels({channel: messages})[channel]
 
-    def observe_channels(self, waiting: Mapping[str, Sequence[Message]]) -> dict[str, list[Verdict]]:
+    def observe_channels(
+        self, waiting: Mapping[str, Sequence[Message]]
+    ) -> dict[str, list[Verdict]]:
         """`observe_all` for several channels, as one batch."""
         # Channels are put back only on success, so a failure leaves no half-updated state.
         states = {name: self._channels.pop(name, None) or self._new_channel() for name in waiting}

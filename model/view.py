@@ -21,7 +21,9 @@ class View:
 
     def __init__(self, window: Window, judged: int, direction: Literal[1, -1] = 1) -> None:
         self.judged, self.direction = judged, direction
-        self.speakers = (window.seat[..., None] == torch.arange(SEATS, device=window.seat.device)).float()  # [B, N, S]
+        self.speakers = (
+            window.seat[..., None] == torch.arange(SEATS, device=window.seat.device)
+        ).float()  # [B, N, S]
         self.me = self.speakers[:, -judged:]  # [B, T, S]
         rows = torch.arange(window.seat.shape[1], device=window.seat.device)
         self.distance = direction * (rows[-judged:, None] - rows)  # [T, N]

@@ -104,7 +104,9 @@ class Scan(nn.Module):
         """The users' states after a turn, and as it found them."""
         if arrival := turn[4:]:
             users = torch.where(arrival[0], users, arrival[1])
-        return self._track_users(users, *turn[:4]) if self.ablation.user_interaction else users, users
+        return self._track_users(
+            users, *turn[:4]
+        ) if self.ablation.user_interaction else users, users
 
     def _track_users(
         self, users: Tensor, utterance: Tensor, speaks: Tensor, listens: Tensor, prior: Tensor

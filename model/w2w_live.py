@@ -128,9 +128,7 @@ class LiveW2W(nn.Module):
             reread = torch.cat([reread, *sequels.unbind(1)], 2)
             readings.append(self.third(state, cues, known, reread, match)[1])
 
-        kept = Memory(
-            window.last(REACH), beliefs.last(REACH), lines[:, -REACH:], past.last_users
-        )
+        kept = Memory(window.last(REACH), beliefs.last(REACH), lines[:, -REACH:], past.last_users)
         return Judged(cues, readings, kept)
 
     def blank_memory(self, blank: Window) -> Memory:

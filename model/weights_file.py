@@ -57,4 +57,6 @@ class WeightsFile:
 
 def unusable(path: Path, error: Exception) -> RarmError:
     reason = str(error).partition("\n")[0]
-    return RarmError(f"cannot load weights from {path} ({reason}): give a file from `rarm-bot train`")
+    return RarmError(
+        f"cannot load weights from {path} ({reason}): give a file from `rarm-bot train`"
+    )

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Installs the servers that the tests start, unless they are there already.
+# Installs the servers, the host bots and the browser that the tests start, unless they are there already.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 PATH=$PATH:/usr/sbin:/usr/local/sbin
 
 missing=()
-for name in ngircd inspircd anope openssl; do
+for name in ngircd inspircd anope openssl chromium; do
     command -v "$name" > /dev/null || missing+=("$name")
 done
 command -v initdb > /dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' > /dev/null ||
@@ -24,15 +24,18 @@ if ((${#missing[@]})); then
     # Debian starts what it installs, but the tests run copies of their own.
     if [[ -d /run/systemd/system ]]; then
         for name in "${missing[@]}"; do
-            [[ $name == openssl ]] || "${as_root[@]}" systemctl disable --now "$name"
+            [[ $name =~ openssl|chromium ]] || "${as_root[@]}" systemctl disable --now "$name"
         done
     fi
 fi
 
-# Synapse has a virtual environment of its own, so that its dependencies do not bind ours.
-if [[ ! -e .venv/synapse/installed ]]; then
-    echo "Installing Synapse"
-    .venv/bin/python -m venv .venv/synapse
-    .venv/synapse/bin/pip install --quiet "$(grep '^matrix-synapse' constraints.txt)"
-    touch .venv/synapse/installed
-fi
+# These have virtual environments of their own, so that their dependencies do not bind ours.
+install() {
+    [[ -e .venv/$1/installed ]] && return
+    echo "Installing ${*:2}"
+    .venv/bin/python -m venv ".venv/$1"
+    ".venv/$1/bin/pip" install --quiet $(printf '^%s==\n' "${@:2}" | grep -f - constraints.txt)
+    touch ".venv/$1/installed"
+}
+install synapse matrix-synapse
+install hosts limnoria maubot

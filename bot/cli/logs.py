@@ -28,14 +28,18 @@ ENDINGS: dict[str, Format] = {".csv": "csv", ".html": "html", ".txt": "text"}
 
 
 def annotate(
-    logs: Annotated[list[Path] | None, Argument(help="Files or folders; - or none is standard input.")] = None,
+    logs: Annotated[
+        list[Path] | None, Argument(help="Files or folders; - or none is standard input.")
+    ] = None,
     live: Annotated[bool, Option("--live", help="Judge each line without reading on.")] = False,
     no_veto: Annotated[bool, Option("--no-veto", help="Leave out RARM's veto on noise.")] = False,
     format: FormatOption = None,
     output: Output = None,
     pseudonymise: Pseudonymise = False,
     threshold: Threshold = None,
-    eager: Annotated[bool, Option("--eager", help="Use plain PyTorch, not the tuned path.")] = False,
+    eager: Annotated[
+        bool, Option("--eager", help="Use plain PyTorch, not the tuned path.")
+    ] = False,
     weights: Weights = None,
     encoder: Encoder = None,
     device: Device = "auto",
@@ -59,7 +63,14 @@ def annotate(
 
         from ..export.annotated import annotated_transcript
 
-        tracker = Tracker(weights=weights, encoder=encoder, device=device, threshold=threshold, veto=not no_veto, tuned=not eager)
+        tracker = Tracker(
+            weights=weights,
+            encoder=encoder,
+            device=device,
+            threshold=threshold,
+            veto=not no_veto,
+            tuned=not eager,
+        )
         _write(annotated_transcript(found, tracker, live), format, output, pseudonymise)
 
 
@@ -67,10 +78,14 @@ def export(
     config: ConfigFile,
     channel: Annotated[str | None, Option(help="A channel, or a room's alias or id.")] = None,
     network: Network = None,
-    since: Annotated[str | None, Option(help="Like 2h, 2026-05-01 or 2026-05-01T14:00 (UTC).")] = None,
+    since: Annotated[
+        str | None, Option(help="Like 2h, 2026-05-01 or 2026-05-01T14:00 (UTC).")
+    ] = None,
     until: Annotated[str | None, Option(help="The same; a date includes its whole day.")] = None,
     person: Annotated[str | None, Option(help="Only what was said by or to this person.")] = None,
-    conversation: Annotated[str | None, Option(help="Only this conversation, like 12 or c12.")] = None,
+    conversation: Annotated[
+        str | None, Option(help="Only this conversation, like 12 or c12.")
+    ] = None,
     format: FormatOption = None,
     output: Output = None,
     pseudonymise: Pseudonymise = False,
@@ -89,12 +104,19 @@ def export(
         raise RarmError("--since is not before --until: swap them")
     if conversation and not conversation.removeprefix("c").isdecimal():
         raise RarmError(f"--conversation {conversation} is no id: write it like 12 or c12")
-    selection = Selection(period, person, int(conversation.removeprefix("c")) if conversation else None)
+    selection = Selection(
+        period, person, int(conversation.removeprefix("c")) if conversation else None
+    )
     with _stored(config) as store:
-        if output and output.resolve() in (config.resolve(), Path(store.engine.url.database or "").resolve()):
+        if output and output.resolve() in (
+            config.resolve(),
+            Path(store.engine.url.database or "").resolve(),
+        ):
             raise RarmError(f"--output {output} is the bot's own file: choose another")
         channels = find_channels(store, channel, network)
-        written = _write(stored_transcript(store, channels, selection), format, output, pseudonymise)
+        written = _write(
+            stored_transcript(store, channels, selection), format, output, pseudonymise
+        )
         record_export(store, channels, "the operator", written, period)
 
 
@@ -107,7 +129,10 @@ def exports(config: ConfigFile) -> None:
     with _stored(config) as store, store.transaction() as session:
         for made in session.scalars(select(Export).order_by(Export.id)):
             row = {"network": made.channel.network, "channel": made.channel.title}
-            row |= {key: getattr(made, key) for key in ("time", "by", "format", "since", "until", "file")}
+            row |= {
+                key: getattr(made, key)
+                for key in ("time", "by", "format", "since", "until", "file")
+            }
             print(json.dumps(row, default=lambda time: time.isoformat()))
 
 
@@ -120,20 +145,31 @@ def forget(
     from ..store.erasure import erase_by_name, scrub
 
     with _stored(config) as store:
-        networks = {channel.network for channel in store.channels() if network in (None, channel.network)}
+        networks = {
+            channel.network for channel in store.channels() if network in (None, channel.network)
+        }
         with store.transaction() as session:
             erased = {name: erase_by_name(session, name, person) for name in sorted(networks)}
             if len(found := [name for name, count in erased.items() if count]) > 1:
-                raise RarmError(f"{person} has spoken on {' and '.join(found)}: choose with --network")
+                raise RarmError(
+                    f"{person} has spoken on {' and '.join(found)}: choose with --network"
+                )
         if not scrub(store.engine):
-            raise RarmError("erased from the tables, but the file is busy: run this again to finish")
+            raise RarmError(
+                "erased from the tables, but the file is busy: run this again to finish"
+            )
     if not found:
         raise RarmError(f"no message of {person} is stored: give a nick, an account or a user id")
-    print(f"Erased {sum(erased.values())} messages. Files that were already exported are not changed.")
+    print(
+        f"Erased {sum(erased.values())} messages. Files that were already exported are not changed."
+    )
 
 
 def _copy(pipe: Path, copy: Path) -> Path:
-    with sys.stdin.buffer if pipe == STANDARD_INPUT else pipe.open("rb") as source, copy.open("wb") as file:
+    with (
+        sys.stdin.buffer if pipe == STANDARD_INPUT else pipe.open("rb") as source,
+        copy.open("wb") as file,
+    ):
         shutil.copyfileobj(source, file)
     return copy
 
@@ -153,7 +189,9 @@ def _stored(config: Path) -> Iterator["Store"]:
             raise RarmError(f"cannot use the database: {describe(error)}") from None
 
 
-def _write(transcript: "Transcript", format: Format | None, output: Path | None, pseudonymise: bool) -> Format:
+def _write(
+    transcript: "Transcript", format: Format | None, output: Path | None, pseudonymise: bool
+) -> Format:
     from ..export.formats import write
     from ..export.pseudonyms import pseudonymised
 

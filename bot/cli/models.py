@@ -40,8 +40,8 @@ def train(
     for folder in work, output.parent:
         folder.mkdir(parents=True, exist_ok=True)
 
-    from rarm.model.encoder_files import DEFAULT_ENCODER
     from rarm.model.encoder import Encoder as SentenceEncoder
+    from rarm.model.encoder_files import DEFAULT_ENCODER
     from rarm.model.papers import experiments
     from rarm.model.training import recipes
     from rarm.model.training.corpus import Corpus

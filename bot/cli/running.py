@@ -49,7 +49,10 @@ def check(config: ConfigFile) -> None:
             attempt()
         except Exception as error:  # a third party's responder can raise anything
             failures += 1
-            print(f"FAILED  {name}: {error if isinstance(error, RarmError) else repr(error)}", flush=True)
+            print(
+                f"FAILED  {name}: {error if isinstance(error, RarmError) else repr(error)}",
+                flush=True,
+            )
         else:
             print(f"ok      {name}", flush=True)
     if failures:
@@ -59,8 +62,12 @@ def check(config: ConfigFile) -> None:
 def serve(
     port: Annotated[int, Option(min=1, max=65535)] = 8700,
     host: Annotated[str, Option(help="Anything but loopback needs a token.")] = "127.0.0.1",
-    token_file: Annotated[Path | None, Option(help=f"Holds the token; or set {TOKEN_VARIABLE}.")] = None,
-    max_channels: Annotated[int, Option(min=1, help="Beyond this, the stalest is forgotten.")] = 500,
+    token_file: Annotated[
+        Path | None, Option(help=f"Holds the token; or set {TOKEN_VARIABLE}.")
+    ] = None,
+    max_channels: Annotated[
+        int, Option(min=1, help="Beyond this, the stalest is forgotten.")
+    ] = 500,
     threshold: Threshold = None,
     weights: Weights = None,
     encoder: Encoder = None,
@@ -71,12 +78,18 @@ def serve(
 
     from ..service.guard import is_loopback
 
-    token = (token_file.read_text(errors="replace") if token_file else os.getenv(TOKEN_VARIABLE, "")).strip()
+    token = (
+        token_file.read_text(errors="replace") if token_file else os.getenv(TOKEN_VARIABLE, "")
+    ).strip()
     if not token and (token_file or not is_loopback(host)):
-        raise RarmError(f"--host {host} needs a token: set {TOKEN_VARIABLE}, or put one in --token-file")
+        raise RarmError(
+            f"--host {host} needs a token: set {TOKEN_VARIABLE}, or put one in --token-file"
+        )
     from rarm.model import Tracker
 
     from ..service.app import create_app
 
     tracker = Tracker(weights=weights, encoder=encoder, device=device, threshold=threshold)
-    uvicorn.run(create_app(tracker, token or None, max_channels), host=host, port=port, access_log=False)
+    uvicorn.run(
+        create_app(tracker, token or None, max_channels), host=host, port=port, access_log=False
+    )

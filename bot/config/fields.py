@@ -61,5 +61,3 @@ class Table(BaseModel):
             source = f"{name}_env: the variable {variable}" if variable else f"{name}_file: {path}"
             raise RarmError(f"{source} is empty or not one line: put the secret in it")
         return secret
-
-

@@ -33,7 +33,9 @@ class Manners(Table):
     newcomer_notice: bool = False
 
     def over(self, defaults: "Manners") -> "Manners":
-        own = {key: getattr(self, key) for key in self.model_fields_set & Manners.model_fields.keys()}
+        own = {
+            key: getattr(self, key) for key in self.model_fields_set & Manners.model_fields.keys()
+        }
         return defaults.model_copy(update=own) if own else defaults
 
 

@@ -32,7 +32,9 @@ def annotated_transcript(logs: Sequence[Log], tracker: Tracker, live: bool) -> T
     return Transcript(sections(), VERDICT_COLUMNS + labels, names, from_files=True)
 
 
-def _items(entries: Iterable[Entry], tracker: Tracker, live: bool, labels: dict[str, str]) -> Iterator[Item]:
+def _items(
+    entries: Iterable[Entry], tracker: Tracker, live: bool, labels: dict[str, str]
+) -> Iterator[Item]:
     shown, judged = tee(entries)
     messages = (entry for entry in judged if isinstance(entry, Message))
     verdicts = _live(tracker, messages) if live else tracker.hindsight(messages)
@@ -46,7 +48,9 @@ def _items(entries: Iterable[Entry], tracker: Tracker, live: bool, labels: dict[
             if entry.kind == "rename" and entry.other:
                 renamed[entry.other.casefold()] = person(entry.name)
             masked = entry.kind in ("ban", "unban") and "!" in entry.name
-            yield Moved(entry, None if masked else person(entry.name), entry.other and person(entry.other))
+            yield Moved(
+                entry, None if masked else person(entry.name), entry.other and person(entry.other)
+            )
         else:
             verdict = next(verdicts)
             to = verdict.addressee and person(verdict.addressee)

@@ -45,7 +45,12 @@ class ExportFolder:
             text = f"{channel.title} since {since:%Y-%m-%d %H:%M} UTC: {where}"
             await network.hand_over(channel.place, request.person, file, text)
         except Exception as error:
-            logger.error("%s: the export failed: %s", channel.title, error, exc_info=not isinstance(error, OSError))
+            logger.error(
+                "%s: the export failed: %s",
+                channel.title,
+                error,
+                exc_info=not isinstance(error, OSError),
+            )
             network.notify(channel.place, request.person, "The export failed. My log says why.")
 
     def write_days(self, channel: Channel) -> None:
@@ -80,9 +85,13 @@ class ExportFolder:
         """Every name is unguessable, as the folder may be on the web."""
         config = self.settings.config.export
         stem = re.sub(r"[^A-Za-z0-9]+", "-", f"{channel.network} {channel.title}")[:80]
-        name = f"{stem}-{period.since:%Y-%m-%d}-{secrets.token_hex(16)}.{SUFFIXES.get(format, format)}"
+        name = (
+            f"{stem}-{period.since:%Y-%m-%d}-{secrets.token_hex(16)}.{SUFFIXES.get(format, format)}"
+        )
         path, oldest = config.folder / name, Archive(self.store.engine, period).oldest(channel.id)
-        config.folder.mkdir(0o711 if config.url else 0o700, parents=True, exist_ok=True)
+        if not config.folder.exists():
+            config.folder.mkdir(parents=True)
+            config.folder.chmod(0o711 if config.url else 0o700)
         transcript = stored_transcript(self.store, [channel], Selection(period))
         with replacing(path) as file:
             write(pseudonymised(transcript) if config.pseudonymise else transcript, format, file)
@@ -93,7 +102,12 @@ class ExportFolder:
 
 
 def record_export(
-    store: Store, channels: Sequence[Channel], by: str, format: Format, period: Period, **file: object
+    store: Store,
+    channels: Sequence[Channel],
+    by: str,
+    format: Format,
+    period: Period,
+    **file: object,
 ) -> None:
     what = {"time": datetime.now(UTC), "by": by, "format": format, **vars(period), **file}
     with store.transaction() as session:

@@ -48,7 +48,9 @@ def _text(transcript: Transcript, file: TextIO) -> None:
                 file.write(printable(f"=== {section.title}, {day} ===\n"))
             lines = [f"--- {happened(item.happening)}"] if isinstance(item, Moved) else _said(item)
             # Further lines are indented, so that none can pass for someone else's.
-            text = "\n        ".join(printable(line).replace("\n", "\n          ") for line in lines)
+            text = "\n        ".join(
+                printable(line).replace("\n", "\n          ") for line in lines
+            )
             file.write(f"{time[11:16]} {text}\n")
 
 

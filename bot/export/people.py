@@ -22,7 +22,9 @@ class People:
             self._accounts[person] |= {account} if account else set()
         for first, second in renames:
             self._join(self._root(first), self._root(second))
-        self._names = [(name, self.identify(person, account)) for person, name, account in sightings]
+        self._names = [
+            (name, self.identify(person, account)) for person, name, account in sightings
+        ]
         self._names += [(a, self.identify(person, a)) for person, _, a in sightings if a]
         self._names += [(p, self.identify(p)) for p, _, _ in sightings if p.startswith("@")]
 

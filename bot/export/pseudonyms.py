@@ -75,7 +75,9 @@ class Pseudonyms:
 
     def _text(self, text: str) -> str:
         text = without_formatting(text).replace(ZERO_WIDTH_SPACE, "")
-        text = USER_ID.sub(lambda id: self._name(self._owners.get(id[0].lower(), id[0]), id[0]), text)
+        text = USER_ID.sub(
+            lambda id: self._name(self._owners.get(id[0].lower(), id[0]), id[0]), text
+        )
         pieces, done = [], 0
         for word in WORD.finditer(text):
             first = word[0].lower()

@@ -19,10 +19,14 @@ SCRIPTS = "analysis.js", "graph.js", "log.js", "report.js"
 def write_html(transcript: Transcript, file: TextIO) -> None:
     style = (ASSETS / "report.css").read_text("utf-8")
     script = "\n".join((ASSETS / name).read_text("utf-8") for name in SCRIPTS)
-    template = Environment(loader=FileSystemLoader(ASSETS), autoescape=True).get_template("report.html")
+    template = Environment(loader=FileSystemLoader(ASSETS), autoescape=True).get_template(
+        "report.html"
+    )
     hashes = {"style_hash": _hash(style), "script_hash": _hash(script)}
     # With no < in it, the data cannot end its element.
-    data = (json.dumps(row, separators=(",", ":")).replace("<", "\\u003c") for row in _rows(transcript))
+    data = (
+        json.dumps(row, separators=(",", ":")).replace("<", "\\u003c") for row in _rows(transcript)
+    )
     file.writelines(template.generate(style=style, script=script, data=data, **hashes))
 
 
@@ -48,7 +52,11 @@ def _rows(transcript: Transcript) -> Iterator[dict[str, Any]]:
 
 def _moved(moved: Moved) -> dict[str, Any]:
     happening = moved.happening
-    return {"time": happening.time.isoformat()[:16], "event": happening.kind, "text": happened(happening)}
+    return {
+        "time": happening.time.isoformat()[:16],
+        "event": happening.kind,
+        "text": happened(happening),
+    }
 
 
 def _said(said: Said) -> dict[str, Any]:

@@ -25,7 +25,10 @@ COLUMNS = [
     *("network", "channel", "verdict", "live_addressee", "live_confidence"),
     *("decision", "answer", "responder", "disputed"),
 ]
-ASKED = {r.name for r in (Reason.unknown, Reason.no_answer, Reason.observed, Reason.named, Reason.inferred)}
+ASKED = {
+    r.name
+    for r in (Reason.unknown, Reason.no_answer, Reason.observed, Reason.named, Reason.inferred)
+}
 LINKED_LINES = 1000
 
 
@@ -46,7 +49,9 @@ def find_channels(store: Store, channel: str | None, network: str | None) -> lis
     return chosen
 
 
-def stored_transcript(store: Store, channels: Sequence[Channel], selection: Selection) -> Transcript:
+def stored_transcript(
+    store: Store, channels: Sequence[Channel], selection: Selection
+) -> Transcript:
     """One channel after another, each with every message that is selected, judged or not."""
     archive, people = Archive(store.engine, selection.period), {}
     for network in dict.fromkeys(channel.network for channel in channels):
@@ -102,7 +107,14 @@ def _said(stored: dict[str, Any], channel: Channel, people: People) -> Said:
     verdict = "hindsight" if stored["hindsight_basis"] else "live" if stored["basis"] else None
     addressee, to, *judged = map(stored.get, HINDSIGHT if verdict == "hindsight" else VERDICT)
     values = (
-        *(stored["id"], stored["time"].isoformat(), stored["speaker"], stored["text"], addressee, *judged),
+        *(
+            stored["id"],
+            stored["time"].isoformat(),
+            stored["speaker"],
+            stored["text"],
+            addressee,
+            *judged,
+        ),
         *(channel.network, channel.title, verdict, stored["addressee"], stored["confidence"]),
         *(stored["reason"], stored["answer"], stored["responder"], stored["disputed"]),
     )
@@ -117,7 +129,9 @@ def _said(stored: dict[str, Any], channel: Channel, people: People) -> Said:
 
 
 def _moved(stored: dict[str, Any], people: People) -> Moved:
-    happening = Happening(**{key: stored[key] for key in ("time", "kind", "name", "other", "reason")})
+    happening = Happening(
+        **{key: stored[key] for key in ("time", "kind", "name", "other", "reason")}
+    )
     person = people.addressee(stored["person"])
     other = person if happening.kind == "rename" else people.addressee(stored["other_person"])
     return Moved(happening, person, other)

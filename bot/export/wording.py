@@ -28,7 +28,9 @@ def printable(text: str) -> str:
 
 
 def happened(happening: Happening) -> str:
-    text = HAPPENINGS[happening.kind].format(name=happening.name, other=happening.other or "someone")
+    text = HAPPENINGS[happening.kind].format(
+        name=happening.name, other=happening.other or "someone"
+    )
     return f"{text} ({happening.reason})" if happening.reason else text
 
 

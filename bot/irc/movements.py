@@ -15,7 +15,9 @@ from .text import plain
 
 def movements(line: Line, roster: Roster) -> Iterator[Happened]:
     """Read a line before the roster does, while it still knows who was where."""
-    everywhere = (name for name, members in roster.channels.items() if roster.fold(line.nick) in members)
+    everywhere = (
+        name for name, members in roster.channels.items() if roster.fold(line.nick) in members
+    )
     match line.command, line.params:
         case "join", [channel, *_]:
             yield _happened(line, roster, channel, "join")

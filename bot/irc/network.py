@@ -112,7 +112,9 @@ class IrcNetwork:
         """To the nick that the person has now, as another may have taken their old one."""
         if nick := self.members(place).get(person):
             private = Place(nick, private=True)
-            reply = Reply(place=private, event_id="", thread=None, person=person, speaker=nick, items=[text])
+            reply = Reply(
+                place=private, event_id="", thread=None, person=person, speaker=nick, items=[text]
+            )
             self._outbox.add(reply, monotonic(), command)
             self._wake.set()
 
@@ -190,7 +192,9 @@ class IrcNetwork:
             connection.send_raw(session.urgent.pop(0))
         while session.ready and self._outbox.may_send(now):
             if outgoing := self._outbox.take(self._reachable, now):
-                connection.send_raw(f"{outgoing.command} {outgoing.reply.place.name} :{outgoing.text}")
+                connection.send_raw(
+                    f"{outgoing.command} {outgoing.reply.place.name} :{outgoing.text}"
+                )
                 if outgoing.reply.event_id:
                     self._keep(self._own_line(outgoing))
             elif session.paced:

@@ -83,7 +83,16 @@ class MatrixNetwork:
     def notify(self, place: Place, person: str, text: str) -> None:
         """In the room, since an invitation to a private one would be far more intrusive."""
         name = self.members(place).get(person, person)
-        self.send(Reply(place=place, event_id="", thread=None, person=person, speaker=name, items=[f"{name}: {text}"]))
+        self.send(
+            Reply(
+                place=place,
+                event_id="",
+                thread=None,
+                person=person,
+                speaker=name,
+                items=[f"{name}: {text}"],
+            )
+        )
 
     async def hand_over(self, place: Place, person: str, file: Path, text: str) -> None:
         if not self._timeline:

@@ -79,7 +79,9 @@ def _build(config: ResponderConfig) -> Responder:
     installed = entry_points(group=ENTRY_POINTS)
     if config.kind not in installed.names:
         kinds = ", ".join(["openai", "webhook", *sorted(installed.names)])
-        raise RarmError(f"kind: {config.kind} is unknown: install its package, or use one of {kinds}")
+        raise RarmError(
+            f"kind: {config.kind} is unknown: install its package, or use one of {kinds}"
+        )
     try:
         responder: Responder = installed[config.kind].load()(**config.options)
     except Exception as error:

@@ -32,9 +32,11 @@ def question_of(record: Record, earlier: list[Record]) -> Question:
 def conversation_of(record: Record, store: Store) -> list[Record]:
     """The asker's own exchange with the bot. Others' lines come in only by a protocol reply."""
     asker, bot = Record.person == record.person, Record.person == ME
-    exchange = asker & (Record.addressee_person == ME) | bot & (Record.called_person == record.person)
+    exchange = asker & (Record.addressee_person == ME) | bot & (
+        Record.called_person == record.person
+    )
     opener = asker & (Record.basis == "room")
-    same = (func.coalesce(Record.conversation, 0) == (record.conversation or -1))
+    same = func.coalesce(Record.conversation, 0) == (record.conversation or -1)
     # The models can miss a link, so lines just exchanged belong to the conversation anyway.
     recent = Record.time > record.time - SAME_EXCHANGE
     wanted = (exchange | opener) & same | exchange & recent & (Record.thread == record.thread)

@@ -40,7 +40,10 @@ def read_faq(path: Path, prefix: str) -> list[Entry]:
 
 class Faq:
     def __init__(
-        self, entries: list[Entry], embed: Callable[[Sequence[str]], "Floats"], min_similarity: float
+        self,
+        entries: list[Entry],
+        embed: Callable[[Sequence[str]], "Floats"],
+        min_similarity: float,
     ) -> None:
         self.embed = embed
         self.min_similarity = min_similarity
@@ -56,4 +59,6 @@ class Faq:
         last_clause = LEAD_IN.split(text)[-1]
         texts = [text, last_clause] if len(last_clause.split()) >= MIN_QUESTION_WORDS else [text]
         similarity = (self.embed(texts) @ self.questions.T).max(0)
-        return self.answers[similarity.argmax()] if similarity.max() >= self.min_similarity else None
+        return (
+            self.answers[similarity.argmax()] if similarity.max() >= self.min_similarity else None
+        )

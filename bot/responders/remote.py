@@ -23,7 +23,9 @@ HINTS = {401: "check token_env", 403: "check token_env", 404: "check url and mod
 class OpenAiResponder:
     def __init__(self, config: ResponderConfig) -> None:
         self.config, self._token = config, config.secret("token")
-        self.url = f"{(config.url or '').rstrip('/').removesuffix('/chat/completions')}/chat/completions"
+        self.url = (
+            f"{(config.url or '').rstrip('/').removesuffix('/chat/completions')}/chat/completions"
+        )
 
     async def answer(self, question: Question) -> Answer | None:
         request = {
@@ -82,6 +84,8 @@ async def _post(url: str, token: str | None, body: object) -> Any:
                     raise RarmError("the response is over a megabyte: check url")
         return json.loads(data) if data.strip() else None
     except ClientError as error:
-        raise RarmError(f"no response ({type(error).__name__}): check url, and that the server runs") from None
+        raise RarmError(
+            f"no response ({type(error).__name__}): check url, and that the server runs"
+        ) from None
     except ValueError:
         raise RarmError("the response is not JSON: check url") from None

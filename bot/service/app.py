@@ -70,9 +70,13 @@ class Channels:
         await asyncio.wrap_future(self._thread.submit(self._forget, channel))
 
     def _observe(self, message: NewMessage) -> Verdict:
-        others = (name for name in message.mentions if name.casefold() != message.speaker.casefold())
+        others = (
+            name for name in message.mentions if name.casefold() != message.speaker.casefold()
+        )
         said = message.channel, message.speaker, message.text, message.time
-        verdict = self.tracker.observe(*said, addressee=next(others, None), reply_to=message.reply_to)
+        verdict = self.tracker.observe(
+            *said, addressee=next(others, None), reply_to=message.reply_to
+        )
         self.names[message.channel] = self.names.pop(message.channel, None)
         if len(self.names) > self.most:
             self._forget(next(iter(self.names)))

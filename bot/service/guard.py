@@ -41,12 +41,16 @@ class Guard:
             return None
         if self.token:
             scheme, _, given = request.headers.get("authorization", "").partition(" ")
-            if scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), self.token.encode()):
+            if scheme.lower() == "bearer" and secrets.compare_digest(
+                given.encode(), self.token.encode()
+            ):
                 return None
             detail = "send the token in the header Authorization: Bearer TOKEN"
             return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
         # A web page can point a name of its own at loopback, and so reach the service.
         host = request.headers.get("host", "")
-        if is_loopback(host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]):
+        if is_loopback(
+            host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        ):
             return None
         return JSONResponse({"detail": "without a token, the Host must be a loopback address"}, 403)

@@ -32,14 +32,18 @@ class Archive:
         page = select(table.__table__).where(table.channel_id == channel_id).order_by(table.id)
         while first is not None and first <= last:
             with self.engine.connect() as connection:
-                rows = connection.execute(page.where(table.id.between(first, last)).limit(PAGE)).all()
+                rows = connection.execute(
+                    page.where(table.id.between(first, last)).limit(PAGE)
+                ).all()
             yield from (row for row in rows if self._holds(row.time))
             first = rows[-1].id + 1 if rows else None
 
     def oldest(self, channel_id: int) -> datetime | None:
         """The time of the first message."""
         with self.engine.connect() as connection:
-            return connection.scalar(select(func.min(Record.time)).where(*self._within(Record, [channel_id])))
+            return connection.scalar(
+                select(func.min(Record.time)).where(*self._within(Record, [channel_id]))
+            )
 
     def sightings(self, channel_ids: list[int]) -> list[tuple[str, str, str | None]]:
         """Each id with each name and account that it has had, at any time."""
@@ -62,10 +66,16 @@ class Archive:
             rows = connection.execute(query.where(Movement.channel_id.in_(channel_ids)))
             return [(p, nick.lower()) for p, nick in rows if p and nick and not p.startswith("@")]
 
-    def _within(self, table: type[Record | Movement], channel_ids: list[int]) -> list[ColumnElement[bool]]:
+    def _within(
+        self, table: type[Record | Movement], channel_ids: list[int]
+    ) -> list[ColumnElement[bool]]:
         since, until = self.period.since, self.period.until
         limits = [table.time >= since] if since else []
-        return [table.channel_id.in_(channel_ids), *limits, *([table.time < until] if until else [])]
+        return [
+            table.channel_id.in_(channel_ids),
+            *limits,
+            *([table.time < until] if until else []),
+        ]
 
     def _holds(self, time: datetime) -> bool:
         since, until = self.period.since, self.period.until

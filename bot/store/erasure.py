@@ -31,7 +31,11 @@ def erase_person(session: Session, network: str, identity: Identity) -> set[int]
     for columns in VERDICT, HINDSIGHT:
         _, addressee, _, _, actionable, reply_to, _ = (getattr(Record, name) for name in columns)
         unjudged = dict.fromkeys(columns) | {actionable.key: False}
-        run(update(Record).where(touched, addressee.in_(people) | reply_to.in_(ids)).values(unjudged))
+        run(
+            update(Record)
+            .where(touched, addressee.in_(people) | reply_to.in_(ids))
+            .values(unjudged)
+        )
     answers = Record.quoted.in_(ids) | Record.aside  # a command's output may quote them
     run(delete(Record).where(touched, Record.person == ME, answers))
     run(update(Record).where(touched, Record.quoted.in_(ids)).values(quoted=None))
@@ -60,7 +64,9 @@ def erase_by_name(session: Session, network: str, name: str) -> int:
     if not on_matrix:  # display names are not unique, so only IRC's speakers count
         spoke = (func.lower(Record.speaker) == folded) & ~Record.person.startswith("@")
         named = or_(Record.person == folded, Record.account == folded, spoke)
-    rows = select(Record.person, Record.account, func.count()).where(here, named, Record.person != ME)
+    rows = select(Record.person, Record.account, func.count()).where(
+        here, named, Record.person != ME
+    )
     found = session.execute(rows.group_by(Record.person, Record.account)).all()
     people = {Identity(person, None, account) for person, account, _ in found}
     people.add(Identity(name if on_matrix else folded))
@@ -91,7 +97,9 @@ def scrub(engine: Engine) -> bool:
                 connection.detach()  # its setting must not return to the pool
                 connection.exec_driver_sql("SET lock_timeout = '2s'")
                 connection.exec_driver_sql("VACUUM FULL messages, movements, channels, restraints")
-            connection.execute(update(Choice).where(Choice.forgotten <= started).values(scrubbed=True))
+            connection.execute(
+                update(Choice).where(Choice.forgotten <= started).values(scrubbed=True)
+            )
         except OperationalError as error:
             logger.warning("Cannot rewrite the database yet: %s", describe(error))
             return False

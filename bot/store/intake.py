@@ -101,23 +101,34 @@ class Intake:
             channel_id=channel.id, event_id=edit.event_id, person=edit.person
         )
         self._write()
-        if self.session.connection().execute(own.values(text=edit.text, edit_id=edit.edit_id)).rowcount:
+        if (
+            self.session.connection()
+            .execute(own.values(text=edit.text, edit_id=edit.edit_id))
+            .rowcount
+        ):
             self.received.rewritten.add(channel.id)
 
     def _redact(self, channel: Channel, event_id: str, author: str | None = None) -> None:
-        here, run = delete(Record).filter_by(channel_id=channel.id), self.session.connection().execute
+        here, run = (
+            delete(Record).filter_by(channel_id=channel.id),
+            self.session.connection().execute,
+        )
         target = here.where(or_(Record.event_id == event_id, Record.edit_id == event_id))
         self._write()
         erased = run((target.filter_by(person=author) if author else target).returning(Record.id))
         if ids := erased.scalars().all():
-            run(here.filter_by(person=ME, aside=True).where(Record.id > min(ids)))  # they may quote it
+            run(
+                here.filter_by(person=ME, aside=True).where(Record.id > min(ids))
+            )  # they may quote it
             self.received.rewritten.add(channel.id)
 
     def _find(self, channel: Channel, event_id: str | None) -> Record | None:
         if not event_id:
             return None
         self._write()
-        return self.session.scalar(select(Record).filter_by(channel_id=channel.id, event_id=event_id))
+        return self.session.scalar(
+            select(Record).filter_by(channel_id=channel.id, event_id=event_id)
+        )
 
     def _write(self) -> None:
         if self._unwritten:
@@ -126,7 +137,11 @@ class Intake:
 
     def _insert_once(self, table: type[Record | Movement], rows: list[dict[str, Any]]) -> None:
         connection = self.session.connection()
-        insert = sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+        insert = (
+            sqlite.insert(table)
+            if connection.dialect.name == "sqlite"
+            else postgresql.insert(table)
+        )
         connection.execute(insert.on_conflict_do_nothing(), rows)
 
     def _channels(self, places: list[Place]) -> dict[str, Channel]:
@@ -152,4 +167,6 @@ def _identity(event: Event) -> Identity:
 
 
 def _columns(event: Heard | Happened, *left_out: str) -> dict[str, Any]:
-    return {key: value for key, value in vars(event).items() if key not in ("place", "nick", *left_out)}
+    return {
+        key: value for key, value in vars(event).items() if key not in ("place", "nick", *left_out)
+    }

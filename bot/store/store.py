@@ -38,7 +38,8 @@ class Store:
                 session.rollback()
         except DBAPIError as error:
             raise RarmError(
-                f"cannot write to {self.engine.url}: {describe(error)}: check its permissions and free space"
+                f"cannot write to {self.engine.url}: {describe(error)}: "
+                "check its permissions and free space"
             ) from None
 
     def add(
@@ -95,7 +96,9 @@ class Store:
         query = select(Record).filter_by(channel_id=before.channel_id).where(Record.id < before.id)
         return self._all(query.where(*conditions).order_by(Record.id.desc()).limit(limit))[::-1]
 
-    def earliest(self, channel_id: int, limit: int, *conditions: ColumnElement[bool]) -> list[Record]:
+    def earliest(
+        self, channel_id: int, limit: int, *conditions: ColumnElement[bool]
+    ) -> list[Record]:
         query = select(Record).filter_by(channel_id=channel_id).where(*conditions)
         return self._all(query.order_by(Record.id).limit(limit))
 

@@ -18,7 +18,8 @@ NOTICE = re.compile(r"\s+-\S+-(\s|$)")
 # HexChat marks its own lines and people's actions alike.
 HEXCHAT_STATUS = re.compile(
     r" \*\t(?=Now talking on |Topic for |You (are now known|have left|have been kicked) "
-    r"|Disconnected |Loaded log |Channel \S+ (modes|created) |\S+ (has quit \(|has changed the topic"
+    r"|Disconnected |Loaded log |Channel \S+ (modes|created) "
+    r"|\S+ (has quit \(|has changed the topic"
     r"|\(\S+\) has (joined|left)|is now known as \S+$|has kicked \S+ from [#&]|sets (mode|channel) "
     r"|(sets|removes) (ban|quiet|exempt|invite exempt) on \S+$"
     r"|(gives|removes) (voice|channel (half-)?operator status) (to|from) \S+$))"

@@ -31,7 +31,11 @@ def is_supported(source: str) -> bool:
     announce_download(source)
     config = read_config(source)
     positions = config.get("position_embedding_type", "absolute")
-    return (config.get("model_type"), config.get("hidden_act"), positions) == ("bert", "gelu", "absolute")
+    return (config.get("model_type"), config.get("hidden_act"), positions) == (
+        "bert",
+        "gelu",
+        "absolute",
+    )
 
 
 class Graph:
@@ -67,7 +71,9 @@ def bert(config: dict[str, Any], tensor: Callable[[str], Floats]) -> ModelProto:
     graph, signed = Graph(), _signed_weights_are_exact()
 
     def linear(x: str, *names: str) -> str:
-        weight, bias = (np.concatenate([tensor(f"{n}.{p}") for n in names]) for p in ("weight", "bias"))
+        weight, bias = (
+            np.concatenate([tensor(f"{n}.{p}") for n in names]) for p in ("weight", "bias")
+        )
         return graph.add("Add", _product(graph, x, weight, signed), bias)
 
     def norm(x: str, name: str) -> str:
@@ -81,7 +87,9 @@ def bert(config: dict[str, Any], tensor: Callable[[str], Floats]) -> ModelProto:
     for layer in (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"])):
         projections = (f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))
         heads = {"num_heads": config["num_attention_heads"], "domain": MICROSOFT}
-        attended = graph.add("MultiHeadAttention", *graph.split(linear(x, *projections), 3), **heads)
+        attended = graph.add(
+            "MultiHeadAttention", *graph.split(linear(x, *projections), 3), **heads
+        )
         x = residual(x, attended, f"{layer}.attention.output")
         hidden = graph.add("Gelu", linear(x, f"{layer}.intermediate.dense"), domain=MICROSOFT)
         x = residual(x, hidden, f"{layer}.output")
@@ -94,7 +102,9 @@ def _product(graph: Graph, x: str, weight: Floats, signed: bool) -> str:
     matrix, zero = (steps.astype(np.int8), "") if signed else ((steps + 128).astype(np.uint8), ZERO)
     peaks = graph.add("ReduceMax", graph.add("Abs", x), [-1])
     tokens = graph.add("QuantizeLinear", graph.add("Div", x, peaks), STEP, ZERO)
-    product = graph.add("MatMulIntegerToFloat", tokens, matrix, STEP, scales, ZERO, zero, domain=MICROSOFT)
+    product = graph.add(
+        "MatMulIntegerToFloat", tokens, matrix, STEP, scales, ZERO, zero, domain=MICROSOFT
+    )
     return graph.add("Mul", product, peaks)
 
 

@@ -17,7 +17,7 @@ from ..rarm_live import LiveRarm, RarmConfig
 from ..seating import Seating
 from ..w2w_live import LiveW2W, Memory, W2WConfig
 from ..window import Window
-from .models import HINDSIGHT, LIVE, WEIGHT
+from .models import HINDSIGHT, STEP, STRIDE, STRIDES, WEIGHT
 
 FIELDS = len(Window._fields)
 
@@ -39,8 +39,10 @@ class Both(nn.Module):
 
 def export_graphs() -> None:
     both = Both().eval().requires_grad_(False)
-    _export(both, (*_window(1), *both.w2w.blank_memory(_window(REACH)).tensors()), LIVE)
+    memory = both.w2w.blank_memory(_window(REACH)).tensors()
+    _export(both, (*_window(1), *memory), STEP)
     both.w2w.forward_scan.iterate = both.w2w.backward_scan.iterate = _as_one_node
+    _export(both, (*_window(STRIDE), *memory), STRIDES)
     _export(both, tuple(_window(BEFORE + BLOCK + AFTER)), HINDSIGHT)
 
 

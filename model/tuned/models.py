@@ -14,15 +14,20 @@ from ..seating import Arrays, blanks
 from ..weights_file import WeightsFile
 from .runtime import Workers, session
 
-LIVE, HINDSIGHT = (Path(__file__).with_name(f"{name}.onnx") for name in ("live", "hindsight"))
+STRIDE = 32
+# Each graph has a fixed shape: one line, a stride of lines, or a block in hindsight.
+STEP, STRIDES, HINDSIGHT = (
+    Path(__file__).with_name(f"{n}.onnx") for n in ("step", "stride", "hindsight")
+)
 WEIGHT = "weight:"  # the start of the name of an input that is a weight
 
 
 def fits(file: WeightsFile) -> bool:
     shapes = {WEIGHT + name: array.shape for name, array in file.arrays.items()}
     return all(
-        shapes.get(wanted.name) == tuple(size.dim_value for size in wanted.type.tensor_type.shape.dim)
-        for wanted in onnx.load(LIVE).graph.input
+        shapes.get(wanted.name)
+        == tuple(size.dim_value for size in wanted.type.tensor_type.shape.dim)
+        for wanted in onnx.load(STEP).graph.input
         if wanted.name.startswith(WEIGHT)
     )
 
@@ -30,11 +35,13 @@ def fits(file: WeightsFile) -> bool:
 class TunedModels:
     def __init__(self, file: WeightsFile) -> None:
         self._weights = file.arrays
-        self._live = self._session(LIVE)
-        self._inputs = [wanted.name for wanted in self._live.get_inputs()]
+        self._step = self._session(STEP)
+        self._inputs = [wanted.name for wanted in self._step.get_inputs()]
         self._workers = Workers()
 
-    def live(self, channels: Sequence[tuple[Arrays, Arrays | None]]) -> list[tuple[Opinion, Arrays]]:
+    def live(
+        self, channels: Sequence[tuple[Arrays, Arrays | None]]
+    ) -> list[tuple[Opinion, Arrays]]:
         return self._workers.map(lambda channel: self._follow(*channel), channels)
 
     def hindsight(self, window: Arrays) -> Opinion:
@@ -44,18 +51,26 @@ class TunedModels:
         return Opinion(*(result[0, missing:] for result in results))
 
     def _follow(self, lines: Arrays, memory: Arrays | None) -> tuple[Opinion, Arrays]:
-        """The graph takes one line and the memory, and gives an opinion and the next memory."""
+        """A graph takes lines and the memory, and gives an opinion and the next memory."""
         memory, opinions = memory or self._blank_memory(lines), []
-        for row in range(lines[0].shape[1]):
-            inputs = *(array[:, row : row + 1] for array in lines), *memory
-            addressees, parents, noise, *kept = self._live.run(None, dict(zip(self._inputs, inputs, strict=True)))
-            opinions.append((addressees[0], parents[0], noise[0]))
-            memory = tuple(kept)
+        row, count = 0, lines[0].shape[1]
+        while row < count:
+            graph, end = (
+                (self._stride, row + STRIDE) if count - row >= STRIDE else (self._step, row + 1)
+            )
+            inputs = *(array[:, row:end] for array in lines), *memory
+            results = graph.run(None, dict(zip(self._inputs, inputs, strict=True)))
+            opinions.append([result[0] for result in results[:3]])
+            memory, row = tuple(results[3:]), end
         return Opinion(*map(np.concatenate, zip(*opinions, strict=True))), memory
 
     def _blank_memory(self, lines: Arrays) -> Arrays:
-        states = self._live.get_inputs()[2 * len(lines) :]
+        states = self._step.get_inputs()[2 * len(lines) :]
         return *blanks(lines, REACH), *(np.zeros(state.shape, np.float32) for state in states)
+
+    @cached_property
+    def _stride(self) -> InferenceSession:
+        return self._session(STRIDES)
 
     @cached_property
     def _hindsight(self) -> InferenceSession:

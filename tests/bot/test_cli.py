@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+import re
 import signal
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from support.chat import chat, write_log
 from support.people import IrcPerson
@@ -13,6 +16,7 @@ from support.running import COMMAND, rarm_bot
 from support.servers import free_port
 
 ROOT = Path(__file__).parents[2]
+SAMPLES = ROOT / "tests/samples"
 FIELDS = ["line", "time", "speaker", "text", "addressee", "basis", "confidence", "actionable"]
 
 
@@ -37,14 +41,49 @@ def test_annotate(tmp_path):
     assert {row["basis"] for row in rows} == {"explicit", "inferred", "room"}
 
 
-def test_a_mistake_is_one_line_and_comes_before_torch_loads(tmp_path):
-    (config := tmp_path / "bot.toml").write_text("[store]\nretension_days = 3")
-    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "--config", config]
-    done = subprocess.run(command, capture_output=True, text=True)
-    [message] = [line for line in done.stderr.splitlines() if not line.startswith("import time")]
-    assert done.returncode == 1
-    assert message.endswith("store.retension_days: unknown key: did you mean retention_days?")
-    assert "torch" not in done.stderr
+def test_annotate_takes_standard_input_and_folders(tmp_path):
+    piped = rarm_bot(
+        "annotate", "--format", "text", input=(SAMPLES / "irssi.log").read_text("utf-8")
+    )
+    assert "<ann → bob> every morning, a lot actually" in piped.stdout
+    assert "spammer was kicked by ann" in piped.stdout
+    rarm_bot("annotate", SAMPLES, "--output", tmp_path / "all.csv")
+    again = rarm_bot("annotate", tmp_path / "all.csv", "--pseudonymise").stdout.splitlines()
+    assert [json.loads(row)["addressee"] for row in again[1::8]] == ["person1"] * 5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (
+            ["--config", "bad.toml"],
+            "store.retension_days: unknown key: did you mean retention_days?",
+        ),
+        (["export", "--config", "bot.toml", "--since", "soon"], "--since soon is no time"),
+        (["export", "--config", "bot.toml", "--output", "rarm.db"], "is the bot's own file"),
+        (["forget", "ann", "--config", "bot.toml"], "no message of ann is stored"),
+        (["annotate", "bad.toml"], "not a chat log"),
+        (["export", "--config", "bot.toml", "--format", "html"], None),
+        (["--help"], None),
+    ],
+)
+def test_mistakes_get_one_line_and_these_load_no_model(tmp_path, arguments, message):
+    (tmp_path / "bad.toml").write_text("[store]\nretension_days = 3")
+    (tmp_path / "bot.toml").touch()
+    (tmp_path / "rarm.db").touch()
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    said = [line for line in done.stderr.splitlines() if not line.startswith("import time")]
+    assert [message in line for line in said] == [True] * done.returncode, said
+    assert done.returncode == bool(message)
+    assert not re.search(r"\b(torch|onnxruntime)\b", done.stderr)
+
+
+def test_bench_times_each_path(tmp_path):
+    done = rarm_bot("bench", write_log(tmp_path / "chat.txt", chat(60)[0]), "--device", "cpu")
+    figures = json.loads(done.stdout)
+    assert figures["messages"] == {"live": 40, "annotate": 60}
+    assert 0 < figures["live_ms"]["tuned"]["median"] < figures["bert_base_ms"]
 
 
 async def test_the_shipped_config_from_first_run_to_export(tmp_path):

@@ -83,7 +83,11 @@ RELATION = mostly(
 TEXT = {"msgtype": mostly("m.text", "m.notice"), "body": ANY_TEXT | JSON, "formatted_body": JSON}
 EVENTS = mostly(
     type=mostly(
-        *["m.room.message"] * 4, "m.room.redaction", "m.room.create", "m.room.power_levels", *["m.room.member"] * 2
+        *["m.room.message"] * 4,
+        "m.room.redaction",
+        "m.room.create",
+        "m.room.power_levels",
+        *["m.room.member"] * 2,
     ),
     sender=mostly(*MEMBERS, "@gone:x"),
     event_id=mostly("$1", "$2", "$3"),
@@ -119,7 +123,12 @@ def test_no_event_breaks_the_adapter_or_the_store(tmp_path):
 
     with closing(Store(StoreConfig(url=f"sqlite:///{tmp_path}/rarm.db"))) as store:
         check()
-    assert {type(event).__name__ for event in accepted} == {"Heard", "Edited", "Redacted", "Happened"}
+    assert {type(event).__name__ for event in accepted} == {
+        "Heard",
+        "Edited",
+        "Redacted",
+        "Happened",
+    }
 
 
 @SEEDED

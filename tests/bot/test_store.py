@@ -1,46 +1,16 @@
 from contextlib import closing
 from datetime import UTC, datetime, timedelta, timezone
-from uuid import uuid4
 
-import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
-from rarm.bot.config import StoreConfig
 from rarm.bot.network import Edited, Place, Redacted
 from rarm.bot.store import Store
 from rarm.bot.store.tables import Base
 from rarm.model import RarmError
-from support.records import HELP, heard, stored_rows
-from support.servers import PostgreSql
-
-
-@pytest.fixture(scope="module")
-def postgresql():
-    with PostgreSql() as server:
-        yield server
-
-
-@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.server)])
-def config(request, tmp_path):
-    if request.param == "sqlite":
-        return StoreConfig(url=f"sqlite:///{tmp_path}/100%25 rarm.db")
-    server, database = request.getfixturevalue("postgresql"), f"test_{uuid4().hex}"
-    with psycopg.connect(server.url("postgres"), autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {database}")
-    return StoreConfig(url=server.url(database))
-
-
-@pytest.fixture
-def store(config):
-    with closing(Store(config)) as store:
-        yield store
-
-
-def add(store, *events, network="net", cursor=None):
-    return store.add(network, events, cursor, commands={})
+from support.records import HELP, add, heard, stored_rows
 
 
 def texts(store, channel=None, network=None):

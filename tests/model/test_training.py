@@ -24,6 +24,7 @@ from rarm.model.training.muon import muon
 from rarm.model.training.recipes import Trainer
 from rarm.model.training.stretches import labelled_stretch
 from rarm.model.weights import Weights
+from rarm.model.weights_file import SHIPPED, WeightsFile
 from support.chat import chat, write_labelled, write_log
 from support.running import rarm_bot
 
@@ -76,9 +77,9 @@ def test_training_learns_from_scratch(corpus, tmp_path):
 def test_fine_tuned_weights_load_from_the_config(encoder, tmp_path):
     messages, parents = chat(200)
     logs = write_log(tmp_path / "logs/day.txt", messages).parent
-    base, trainer = Weights.load(), Trainer(encoder, tmp_path, effort=0.015)
+    base, trainer = WeightsFile.read(SHIPPED), Trainer(encoder, tmp_path, effort=0.015)
     tuned = trainer.fine_tune(base, [logs])
-    assert not tuned.w2w.first.cues.weight.equal(base.w2w.first.cues.weight)
+    assert not tuned.w2w.first.cues.weight.equal(Weights.of(base).w2w.first.cues.weight)
     tuned.save(tmp_path / "tuned.safetensors")
 
     (config := tmp_path / "bot.toml").write_text('[model]\nweights = "tuned.safetensors"')

@@ -71,7 +71,7 @@ async def test_twenty_kills_lose_nothing_stored_and_repeat_no_answer(config, ali
     askers = [row["speaker"] for row in rows if row["text"] == QUESTION]
     answered = Counter(line.partition(":")[0] for line in alice.heard_from("rarm"))
     assert askers == [nick for nick in asked if nick in askers]  # once each, and in order
-    assert len(answered) > len(asked) / 4
+    assert len(answered) > 20
     assert set(answered.values()) == {1}
     assert set(answered) <= set(askers)
     assert all(row["decision"] for row in rows)

@@ -1,15 +1,14 @@
 """Starts the bot for each "start" on standard input, and sends it SIGKILL for each "kill".
 
-It forks, so that twenty starts do not each wait for torch to be imported.
+It forks, so that twenty starts do not each wait for the imports.
 """
 
 import os
 import signal
 import sys
 
-import transformers.models.bert.modeling_bert  # noqa: F401
-
-import rarm.bot.app  # noqa: F401
+import rarm.bot.app
+import rarm.model.tuned.encoder  # noqa: F401
 from rarm.bot.cli import main
 
 child = None
