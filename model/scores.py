@@ -1,20 +1,55 @@
 """Runs the models over a channel's lines, and puts names to their seats."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .engine import AFTER, BEFORE, BLOCK, Floats, Memory, Models, Opinion
-from .lines import Line
-from .seating import Seating
+from .lines import REACH, Line
+from .seating import Seated, Seating
+
+Addressees = dict[str | None, float]  # None is nobody
+LINK_SHARE = 0.8  # of the belief in an addressee; the rest is W2W's direct choice
+NEGLIGIBLE = 1e-5
 
 
 @dataclass(frozen=True)
 class Scores:
     """The models' uncalibrated opinion of one line."""
 
-    addressees: dict[str | None, float]  # None is nobody
+    addressees: Addressees
     parents: dict[int, float]  # by how many lines back; 0 opens a conversation
     noise_log_odds: float
+
+
+class Thread:
+    """Follows the links: a line is for the author of its parent, or for whom its parent was."""
+
+    def __init__(self) -> None:
+        self._earlier: deque[tuple[str, Addressees]] = deque(maxlen=REACH)
+
+    def score(self, lines: Sequence[Line], seated: Seated, opinion: Opinion) -> list[Scores]:
+        rows = zip(lines, seated.names, *(array.tolist() for array in opinion), strict=False)
+        return [self._score(*row) for row in rows]
+
+    def _score(
+        self,
+        line: Line,
+        names: Sequence[str],
+        by_seat: list[float],
+        by_distance: list[float],
+        noise: float,
+    ) -> Scores:
+        parents = {distance: p for distance, p in enumerate(by_distance) if p}
+        direct = {None: max(0.0, 1 - sum(by_seat)), **dict(zip(names, by_seat, strict=False))}
+        total: Addressees = defaultdict(float, {n: (1 - LINK_SHARE) * p for n, p in direct.items()})
+        for distance, linked in parents.items():
+            speaker, theirs = self._earlier[-distance] if distance else (line.speaker, {None: 1.0})
+            for name, p in theirs.items() if speaker == line.speaker else [(speaker, 1.0)]:
+                total[name] += LINK_SHARE * linked * p
+        addressees = {name: p for name, p in total.items() if p > NEGLIGIBLE}
+        self._earlier.append((line.speaker, {line.called: 1.0} if line.called else addressees))
+        return Scores(addressees, parents, noise)
 
 
 @dataclass
@@ -22,6 +57,7 @@ class Past:
     """What the models keep of a channel between its lines."""
 
     seating: Seating = field(default_factory=Seating)
+    thread: Thread = field(default_factory=Thread)
     memory: Memory = None
 
 
@@ -33,14 +69,14 @@ def score_live(
     for start in range(0, max((len(lines) for _, lines, _ in channels), default=0), BLOCK):
         block = slice(start, start + BLOCK)
         due = [
-            (past, past.seating.seat(lines[block], vectors[block]), into)
+            (past, lines[block], past.seating.seat(lines[block], vectors[block]), into)
             for (past, lines, vectors), into in zip(channels, scores, strict=True)
             if start < len(lines)
         ]
-        judged = models.live([(seated.arrays, past.memory) for past, seated, _ in due])
-        for (past, seated, into), (opinion, memory) in zip(due, judged, strict=True):
+        judged = models.live([(seated.arrays, past.memory) for past, _, seated, _ in due])
+        for (past, lines, seated, into), (opinion, memory) in zip(due, judged, strict=True):
             past.memory = memory
-            into += _named(opinion, seated.names, slice(None))
+            into += past.thread.score(lines, seated, opinion)
     return scores
 
 
@@ -49,24 +85,10 @@ def score_block(models: Models, lines: Sequence[Line], vectors: Floats, start: i
     first = max(0, start - BEFORE)
     context = slice(first, start + BLOCK + AFTER)
     seated = Seating().seat(lines[context], vectors[context])
-    block = slice(start - first, start - first + BLOCK)
-    return _named(models.hindsight(seated.arrays), seated.names, block)
+    opinion = models.hindsight(seated.arrays)
+    return Thread().score(lines[first : start + BLOCK], seated, opinion)[start - first :]
 
 
 def score_in_hindsight(models: Models, lines: Sequence[Line], vectors: Floats) -> Iterator[Scores]:
     for start in range(0, len(lines), BLOCK):
         yield from score_block(models, lines, vectors, start)
-
-
-def _named(opinion: Opinion, names: list[tuple[str, ...]], rows: slice) -> list[Scores]:
-    return [
-        Scores(
-            {None: max(0.0, 1 - sum(by_seat))}
-            | {n: p for n, p in zip(seated, by_seat, strict=False) if p},
-            {distance: p for distance, p in enumerate(by_distance) if p},
-            odds,
-        )
-        for seated, by_seat, by_distance, odds in zip(
-            names[rows], *(array[rows].tolist() for array in opinion), strict=True
-        )
-    ]

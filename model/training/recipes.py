@@ -38,10 +38,13 @@ from .w2w import LINES, W2WData, w2w_loss, word_rarity
 
 TEACHERS = 2
 TEACHER = Schedule(steps=400, learning_rate=6e-3, weight_decay=0.3)
-STUDENT = Schedule(steps=2000, learning_rate=5e-3, weight_decay=0.25)
-RARM = Schedule(steps=1200, learning_rate=4e-3, weight_decay=0.2)
+# Each round has its share of the reply links. They are few, and soon learnt by heart.
+ROUNDS = (
+    (Schedule(steps=2000, learning_rate=5e-3, weight_decay=0.25), 0.35),
+    (Schedule(steps=2600, learning_rate=4e-3, weight_decay=0.2), 0.15),
+)
+RARM = Schedule(steps=2400, learning_rate=4e-3, weight_decay=0.2)
 FINE_TUNING = Schedule(steps=200, learning_rate=3e-4)
-HUMAN_LABELLED_SHARE = 0.35
 
 
 class Trainer:
@@ -58,11 +61,12 @@ class Trainer:
         )
         labelled = [labelled_stretch(log, self.cache) for log in track(logs, "Encoding replies")]
         teachers = [self._teacher(number, labelled) for number in range(TEACHERS)]
-        taught = self._teach(teachers, self._unlabelled(corpus, logs))
-
-        w2w = teachers[0]
-        shares = (labelled, HUMAN_LABELLED_SHARE), (taught, 1 - HUMAN_LABELLED_SHARE)
-        self._fit_w2w("w2w", w2w, W2WData(*shares), STUDENT)
+        w2w, unlabelled = teachers[0], self._unlabelled(corpus, logs)
+        for number, (schedule, share) in enumerate(ROUNDS, 1):
+            taught = self._teach(teachers, unlabelled)
+            data = W2WData((labelled, share), (taught, 1 - share))
+            self._fit_w2w(f"student-{number}", w2w, data, schedule)
+            teachers = [w2w]
 
         torch.manual_seed(self.seed)
         rarm = LiveRarm(RarmConfig(encoder_width=self.encoder.width)).to(self.encoder.device)
