@@ -23,6 +23,7 @@ lint: .venv/dev-$(FILES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy plugins
 
 graphs: .venv/dev-$(FILES)
 	$(BIN)/python -m rarm.model.tuned.export

@@ -112,7 +112,7 @@ class Bench:
         from rarm.model.encoder import choose_device
 
         device, config = choose_device(self.device), BertConfig()
-        model = BertModel(config).eval().to(device)
+        model = torch.nn.Sequential(BertModel(config)).eval().to(device)
         tokens = torch.randint(config.vocab_size, (1, BERT_TOKENS), device=device)
         with torch.inference_mode():
             times = [_milliseconds(lambda: model(tokens)[1].cpu()) for _ in range(BERT_PASSES)]

@@ -31,7 +31,7 @@ class EagerModels:
         def new_lines(row: int) -> int:
             return int(channels[row][0][0].shape[1])
 
-        results = {}
+        results: dict[int, tuple[Opinion, Tensors]] = {}
         for _, group in groupby(sorted(range(len(channels)), key=new_lines), new_lines):
             rows = list(group)
             results.update(zip(rows, self._live([channels[row] for row in rows]), strict=True))

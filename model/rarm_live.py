@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from .cues import OPENING_CUES, Cues
+from .precision import mixed_precision
 from .rarm import Recognised, Recogniser
 
 TOKENS = 12  # the query, then the first of its shortlist
@@ -61,6 +62,7 @@ class LiveRarm(nn.Module):
         meaning, topic = self.meaning(vectors).chunk(2, 2)
         tokens = 0.3 * meaning + self.likeness(topic * topic[:, :1]) + self.cues(queries.cues)
         tokens = tokens + self.query(vectors[:, :1]) + self.position[: tokens.shape[1]]
-        states = self.transformer(tokens, src_key_padding_mask=~queries.valid)
-        found: Recognised = self.recogniser(self.h(states[:, 0]))
+        with mixed_precision(self, tokens):
+            states = self.transformer(tokens, src_key_padding_mask=~queries.valid)
+        found: Recognised = self.recogniser(self.h(states[:, 0].float()))
         return found

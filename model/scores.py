@@ -41,8 +41,8 @@ class Thread:
         noise: float,
     ) -> Scores:
         parents = {distance: p for distance, p in enumerate(by_distance) if p}
-        direct = {None: max(0.0, 1 - sum(by_seat)), **dict(zip(names, by_seat, strict=False))}
-        total: Addressees = defaultdict(float, {n: (1 - LINK_SHARE) * p for n, p in direct.items()})
+        direct = zip([None, *names], [max(0.0, 1 - sum(by_seat)), *by_seat], strict=False)
+        total: Addressees = defaultdict(float, {n: (1 - LINK_SHARE) * p for n, p in direct})
         for distance, linked in parents.items():
             speaker, theirs = self._earlier[-distance] if distance else (line.speaker, {None: 1.0})
             for name, p in theirs.items() if speaker == line.speaker else [(speaker, 1.0)]:

@@ -93,7 +93,8 @@ class Tracker:
     ) -> dict[str, list[Verdict]]:
         """`observe_all` for several channels, as one batch."""
         # Channels are put back only on success, so a failure leaves no half-updated state.
-        states = {name: self._channels.pop(name, None) or self._new_channel() for name in waiting}
+        known = {name: self._channels.pop(name) for name in waiting if name in self._channels}
+        states = {name: known.get(name) or self._new_channel() for name in waiting}
         lines = [list(map(states[name].reader.read, waiting[name])) for name in waiting]
         vectors = self.embed([line.gist for own in lines for line in own])
         by_channel = np.split(vectors, np.cumsum([len(own) for own in lines], dtype=int))

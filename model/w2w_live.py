@@ -17,6 +17,7 @@ from torch.nn.functional import gelu, pad
 
 from .cues import FEEDBACK_CUES, FUTURE_CUES, LINE_CUES, OPENING_CUES, Beliefs, Cues
 from .lines import REACH, SURFACE_CUES, VOCABULARY
+from .precision import mixed_precision
 from .seating import SEATS
 from .view import View
 from .w2w import Matching, Scan, Scanned
@@ -199,19 +200,9 @@ class Reading(nn.Module):
         self, state: Tensor, cues: Cues, known: Tensor, lines: Tensor, match: Tensor | float = 0
     ) -> tuple[Tensor, Beliefs, Tensor]:
         """The new state [B, T, C, H], the beliefs it gives, and its summary [B, T, H]."""
-        query, query_gate = self.query(lines[:, -cues.view.judged :, None]).chunk(2, 3)
-        key, key_gate = cues.of_lines(self.key(lines)).chunk(2, 3)
-        state = state + self.cues(known) + 0.3 * torch.addcmul(query + key, query_gate, key_gate)
-
-        normed = self.norm(state)
         invalid = IMPOSSIBLE * ~cues.valid
-        among_own, among_all = (self.salience(normed) + invalid[..., None]).mT.split(1, 2)
-        strangers = cues.seats[..., None] != cues.seats[:, :, None]
-        speaker = (among_own + IMPOSSIBLE * strangers).softmax(3) @ normed
-        rivals = torch.cat([among_all.softmax(3) @ normed, normed[:, :, :1]], 3)
-        hidden = self.own(normed) + self.same_speaker(speaker) + self.rivals(rivals)
-        state = state + self.update(hidden.relu())
-
+        with mixed_precision(self, state):
+            state = self._weigh(state, cues, known, lines, invalid)
         normed = self.last_norm(state)
         as_parent, as_addressee = (self.scores(normed) + invalid[..., None]).unbind(3)
         parents = as_parent.softmax(2)
@@ -223,6 +214,22 @@ class Reading(nn.Module):
             pad(parents[..., :0], (0, REACH + 1)).scatter_add(2, cues.distance, parents),
         )
         return state, beliefs, (parents[:, :, None] @ normed).squeeze(2)
+
+    def _weigh(
+        self, state: Tensor, cues: Cues, known: Tensor, lines: Tensor, invalid: Tensor
+    ) -> Tensor:
+        query, query_gate = self.query(lines[:, -cues.view.judged :, None]).chunk(2, 3)
+        key, key_gate = cues.of_lines(self.key(lines)).chunk(2, 3)
+        state = state + self.cues(known) + 0.3 * torch.addcmul(query + key, query_gate, key_gate)
+
+        normed = self.norm(state)
+        among_own, among_all = (self.salience(normed) + invalid[..., None]).mT.split(1, 2)
+        strangers = cues.seats[..., None] != cues.seats[:, :, None]
+        speaker = (among_own + IMPOSSIBLE * strangers).softmax(3) @ normed
+        rivals = torch.cat([among_all.softmax(3) @ normed, normed[:, :, :1]], 3)
+        hidden = self.own(normed) + self.same_speaker(speaker) + self.rivals(rivals)
+        updated: Tensor = state + self.update(hidden.relu())
+        return updated
 
 
 def _settled(beliefs: Beliefs, cues: Cues) -> Beliefs:

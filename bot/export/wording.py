@@ -41,4 +41,6 @@ def decision(said: Said) -> str | None:
         return None
     if row["decision"] == Reason.observed.name and row["answer"]:
         return f"I would have said: {row['answer']}"
-    return Reason[row["decision"]].value + ", and was told that I was not meant" * row["disputed"]
+    return Reason[row["decision"]].value + ", and was told that I was not meant" * bool(
+        row["disputed"]
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Engine, func, null, select, union
+from sqlalchemy import ColumnElement, CompoundSelect, Engine, func, null, select, union
 
 from .tables import Movement, Record
 
@@ -36,7 +36,7 @@ class Archive:
                     page.where(table.id.between(first, last)).limit(PAGE)
                 ).all()
             yield from (row for row in rows if self._holds(row.time))
-            first = rows[-1].id + 1 if rows else None
+            first = (rows[-1].id if rows else last) + 1
 
     def oldest(self, channel_id: int) -> datetime | None:
         """The time of the first message."""
@@ -49,7 +49,7 @@ class Archive:
         """Each id with each name and account that it has had, at any time."""
         said, moved = Record.channel_id.in_(channel_ids), Movement.channel_id.in_(channel_ids)
         renamed = Movement.kind == "rename"
-        everyone = union(
+        everyone: CompoundSelect[Any, Any, Any] = union(
             select(Record.person, Record.speaker, Record.account).where(said).distinct(),
             select(Record.called_person, Record.called_name, null()).where(said).distinct(),
             select(Movement.person, Movement.name, null()).where(moved),

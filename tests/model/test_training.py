@@ -89,6 +89,15 @@ def test_fine_tuned_weights_load_from_the_config(encoder, tmp_path):
         trainer.fine_tune(base, [write_log(tmp_path / "short.txt", messages[:5])])
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_every_stage_runs_in_mixed_precision(corpus, tmp_path, monkeypatch, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("there is no GPU")
+    monkeypatch.setattr("rarm.model.precision.DEVICES", (device,))
+    weights = Trainer(Encoder(device=device), tmp_path, effort=0.001).train(corpus)
+    assert all(parameter.isfinite().all() for parameter in weights.parameters())
+
+
 def test_both_paper_presets_train_and_evaluate(corpus, encoder, tmp_path):
     experiments.train("w2w-5", corpus, encoder, tmp_path, seed=0, effort=0.04)
     experiments.train("rarm-5", corpus, encoder, tmp_path, seed=0, effort=0.03)

@@ -80,7 +80,7 @@ byId("summary").textContent = [
   counted(everyone.people.length, "person", "people"),
 ].join(" · ");
 showQuestions("unanswered", "Unanswered questions", unansweredQuestions(rows));
-showQuestions("missed", "Questions that the FAQ could not answer", rows.filter((row) => row.missed));
+showQuestions("missed", "Not covered by the FAQ", rows.filter((row) => row.missed));
 byId("missed").hidden = !rows.some((row) => row.decision);
 byId("people").querySelector("summary").textContent = `People (${everyone.people.length})`;
 fillList("people", everyone.people, (person) =>
