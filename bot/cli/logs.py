@@ -59,6 +59,8 @@ def annotate(
                 found += find_logs([path])
         if output and output.exists() and any(output.samefile(log.path) for log in found):
             raise RarmError("--output is one of the logs: choose another file")
+        if not any(log.messages for log in found):
+            print("rarm-bot: there is no chat message to annotate", file=sys.stderr)
         from rarm.model import Tracker
 
         from ..export.annotated import annotated_transcript

@@ -38,7 +38,7 @@ class Choices:
         return choice is not None
 
     def forgotten_since(self, identity: Identity, time: datetime) -> bool:
-        return any(c.forgotten and time <= c.forgotten for c in self._stored(identity))
+        return any(c.forgotten and time < c.forgotten for c in self._stored(identity))
 
     def opt_out(self, identity: Identity) -> None:
         for choice in map(self._row, self._keys[identity]):

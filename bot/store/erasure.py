@@ -15,6 +15,8 @@ from .tables import HINDSIGHT, VERDICT, Channel, Choice, Movement, Record, Restr
 
 logger = logging.getLogger(__name__)
 
+OPERATOR = "operator"  # the key of the choice that says when the operator last erased someone
+
 
 def erase_person(session: Session, network: str, identity: Identity) -> set[int]:
     """Delete their messages on a network, and what came of them. Returns the channels affected."""
@@ -24,7 +26,6 @@ def erase_person(session: Session, network: str, identity: Identity) -> set[int]
     people = {identity.person, identity.nick or identity.person}
     people |= set(session.scalars(select(Record.person).where(here, _by(identity)).distinct()))
     theirs = _by(identity) | Record.person.in_(people) & Record.account.is_(None)
-    # A nick's earlier owner may have lines under an account, and those keep their context.
     affected = set(session.scalars(select(Record.channel_id).where(here, theirs).distinct()))
     touched, ids = Record.channel_id.in_(affected), select(Record.id).where(here, theirs)
 
@@ -74,12 +75,14 @@ def erase_by_name(session: Session, network: str, name: str) -> int:
     for identity in people:
         erased = erase_person(session, network, identity)
         choices.note_forgotten(identity, datetime.now(UTC), bool(erased))
+    session.merge(Choice(key=OPERATOR, forgotten=datetime.now(UTC)))
     return sum(count for *_, count in found)
 
 
 def last_erasure(engine: Engine) -> datetime | None:
+    """By the operator, whose process cannot reach the running bot's windows."""
     with engine.connect() as connection:
-        return connection.scalar(select(func.max(Choice.forgotten)))
+        return connection.scalar(select(Choice.forgotten).filter_by(key=OPERATOR))
 
 
 def scrub(engine: Engine) -> bool:

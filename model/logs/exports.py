@@ -33,7 +33,7 @@ def read_jsonl(rows: Iterable[str]) -> Iterator[Found]:
 
 def read_csv(rows: Iterable[str], delimiter: str) -> Iterator[Found]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    reader = csv.reader(rows, delimiter=delimiter)
+    reader = csv.reader(rows, delimiter=delimiter, skipinitialspace=True)
     header = _names(next(dropwhile(lambda cells: not set(_names(cells)) >= COLUMNS, reader), []))
     filled = (cells for cells in reader if "".join(cells).strip() and _names(cells) != header)
     return _read(

@@ -14,6 +14,7 @@ SAID = re.compile(rf"\s+<{RANK}(?P<nick>[^\s>][^>]{{0,99}})>\s?(?P<text>.*)", re
 SAID_IN_WEECHAT = re.compile(rf"\t{RANK}(?P<nick>[^\s<>=*-]\S{{0,99}})\t(?P<text>.*)", re.DOTALL)
 ACTED = re.compile(rf"\s+\*[ \t]{RANK}(?P<nick>\S+) ?(?P<text>.*)", re.DOTALL)
 STATUS = re.compile(r"\s+(?:===|-!-|\*\*\*|-->|<--|--|=!=)\s+|\t\t")
+TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 NOTICE = re.compile(r"\s+-\S+-(\s|$)")
 # HexChat marks its own lines and people's actions alike.
 HEXCHAT_STATUS = re.compile(
@@ -47,6 +48,8 @@ def read_irc(rows: Iterable[str], file_name: str) -> Iterator[Found]:
     clock = Clock(file_name)
     for line, row in enumerate(rows, 1):
         row = row.rstrip("\r\n")
+        if row.startswith("\x1b["):  # saved from a terminal, colours and all
+            row = TERMINAL_COLOUR.sub("", row)
         if HEADER.match(row):
             clock.note_header(row)
         elif stamp := STAMP.match(row):

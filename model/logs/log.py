@@ -23,7 +23,10 @@ ELEMENT = re.compile(r'\s*\{(?!.*"speaker"\s*:).*"messages"\s*:\s*\[', re.DOTALL
 JSON_LINES = re.compile(r'^\s*\{.*"speaker"\s*:', re.MULTILINE)
 HEADER_ROWS = 20
 PATIENCE = 500  # unreadable lines before the first message
-NOT_A_LOG = "not a chat log: expected lines like '[12:34] <nick> text', or see docs/logs.md"
+NOT_A_LOG = (
+    "not a chat log: expected lines like '[12:34] <nick> text', Element's JSON export, "
+    "or JSON Lines or CSV with a time in ISO 8601, a speaker and a text"
+)
 
 
 class Log:

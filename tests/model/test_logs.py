@@ -87,6 +87,7 @@ def test_one_conversation_gets_the_same_verdicts_in_each_format(tracker, tmp_pat
         LOG.replace("\n", "\r\n"),
         LOG.replace("\n", "\r"),
         LOG.replace("<ann>", "<@ann>"),
+        LOG.replace("[23:59]", "\x1b[32m[23:59]\x1b[0m"),
         LOG.replace("[23:59]", "11:59 PM").replace("[00:01]", "12:01 AM"),
         *(
             LOG.encode(name)
