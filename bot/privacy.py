@@ -26,7 +26,7 @@ def policy(config: BotConfig, retention_days: float, passed_on: bool) -> list[st
     outside = "Lines to me may go to a language model or another service"
     return [
         f"I keep the messages and joins here, and who each message seemed to be for, for {days}",
-        "Moderators can export them",
+        "Moderators can export a channel's, but never private ones",
         *[outside] * passed_on,
         f"Start a line with [nolog] to keep it out; {p}optout keeps out all of yours; "
         f"{p}forget erases what I have",

@@ -9,7 +9,6 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from .lines import REACH
 from .names import Mention
@@ -197,9 +196,11 @@ class Cues:
 
 def word_overlap(words: Tensor, judged: int, rarity: Tensor) -> Tensor:
     """[B, T, N]: the cosine between lines' bags of words, with rare words counting most."""
+    weights = rarity.index_select(0, words.flatten()).view_as(words)
     bags = rarity.new_zeros(*words.shape[:2], OVERLAP_BUCKETS)
-    bags = normalize(bags.scatter_reduce(2, words % OVERLAP_BUCKETS, rarity[words], "amax"), dim=2)
-    return bags[:, -judged:] @ bags.mT
+    bags = bags.scatter_reduce(2, words % OVERLAP_BUCKETS, weights, "amax")
+    lengths = (bags * bags).sum(2, keepdim=True).sqrt().clamp(min=1e-6)
+    return bags[:, -judged:] @ bags.mT / (lengths[:, -judged:] * lengths.mT)
 
 
 def _offsets(batch: Tensor) -> Tensor:

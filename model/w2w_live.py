@@ -219,7 +219,9 @@ class Reading(nn.Module):
         self, state: Tensor, cues: Cues, known: Tensor, lines: Tensor, invalid: Tensor
     ) -> Tensor:
         query, query_gate = self.query(lines[:, -cues.view.judged :, None]).chunk(2, 3)
-        key, key_gate = cues.of_lines(self.key(lines)).chunk(2, 3)
+        few = cues.rows[0].numel() < lines.shape[1]  # a single verdict needs few lines' keys
+        keys = self.key(cues.of_lines(lines)) if few else cues.of_lines(self.key(lines))
+        key, key_gate = keys.chunk(2, 3)
         state = state + self.cues(known) + 0.3 * torch.addcmul(query + key, query_gate, key_gate)
 
         normed = self.norm(state)

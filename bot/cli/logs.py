@@ -73,7 +73,8 @@ def annotate(
             veto=not no_veto,
             tuned=not eager,
         )
-        _write(annotated_transcript(found, tracker, live), format, output, pseudonymise)
+        progress = bool(output) or not sys.stdout.isatty()  # a bar would garble the verdicts
+        _write(annotated_transcript(found, tracker, live, progress), format, output, pseudonymise)
 
 
 def export(

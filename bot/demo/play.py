@@ -83,7 +83,7 @@ class Demo:
         )
         Thread(target=self._read_keyboard, args=[asyncio.get_running_loop()], daemon=True).start()
         while (text := await self._typed.get()) is not None:
-            await self._say(YOU, text)
+            self.crowd.say(YOU, text)  # a line that is off the record gets no verdict to wait for
 
     def _read_keyboard(self, loop: asyncio.AbstractEventLoop) -> None:
         # Unbuffered, since a daemon thread that holds stdin's lock would break the exit.

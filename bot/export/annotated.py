@@ -15,13 +15,21 @@ from .transcript import VERDICT_COLUMNS, Item, Moved, Said, Section, Transcript
 LIVE_AT_ONCE = 2048
 
 
-def annotated_transcript(logs: Sequence[Log], tracker: Tracker, live: bool) -> Transcript:
+def annotated_transcript(
+    logs: Sequence[Log], tracker: Tracker, live: bool, progress: bool
+) -> Transcript:
     """Each log is judged apart. Where there are several, or several channels, rows say which."""
     labels = ["file"] * (len(logs) > 1) + ["channel"] * any(len(g.channel_names) > 1 for g in logs)
 
     def sections() -> Iterator[Section]:
         total, pause = sum(log.messages for log in logs), 0.5 if sys.stderr.isatty() else 5
-        with tqdm(desc="Annotating", total=total, unit=" messages", mininterval=pause) as bar:
+        with tqdm(
+            desc="Annotating",
+            total=total,
+            unit=" messages",
+            mininterval=pause,
+            disable=not progress,
+        ) as bar:
             for log in logs:
                 for channel, entries in log.channels():
                     source = {"file": log.name, "channel": channel}
