@@ -50,7 +50,8 @@ class NoiseData:
     """Small talk is noise in a channel, and a channel's lines are noise in small talk."""
 
     def __init__(self, channels: Sequence[Stretch], small_talk: Sequence[Stretch]) -> None:
-        self.channels, self.small_talk = channels, small_talk
+        self.channels = channels = [s for s in channels if len(s.lines) >= TOKENS]
+        self.small_talk = small_talk = [s for s in small_talk if len(s.lines) >= TOKENS]
         self.channel_lines = _pool(channels, openers=False)
         self.openers = _pool(channels, openers=True)
         self.small_talk_lines = _pool(small_talk or channels, openers=False)
