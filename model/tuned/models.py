@@ -83,4 +83,4 @@ class TunedModels:
             array = self._weights[wanted.name.removeprefix(WEIGHT)]
             model.graph.initializer.append(onnx.numpy_helper.from_array(array, wanted.name))
             model.graph.input.remove(wanted)
-        return session(model)
+        return session(model, keep_buffers=path != HINDSIGHT)  # its buffers take 200 MB
