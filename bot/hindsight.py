@@ -9,7 +9,7 @@ from .store import Store
 from .store.tables import HINDSIGHT, VERDICT, Record
 from .windows import Cast
 
-BEFORE, BLOCK, AFTER = 120, 256, 60
+BEFORE, BLOCK, AFTER = 120, 332, 60  # together, two of the tracker's own blocks
 UNREVIEWED = Record.hindsight_basis.is_(None), ~Record.aside
 
 

@@ -1,7 +1,8 @@
 """Runs the models in PyTorch: on a GPU, in training, and as the measure of the tuned path."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -15,6 +16,8 @@ from .w2w_live import Judged, LiveW2W, Memory
 from .window import Window
 
 Tensors = tuple[Tensor, ...]
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class EagerModels:
@@ -26,36 +29,45 @@ class EagerModels:
     def live(
         self, channels: Sequence[tuple[Arrays, Tensors | None]]
     ) -> list[tuple[Opinion, Tensors]]:
-        """Channels with as many new lines go through the models as one batch."""
-
-        def new_lines(row: int) -> int:
-            return int(channels[row][0][0].shape[1])
-
-        results: dict[int, tuple[Opinion, Tensors]] = {}
-        for _, group in groupby(sorted(range(len(channels)), key=new_lines), new_lines):
-            rows = list(group)
-            results.update(zip(rows, self._live([channels[row] for row in rows]), strict=True))
-        return [results[row] for row in range(len(channels))]
+        return _in_batches(self._live, channels, [arrays for arrays, _ in channels])
 
     @torch.inference_mode()
-    def hindsight(self, window: Arrays) -> Opinion:
-        judged = self.w2w(Window.of(window, self.device), hindsight=True, scan=self.scan)
-        return Opinion(*(x[0].cpu().numpy() for x in opinion(judged, self.rarm)))
+    def hindsight(self, windows: Sequence[Arrays]) -> list[Opinion]:
+        return _in_batches(self._hindsight, windows, windows)
+
+    def _hindsight(self, batch: list[Arrays]) -> list[Opinion]:
+        return self._opinions(self.w2w(self._window(batch), hindsight=True, scan=self.scan))
 
     def _live(self, batch: list[tuple[Arrays, Tensors | None]]) -> list[tuple[Opinion, Tensors]]:
-        arrays = tuple(map(np.concatenate, zip(*(new for new, _ in batch), strict=True)))
         memories = (memory or self._blank_memory(new) for new, memory in batch)
         memory = Memory.of([torch.cat(parts) for parts in zip(*memories, strict=True)])
-        judged = self.w2w(Window.of(arrays, self.device), memory)
-        opinions = [x.cpu().numpy() for x in opinion(judged, self.rarm)]
+        judged = self.w2w(self._window([new for new, _ in batch]), memory)
         kept = judged.memory.tensors()
         return [
-            (Opinion(*(x[b] for x in opinions)), tuple(x[b : b + 1].clone() for x in kept))
-            for b in range(len(batch))
+            (found, tuple(x[b : b + 1].clone() for x in kept))
+            for b, found in enumerate(self._opinions(judged))
         ]
+
+    def _window(self, batch: list[Arrays]) -> Window:
+        return Window.of(tuple(map(np.concatenate, zip(*batch, strict=True))), self.device)
+
+    def _opinions(self, judged: Judged) -> list[Opinion]:
+        return list(map(Opinion, *(x.cpu().numpy() for x in opinion(judged, self.rarm))))
 
     def _blank_memory(self, arrays: Arrays) -> Tensors:
         return self.w2w.blank_memory(Window.of(blanks(arrays, REACH), self.device)).tensors()
+
+
+def _in_batches(
+    work: Callable[[list[T]], list[R]], items: Sequence[T], arrays: Sequence[Arrays]
+) -> list[R]:
+    """Items with as many lines go through the models together."""
+    by_length, results = defaultdict(list), dict[int, R]()
+    for row, (vectors, *_) in enumerate(arrays):
+        by_length[vectors.shape[1]].append(row)
+    for rows in by_length.values():
+        results.update(zip(rows, work([items[row] for row in rows]), strict=True))
+    return [results[row] for row in range(len(items))]
 
 
 def opinion(judged: Judged, rarm: LiveRarm | None) -> Tensors:

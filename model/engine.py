@@ -28,8 +28,8 @@ class Models(Protocol):
     def live(self, channels: Sequence[tuple[Arrays, Memory]]) -> list[tuple[Opinion, Memory]]:
         """Judge each channel's next lines, each from what came before it."""
 
-    def hindsight(self, window: Arrays) -> Opinion:
-        """Judge up to BEFORE + BLOCK + AFTER lines, each from all the others."""
+    def hindsight(self, windows: Sequence[Arrays]) -> list[Opinion]:
+        """Judge windows of up to BEFORE + BLOCK + AFTER lines, each line from all the others."""
 
 
 class SentenceEncoder(Protocol):

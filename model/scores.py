@@ -80,15 +80,14 @@ def score_live(
     return scores
 
 
-def score_block(models: Models, lines: Sequence[Line], vectors: Floats, start: int) -> list[Scores]:
-    """Score the block that begins at `start`, in hindsight."""
-    first = max(0, start - BEFORE)
-    context = slice(first, start + BLOCK + AFTER)
-    seated = Seating().seat(lines[context], vectors[context])
-    opinion = models.hindsight(seated.arrays)
-    return Thread().score(lines[first : start + BLOCK], seated, opinion)[start - first :]
-
-
-def score_in_hindsight(models: Models, lines: Sequence[Line], vectors: Floats) -> Iterator[Scores]:
-    for start in range(0, len(lines), BLOCK):
-        yield from score_block(models, lines, vectors, start)
+def score_in_hindsight(
+    models: Models, lines: Sequence[Line], vectors: Floats, starts: range | None = None
+) -> Iterator[Scores]:
+    """Score the blocks that begin at `starts`, or else all of them."""
+    starts = range(0, len(lines), BLOCK) if starts is None else starts
+    contexts = [slice(max(0, start - BEFORE), start + BLOCK + AFTER) for start in starts]
+    seatings = [Seating().seat(lines[context], vectors[context]) for context in contexts]
+    opinions = models.hindsight([seated.arrays for seated in seatings])
+    for start, context, seated, opinion in zip(starts, contexts, seatings, opinions, strict=True):
+        scores = Thread().score(lines[context.start : start + BLOCK], seated, opinion)
+        yield from scores[start - context.start :]

@@ -16,7 +16,7 @@ from .errors import RarmError
 from .lines import Line, LineReader
 from .loading import load
 from .message import Message, Verdict
-from .scores import Past, score_block, score_live
+from .scores import Past, score_in_hindsight, score_live
 from .weights_file import SHIPPED, WeightsFile
 
 CACHED_TEXTS = 8192
@@ -123,10 +123,10 @@ class Tracker:
             held, lines = held + new, lines + list(map(reader.read, new))
             gists = [line.gist for line in lines[len(vectors) :]]
             vectors = np.concatenate([vectors, self.embed(gists)])
-            while start < len(lines) and (ended or start + BLOCK + AFTER <= len(lines)):
-                scores = score_block(self._models, lines, vectors, start)
-                yield from map(decider.decide, held[start:], lines[start:], scores)
-                start += BLOCK
+            starts = range(start, len(lines) if ended else len(lines) - BLOCK - AFTER + 1, BLOCK)
+            scores = score_in_hindsight(self._models, lines, vectors, starts)
+            yield from map(decider.decide, held[start:], lines[start:], scores)
+            start += BLOCK * len(starts)
             done = max(0, start - BEFORE)
             held, lines, vectors, start = held[done:], lines[done:], vectors[done:], start - done
 

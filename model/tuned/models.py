@@ -1,7 +1,7 @@
 """W2W and RARM on ONNX Runtime. The graphs come from export.py, and take any weights that fit."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -44,10 +44,13 @@ class TunedModels:
     ) -> list[tuple[Opinion, Arrays]]:
         return self._workers.map(lambda channel: self._follow(*channel), channels)
 
-    def hindsight(self, window: Arrays) -> Opinion:
+    def hindsight(self, windows: Sequence[Arrays]) -> list[Opinion]:
+        return self._workers.map(partial(self._review, self._hindsight), windows)
+
+    def _review(self, graph: InferenceSession, window: Arrays) -> Opinion:
         missing = BEFORE + BLOCK + AFTER - window[0].shape[1]
         padded = (np.concatenate(x, 1) for x in zip(blanks(window, missing), window, strict=True))
-        results = self._hindsight.run(None, dict(zip(self._inputs, padded, strict=False)))
+        results = graph.run(None, dict(zip(self._inputs, padded, strict=False)))
         return Opinion(*(result[0, missing:] for result in results))
 
     def _follow(self, lines: Arrays, memory: Arrays | None) -> tuple[Opinion, Arrays]:

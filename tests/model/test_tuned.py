@@ -38,7 +38,7 @@ def test_the_graphs_compute_what_the_modules_do(count):
     weights, vectors = Weights.of(file), np.random.default_rng(0).normal(0, 0.05, (count, 384))
     arrays = Seating().seat(lines, vectors).arrays
     opinions = [
-        (*models.live([(arrays, None)])[0][0], *models.hindsight(arrays))
+        (*models.live([(arrays, None)])[0][0], *models.hindsight([arrays])[0])
         for models in (TunedModels(file), EagerModels(weights.w2w, weights.rarm))
     ]
     for tuned, eager in zip(*opinions, strict=True):
