@@ -83,6 +83,8 @@ class Housekeeping:
     async def _in_background(self, work: Callable[[Channel], None]) -> None:
         """For each public channel. What fails is tried again at the job's next turn."""
         for channel in await self.run(self._own_channels):
+            while self.responding.behind:  # live verdicts come first
+                await asyncio.sleep(1)
             if channel.private or self._stopping.is_set():
                 continue
             try:

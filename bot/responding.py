@@ -30,6 +30,7 @@ class Responding:
         self.answering, self.settings, self.store = answering, answering.settings, answering.store
         self.default_threshold = tracker.threshold
         self.unstored: deque[Record] = deque(maxlen=MAX_UNSTORED)  # the models never see these
+        self.behind = False
         self._windows = Windows(tracker, self.store.window)
         self._models = ThreadPoolExecutor(1, "models")
         self._rewritten: set[int] = set()
@@ -46,6 +47,7 @@ class Responding:
             unstored = [self.unstored.popleft() for _ in range(len(self.unstored))]
             limit = FETCHED_AT_ONCE if flooded else JUDGED_AT_ONCE
             records = await self.answering.run(self.store.undecided, networks, limit)
+            self.behind = len(records) > JUDGED_AT_ONCE // 2
             if not records and not unstored:
                 return
             if len(records) < JUDGED_AT_ONCE:

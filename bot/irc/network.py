@@ -27,6 +27,7 @@ CONNECT_SECONDS = 30
 STABLE_SECONDS = 60  # a connection that lasts this long resets the back-off
 MAX_UNSTORED = 20_000  # beyond this, lines wait in the socket
 STORED_AT_ONCE = 250
+GATHER_SECONDS = 0.08  # a transaction costs as much as a verdict, so lines share one
 UNSET = ChannelConfig()
 
 
@@ -75,6 +76,8 @@ class IrcNetwork:
                 if batch := self._unstored[:STORED_AT_ONCE]:
                     await inbox.deliver(batch)
                     del self._unstored[: len(batch)]
+                    if len(batch) < STORED_AT_ONCE:
+                        await asyncio.sleep(GATHER_SECONDS)
                 else:
                     await self._heard.wait()
                     self._heard.clear()
