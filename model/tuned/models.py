@@ -45,7 +45,11 @@ class TunedModels:
         return self._workers.map(lambda channel: self._follow(*channel), channels)
 
     def hindsight(self, windows: Sequence[Arrays]) -> list[Opinion]:
-        return self._workers.map(partial(self._review, self._hindsight), windows)
+        review = partial(self._review, self._hindsight)
+        # Each running block holds 100 MB. A bot's job has two, and is in no hurry.
+        return (
+            self._workers.map(review, windows) if len(windows) > 2 else list(map(review, windows))
+        )
 
     def _review(self, graph: InferenceSession, window: Arrays) -> Opinion:
         missing = BEFORE + BLOCK + AFTER - window[0].shape[1]
