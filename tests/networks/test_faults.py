@@ -152,10 +152,10 @@ async def test_a_flood_is_stored_and_explicit_addresses_are_answered(
     flooder, draw, held = await enter(ngircd.port, "flooder"), Random(0), []
     for burst in range(30):
         for _ in range(100):
-            await flooder.say(" ".join(f"word{draw.randrange(10**6)}" for _ in range(8)))
+            await flooder.say(" ".join(f"word{draw.randrange(10**6)}" for _ in range(14)))
         if burst == 20:
             await alice.say(QUESTION)
-        await asyncio.sleep(0.2)
+        await asyncio.sleep(0.1)
         held.append(len(bot.bot.networks[0]._unstored))
     assert "reset link" in await alice.answer()
     await bot.hears(flooder, "done")
