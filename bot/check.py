@@ -28,8 +28,7 @@ def checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
     yield "models", lambda: load_tracker(config.model).observe("check", "operator", "hello")
     yield "store", partial(_store, config)
     yield "export folder", partial(_export_folder, config)
-    networks: list[IrcConfig | MatrixConfig] = [*config.irc, *config.matrix]
-    for network in networks:
+    for network in config.networks:
         yield f"network {network.name}", partial(_log_in, network, config)
     for name in config.responders:
         yield f"responder {name}", partial(_ask, name, config)

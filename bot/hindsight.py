@@ -4,12 +4,13 @@ from datetime import UTC, datetime, timedelta
 from threading import Event
 
 from rarm.model import Tracker
+from rarm.model.engine import AFTER, BEFORE, BLOCK
 
 from .store import Store
 from .store.tables import HINDSIGHT, VERDICT, Record
 from .windows import Cast
 
-BEFORE, BLOCK, AFTER = 120, 332, 60  # together, two of the tracker's own blocks
+AT_ONCE = 2 * BLOCK - BEFORE - AFTER  # with its context, it fills two of the tracker's blocks
 UNREVIEWED = Record.hindsight_basis.is_(None), ~Record.aside
 
 
@@ -24,9 +25,9 @@ def review_channel(
             return
         first, ripe_before = waiting[0], datetime.now(UTC) - wait
         in_thread = Record.id >= first.id, Record.thread == first.thread, ~Record.aside
-        lines = store.earliest(channel_id, BLOCK + AFTER, *in_thread)
-        if len(lines) == BLOCK + AFTER:
-            ripe = lines[:BLOCK]
+        lines = store.earliest(channel_id, AT_ONCE + AFTER, *in_thread)
+        if len(lines) == AT_ONCE + AFTER:
+            ripe = lines[:AT_ONCE]
         elif first.time <= ripe_before:
             ripe = [
                 r for n, r in enumerate(lines) if r.time <= ripe_before or n + AFTER < len(lines)

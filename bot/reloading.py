@@ -21,7 +21,7 @@ def reloaded(running: Config, changed: Config) -> Config:
     before, after = (config.model_dump(exclude=RELOADED) for config in (running, changed))
     if stale := [table for table in before if before[table] != after[table]]:
         logger.warning("Some changes under %s need a restart", ", ".join(stale))
-    names = {irc.name for irc in changed.irc} | {matrix.name for matrix in changed.matrix}
+    names = {network.name for network in changed.networks}
     kept = {
         "irc": changed.irc + [irc for irc in running.irc if irc.name not in names],
         "matrix": changed.matrix + [m for m in running.matrix if m.name not in names],

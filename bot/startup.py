@@ -42,9 +42,9 @@ def prepare(config: Config) -> Iterator[Prepared]:
 
 
 def require_networks(config: Config) -> list[IrcConfig | MatrixConfig]:
-    if not config.irc and not config.matrix:
+    if not config.networks:
         raise RarmError("the config names no network: add an [[irc]] or a [[matrix]] table")
-    return [*config.irc, *config.matrix]
+    return config.networks
 
 
 def build_network(table: IrcConfig | MatrixConfig, config: Config) -> Network:

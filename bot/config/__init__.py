@@ -115,9 +115,13 @@ class Config(Table):
     irc: list[IrcConfig] = []
     matrix: list[MatrixConfig] = []
 
+    @property
+    def networks(self) -> list[IrcConfig | MatrixConfig]:
+        return [*self.irc, *self.matrix]
+
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:
-        names = [network.name for network in self.irc] + [network.name for network in self.matrix]
+        names = [network.name for network in self.networks]
         if twice := {name for name in names if names.count(name) > 1}:
             raise ValueError(f'name: two networks are called "{twice.pop()}": rename one')
         return self

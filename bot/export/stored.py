@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from heapq import merge
+from operator import attrgetter
 from typing import Any
 
 from cachetools import FIFOCache
@@ -84,7 +84,7 @@ def _is_called(channel: Channel, name: str | None) -> bool:
 def _items(archive: Archive, channel: Channel, people: People) -> Iterator[Item]:
     conversations: FIFOCache[int, int] = FIFOCache(LINKED_LINES)
     streams = archive.rows(Movement, channel.id), archive.rows(Record, channel.id)
-    for row in merge(*streams, key=_time):
+    for row in merge(*streams, key=attrgetter("time")):
         stored = row._asdict()
         if "kind" in stored:
             yield _moved(stored, people)
@@ -96,11 +96,6 @@ def _items(archive: Archive, channel: Channel, people: People) -> Iterator[Item]
         if said.row["conversation"]:
             conversations[stored["id"]] = said.row["conversation"]
         yield said
-
-
-def _time(row: Any) -> datetime:
-    time: datetime = row.time
-    return time
 
 
 def _said(stored: dict[str, Any], channel: Channel, people: People) -> Said:

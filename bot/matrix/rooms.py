@@ -51,10 +51,8 @@ class Room:
                 self._creators = {sender, *map(str, others if isinstance(others, list) else [])}
         if kind == "m.room.power_levels" and at(event, "state_key") == "":
             self._power_levels = content
-        if kind == "m.room.member" and at(event, "state_key") == self.state.own_user_id:
-            before = at(event, "unsigned", "prev_content", "membership")
-            if at(content, "membership") == "join" and before != "join":
-                self.joined_at = _milliseconds(event)
+        if membership_change(event) == "join" and event["state_key"] == self.state.own_user_id:
+            self.joined_at = _milliseconds(event)
 
     def hear(self, event: Any, authors: Mapping[str, str], history: bool) -> Event | None:
         """`authors` has the sender of the message that this one replies to, where that is known."""

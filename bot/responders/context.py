@@ -8,13 +8,13 @@ from rarm.model.names import without_call
 
 from ..commands import request
 from ..network import ME
+from ..pacing import EXCHANGE_ENDS
 from ..store import Store
 from ..store.choices import Identity
 from ..store.tables import Record
 from . import Question, Turn
 
 MAX_TURNS = 12
-SAME_EXCHANGE = timedelta(minutes=3)
 
 
 def question_of(record: Record, earlier: list[Record]) -> Question:
@@ -38,13 +38,15 @@ def conversation_of(record: Record, store: Store) -> list[Record]:
     opener = asker & (Record.basis == "room")
     same = func.coalesce(Record.conversation, 0) == (record.conversation or -1)
     # The models can miss a link, so lines just exchanged belong to the conversation anyway.
-    recent = Record.time > record.time - SAME_EXCHANGE
+    recent = Record.time > record.time - EXCHANGE_ENDS
     wanted = (exchange | opener) & same | exchange & recent & (Record.thread == record.thread)
     if record.quoted:
         wanted |= Record.id == record.quoted
     today = Record.time > record.time - timedelta(days=1)
     lines = store.latest(record, MAX_TURNS, ~Record.aside, today, wanted)
-    return [line for line in lines if not store.has_opted_out(record.channel.network, _whose(line))]
+    people = set(map(_whose, lines))
+    opted_out = {who for who in people if store.has_opted_out(record.channel.network, who)}
+    return [line for line in lines if _whose(line) not in opted_out]
 
 
 def _whose(line: Record) -> Identity:

@@ -15,12 +15,11 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 THREADS = min(CORES, 8)
 
 
-def session(model: ModelProto, threads: int = 1, keep_buffers: bool = True) -> InferenceSession:
+def session(model: ModelProto, keep_buffers: bool = True) -> InferenceSession:
     disable_telemetry_events()
     options = SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
     options.enable_cpu_mem_arena = options.enable_mem_pattern = keep_buffers
-    options.add_session_config_entry("session.force_spinning_stop", "1")
     return InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from support.matrix import MatrixPerson
 from support.people import IrcPerson
+from support.running import running
 from support.servers import InspIrcd, NgIrcd, Synapse
 
 CHANNELS = (f"#help{number}" for number in count())
@@ -58,3 +59,16 @@ async def enter(channel):
     yield enter
     for person in people:
         await person.close()
+
+
+@pytest.fixture
+async def alice(ngircd, enter):
+    return await enter(ngircd.port, "alice")
+
+
+@pytest.fixture
+async def bot(config, alice):
+    """The bot of the module's own `config`, once it has joined."""
+    async with running(config) as bot:
+        await alice.expect(":rarm!", "JOIN")
+        yield bot

@@ -14,18 +14,6 @@ def config(tmp_path, ngircd, channel):
     return write_config(tmp_path, irc_table(ngircd.port, channel))
 
 
-@pytest.fixture
-async def alice(ngircd, enter):
-    return await enter(ngircd.port, "alice")
-
-
-@pytest.fixture
-async def bot(config, alice):
-    async with running(config) as bot:
-        await alice.expect(":rarm!", "JOIN")
-        yield bot
-
-
 async def test_it_answers_a_follow_up_but_not_a_question_for_someone_else(
     bot, alice, ngircd, enter
 ):

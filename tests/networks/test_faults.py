@@ -31,18 +31,6 @@ def config(tmp_path, ngircd, channel):
     return write_config(tmp_path, unlimited, irc_table(ngircd.port, channel))
 
 
-@pytest.fixture
-async def alice(ngircd, enter):
-    return await enter(ngircd.port, "alice")
-
-
-@pytest.fixture
-async def bot(config, alice):
-    async with running(config) as bot:
-        await alice.expect(":rarm!", "JOIN")
-        yield bot
-
-
 async def test_twenty_kills_lose_nothing_stored_and_repeat_no_answer(config, alice, tmp_path):
     """Each question comes from a new nick, so that its answer can be told from the others."""
     draw, asked, kept = Random(0), [], []

@@ -58,11 +58,6 @@ async def webhook():
 
 
 @pytest.fixture
-async def alice(ngircd, enter):
-    return await enter(ngircd.port, "alice")
-
-
-@pytest.fixture
 def configure(tmp_path, ngircd, channel, webhook):
     def configure(*tables, **keys):
         (tmp_path / "token").write_text("sesame")
