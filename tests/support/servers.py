@@ -4,6 +4,7 @@ import json
 import os
 import pwd
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -41,6 +42,8 @@ def make_certificate(folder, name):
 
 class Server:
     """Subclasses fill the folder in `prepare`, and launch their programs in `start`."""
+
+    stop_signal = signal.SIGTERM
 
     def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="rarm-test-"))
@@ -94,7 +97,7 @@ class Server:
     def stop(self):
         while self.processes:
             process = self.processes.pop()
-            process.terminate()
+            process.send_signal(self.stop_signal)
             process.wait(30)
 
     def restart(self):
@@ -171,6 +174,8 @@ class Synapse(Server):
 
 
 class PostgreSql(Server):
+    stop_signal = signal.SIGINT  # on SIGTERM it waits for every client to leave
+
     def prepare(self):
         versions = map(str, Path("/usr/lib/postgresql").glob("*/bin"))
         self.path = os.pathsep.join([*versions, SEARCH_PATH])
