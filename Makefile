@@ -26,7 +26,7 @@ lint: .venv/dev-$(FILES)
 	$(BIN)/mypy plugins
 
 graphs: .venv/dev-$(FILES)
-	$(BIN)/python -m rarm.model.tuned.export
+	$(BIN)/python -m rarm.model.runtime.onnx.export
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from rarm.model import Message, RarmError, Tracker
-from rarm.model.tuned.runtime import CORES
+from rarm.model.runtime.onnx.sessions import CORES
 
 logger = logging.getLogger(__name__)
 
@@ -109,7 +109,7 @@ class Bench:
         import torch
         from transformers import BertConfig, BertModel
 
-        from rarm.model.encoder import choose_device
+        from rarm.model.runtime.pytorch.encoder import choose_device
 
         device, config = choose_device(self.device), BertConfig()
         model = torch.nn.Sequential(BertModel(config)).eval().to(device)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import func, or_
 
-from rarm.model.names import without_call
+from rarm.model.features.calls import without_call
 
 from .addressing import find_address
 from .export.periods import parse_duration

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from threading import Event
 
 from rarm.model import Tracker
-from rarm.model.engine import AFTER, BEFORE, BLOCK
+from rarm.model.runtime.interface import AFTER, BEFORE, BLOCK
 
 from .store import Store
 from .store.tables import HINDSIGHT, VERDICT, Record

@@ -7,7 +7,7 @@ from .config import BotConfig
 PRIVACY_CHOICES = "optout", "optin", "forget"
 # At the start of a line, or straight after its call.
 NOLOG = re.compile(
-    r"\s*(?P<call>(?:@?[^\s:,]+|[^:]{1,60})[:,]\s*|@\S+\s+)??\[nolog\]:?\s*", re.IGNORECASE
+    r"\s*+(?P<call>(?:[^\s:,]++|[^:]{1,60})[:,]\s*+|@\S++\s++)??\[nolog\]:?\s*+", re.IGNORECASE
 )
 
 

@@ -21,6 +21,23 @@ class Message:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Movement:
+    """A change in who is there. It gets no verdict. A `person` is an id, where there is one."""
+
+    time: datetime
+    kind: Change
+    name: str  # whom it happened to, or a ban's mask
+    other: str | None = None  # their new name, or who did it
+    reason: str | None = None
+    person: str | None = None
+    other_person: str | None = None
+
+    @property
+    def names_a_mask(self) -> bool:
+        return self.kind in ("ban", "unban") and "!" in self.name
+
+
+@dataclass(frozen=True, kw_only=True)
 class Verdict:
     """Who a message is for. docs/verdicts.md explains each field."""
 

@@ -4,9 +4,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from .engine import AFTER, BEFORE, BLOCK, Floats, Memory, Models, Opinion
-from .lines import REACH, Line
-from .seating import Seated, Seating
+from .features.lines import REACH, Line
+from .features.seating import Seated, Seating
+from .runtime.interface import AFTER, BEFORE, BLOCK, Floats, Memory, Models, Opinion
 
 Addressees = dict[str | None, float]  # None is nobody
 LINK_SHARE = 0.8  # of the belief in an addressee; the rest is W2W's direct choice

@@ -10,14 +10,14 @@ from threading import Lock
 import numpy as np
 from cachetools import LRUCache
 
-from .decide import Decider, Policy
-from .engine import AFTER, BEFORE, BLOCK, Floats
 from .errors import RarmError
-from .lines import Line, LineReader
-from .loading import load
+from .features.lines import Line, LineReader
 from .message import Message, Verdict
+from .runtime.interface import AFTER, BEFORE, BLOCK, Floats
+from .runtime.loading import load
+from .runtime.weights_file import SHIPPED, WeightsFile
 from .scores import Past, score_in_hindsight, score_live
-from .weights_file import SHIPPED, WeightsFile
+from .verdicts import Decider, Standards
 
 CACHED_TEXTS = 8192
 READ_AHEAD = 8 * BLOCK  # the encoder is faster on many lines at once
@@ -150,4 +150,4 @@ class Tracker:
 
     def _decider(self, temperature: float) -> Decider:
         offset = self._calibration.noise_offset if self.veto else -np.inf
-        return Decider(Policy(temperature, offset, self.threshold))
+        return Decider(Standards(temperature, offset, self.threshold))

@@ -15,8 +15,8 @@ from collections import Counter
 from pathlib import Path
 from zlib import crc32
 
+from rarm.model.features.calls import NICK
 from rarm.model.logs import read_log
-from rarm.model.names import NICK
 from support.hosts import request
 from support.people import IrcPerson
 from support.running import COMMAND, irc_table, stored, table, write_config

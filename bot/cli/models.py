@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from rarm.model import RarmError
-from rarm.model.labels import read_labelled_folder
+from rarm.model.logs.labels import read_labelled_folder
 from rarm.model.text import decode
 
 from .options import Device, Encoder, Output, Threshold, Weights, opened
@@ -40,12 +40,12 @@ def train(
     for folder in work, output.parent:
         folder.mkdir(parents=True, exist_ok=True)
 
-    from rarm.model.encoder import Encoder as SentenceEncoder
-    from rarm.model.encoder_files import DEFAULT_ENCODER
     from rarm.model.papers import experiments
+    from rarm.model.runtime.encoder_files import DEFAULT_ENCODER
+    from rarm.model.runtime.pytorch.encoder import Encoder as SentenceEncoder
+    from rarm.model.runtime.weights_file import SHIPPED, WeightsFile
     from rarm.model.training import recipes
     from rarm.model.training.corpus import Corpus
-    from rarm.model.weights_file import SHIPPED, WeightsFile
 
     if data is None:
         base = WeightsFile.read(weights or SHIPPED)

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, TextIO
 
 from typer import Option
 
-from ..export.files import replacing
+from rarm.model.files import replacing
 
 ConfigFile = Annotated[Path, Option(help="The bot's TOML file.")]
 Threshold = Annotated[float | None, Option(help="The confidence that is actionable.")]
@@ -30,5 +30,5 @@ def opened(output: Path | None) -> Iterator[TextIO]:
         with output.open("w", encoding="utf-8") as device:
             yield device
     else:
-        with replacing(output) as file:
+        with replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             yield file

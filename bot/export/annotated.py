@@ -8,7 +8,8 @@ from typing import Never
 from tqdm import tqdm
 
 from rarm.model import Message, Tracker, Verdict
-from rarm.model.logs import Entry, Happening, Log
+from rarm.model.logs import Entry, Log
+from rarm.model.message import Movement as Happening
 
 from .transcript import VERDICT_COLUMNS, Item, Moved, Said, Section, Transcript
 

@@ -12,12 +12,13 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from rarm.model.files import replacing
+
 from ..settings import Settings
 from ..store import Store
 from ..store.archive import Archive, Period
 from ..store.tables import Channel, Export, Record
 from . import Format
-from .files import replacing
 from .formats import SUFFIXES, write
 from .pseudonyms import pseudonymised
 from .stored import Selection, stored_transcript
@@ -93,7 +94,7 @@ class ExportFolder:
             config.folder.mkdir(parents=True)
             config.folder.chmod(0o711 if config.url else 0o700)
         transcript = stored_transcript(self.store, [channel], Selection(period))
-        with replacing(path) as file:
+        with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             write(pseudonymised(transcript) if config.pseudonymise else transcript, format, file)
             record_export(self.store, [channel], by, format, period, file=str(path), oldest=oldest)
         path.chmod(0o644 if config.url else 0o600)

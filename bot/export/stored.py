@@ -9,7 +9,7 @@ from typing import Any
 from cachetools import FIFOCache
 
 from rarm.model import RarmError
-from rarm.model.logs import Happening
+from rarm.model.message import Movement as Happening
 
 from ..config import FAQ
 from ..gate import Reason

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from rarm.model import Verdict
-from rarm.model.logs import Happening
+from rarm.model.message import Movement as Happening
 
 VERDICT_COLUMNS = [column.name for column in fields(Verdict)]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from rarm.model.logs import Happening
+from rarm.model.message import Movement as Happening
 from rarm.model.text import without_formatting
 
 from ..gate import Reason

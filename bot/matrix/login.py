@@ -8,6 +8,7 @@ from typing import Any
 from nio import AsyncClient, AsyncClientConfig, ErrorResponse, LocalProtocolError
 
 from rarm.model import RarmError
+from rarm.model.files import replacing
 
 from ..config.networks import MatrixConfig
 
@@ -130,8 +131,7 @@ class Account:
         return {"user_id": self.config.user_id, "device_id": device_id, "pickle_key": key}
 
     def _save(self, device: dict[str, str]) -> None:
-        partial = self._path.with_suffix(".partial")
-        partial.touch(mode=0o600)
-        partial.write_text(json.dumps(device))
-        partial.replace(self._path)
+        with replacing(self._path) as partial:
+            partial.touch(mode=0o600)
+            partial.write_text(json.dumps(device))
         self._device = device

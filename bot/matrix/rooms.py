@@ -6,7 +6,7 @@ from typing import Any
 
 from nio import MatrixRoom
 
-from rarm.model.matrix import Content, at, membership_change, read_content, text_at
+from rarm.model.logs.matrix_events import Content, at, membership_change, read_content, text_at
 from rarm.model.message import Change
 
 from ..addressing import find_address

@@ -16,7 +16,7 @@ from nio import (
 )
 from nio import Event as RoomEvent
 
-from rarm.model.matrix import at, text_at
+from rarm.model.logs.matrix_events import at, text_at
 
 from ..config.networks import MatrixConfig
 from ..network import Event, Inbox, Redacted

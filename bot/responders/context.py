@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from sqlalchemy import func
 
-from rarm.model.names import without_call
+from rarm.model.features.calls import without_call
 
 from ..commands import request
 from ..network import ME

@@ -13,7 +13,7 @@ from ..config.toml_file import read_toml
 from . import Answer, Question
 
 if TYPE_CHECKING:
-    from rarm.model.engine import Floats
+    from rarm.model.runtime.interface import Floats
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 # "thanks, and how do I ...?" is also tried without the words that lead up to the question.

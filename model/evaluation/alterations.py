@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from ..labels import LabelledLog
+from ..features.calls import NICK
+from ..logs.labels import LabelledLog
 from ..message import Message
-from ..names import NICK
 
 MIN_PLANTED_WORDS = 8  # shorter small talk fits any conversation
 QUESTION = re.compile(r"(how|what|why|where|who|which|can|is|are|does|do|any\w*)\b", re.IGNORECASE)

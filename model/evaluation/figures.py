@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..labels import LabelledLog
+from ..logs.labels import LabelledLog
 from ..message import Message, Verdict
 
 # The corpus's own bots, whose lines nobody needs a model for.

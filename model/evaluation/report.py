@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from ..errors import RarmError
-from ..labels import LabelledLog
+from ..logs.labels import LabelledLog
 from ..message import Message
 from ..progress import track
 from ..tracker import Tracker

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 
-from ..labels import LabelledLog
+from ..logs.labels import LabelledLog
 from ..message import Message
 from .figures import Outcome
 

@@ -9,10 +9,10 @@ import ijson
 from cachetools import FIFOCache
 
 from ..errors import RarmError
-from ..matrix import at, membership_change, read_content, text_at
-from ..message import Message
-from .entries import Found, Happening, Unreadable
+from ..message import Message, Movement
+from .entries import Found, Unreadable
 from .files import MAX_LINE_CHARACTERS, repaired
+from .matrix_events import at, membership_change, read_content, text_at
 
 REMEMBERED_EVENTS = 10_000
 UNDECRYPTED = "m.bad.encrypted"
@@ -56,7 +56,7 @@ class _Room:
         if (kind := membership_change(event)) and kind != "rename":
             name, reason = self._name(event["state_key"]), text_at(event, "content", "reason")
             other = None if name == speaker else speaker
-            yield Happening(time=time, kind=kind, name=name, other=other, reason=reason)
+            yield Movement(time=time, kind=kind, name=name, other=other, reason=reason)
         if event["type"] == "m.room.encrypted" or at(event, "content", "msgtype") == UNDECRYPTED:
             yield Unreadable(line)
         content = read_content(at(event, "content")) if event["type"] == "m.room.message" else None

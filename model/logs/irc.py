@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from ..message import Change, Message
+from ..message import Change, Message, Movement
 from .clock import STAMP, Clock
-from .entries import Found, Happening, Unreadable
+from .entries import Found, Unreadable
 
 RANK = r"[ ~&@%+]*"
 HEADER = re.compile(r"--- (Log|Day) |\*{4} |\t?\*{4}  |\S+ \S+\t\t?\*{4} ")
@@ -28,7 +28,7 @@ HEXCHAT_STATUS = re.compile(
 
 HOST = r"(?: [\[(<]\S*[\])>])?"
 REASON = r"(?:\s+[\[(](?P<reason>.*)[\])])?"
-HAPPENINGS: list[tuple[Change, str]] = [
+MOVEMENTS: list[tuple[Change, str]] = [
     ("join", rf"(?P<name>\S+){HOST}\s+has joined"),
     ("join", r"Joins: (?P<name>\S+)"),
     ("leave", rf"(?P<name>\S+){HOST}\s+has (?:left|quit)(?: [#&]\S+| IRC)?{REASON}"),
@@ -41,7 +41,7 @@ HAPPENINGS: list[tuple[Change, str]] = [
     ("unban", r"[Mm]ode[/ ]\S+ \[-b (?P<name>\S+)\]\s+by (?P<other>\S+)"),
     ("unban", r"(?P<other>\S+) (?:sets mode: -b|removes ban on) (?P<name>\S+)"),
 ]
-PATTERNS = [(kind, re.compile(pattern)) for kind, pattern in HAPPENINGS]
+PATTERNS = [(kind, re.compile(pattern)) for kind, pattern in MOVEMENTS]
 
 
 def read_irc(rows: Iterable[str], file_name: str) -> Iterator[Found]:
@@ -55,7 +55,7 @@ def read_irc(rows: Iterable[str], file_name: str) -> Iterator[Found]:
         elif stamp := STAMP.match(row):
             yield from _read_stamped(line, row[stamp.end() :], stamp, clock)
         elif row.startswith("==="):  # irclogs.ubuntu.com gives these no time
-            yield from _happening(row[3:].strip(), clock.last)
+            yield from _movement(row[3:].strip(), clock.last)
         elif row.strip():
             yield Unreadable(line)
 
@@ -67,18 +67,18 @@ def _read_stamped(line: int, rest: str, stamp: re.Match[str], clock: Clock) -> I
         yield Unreadable(line)
         return
     if status := STATUS.match(rest) or HEXCHAT_STATUS.match(rest):
-        yield from _happening(rest[status.end() :], time)
+        yield from _movement(rest[status.end() :], time)
     elif said := SAID.match(rest) or ACTED.match(rest) or SAID_IN_WEECHAT.match(rest):
         yield Message(line=line, time=time, speaker=said["nick"].strip(), text=said["text"].strip())
     elif not NOTICE.match(rest):
         yield Unreadable(line)
 
 
-def _happening(text: str, time: datetime) -> Iterator[Happening]:
+def _movement(text: str, time: datetime) -> Iterator[Movement]:
     """Topics, other modes and the like give nothing."""
     for kind, pattern in PATTERNS:
         if found := pattern.match(text):
             parts = {key: value or None for key, value in found.groupdict().items()}
             other, reason = parts.get("other"), parts.get("reason")
-            yield Happening(time=time, kind=kind, name=found["name"], other=other, reason=reason)
+            yield Movement(time=time, kind=kind, name=found["name"], other=other, reason=reason)
             return

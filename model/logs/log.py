@@ -20,7 +20,7 @@ from .irc import read_irc
 logger = logging.getLogger(__name__)
 
 ELEMENT = re.compile(r'\s*\{(?!.*"speaker"\s*:).*"messages"\s*:\s*\[', re.DOTALL)
-JSON_LINES = re.compile(r'^\s*\{.*"speaker"\s*:', re.MULTILINE)
+JSON_LINES = re.compile(r'^[ \t]*\{.*"speaker"\s*:', re.MULTILINE)
 HEADER_ROWS = 20
 PATIENCE = 500  # unreadable lines before the first message
 NOT_A_LOG = (
@@ -83,7 +83,7 @@ class Log:
 def _names_in(entry: Entry) -> Iterable[str]:
     if isinstance(entry, Message):
         return filter(None, [entry.speaker, entry.addressee])
-    return filter(None, [entry.other, None if "!" in entry.name else entry.name])
+    return filter(None, [entry.other, None if entry.names_a_mask else entry.name])
 
 
 def _read_any(file: TextIO, path: Path) -> Iterator[Found]:

@@ -11,16 +11,16 @@ from safetensors import safe_open
 from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 
-from ..encoder import Encoder
-from ..encoder_files import DEFAULT_ENCODER
 from ..errors import RarmError
+from ..logs.sessions import Session, sessions
+from ..rarm.paper import PaperRarm, draw_example
+from ..runtime.encoder_files import DEFAULT_ENCODER
+from ..runtime.pytorch.encoder import Encoder
 from ..training.corpus import Corpus
 from ..training.loop import Schedule, fit
 from ..training.stretches import fingerprint
-from ..w2w import Ablation
-from .rarm import PaperRarm, draw_example
-from .sessions import Session, sessions
-from .w2w import PaperW2W
+from ..w2w.cells import Ablation
+from ..w2w.paper import PaperW2W
 
 # A MiniLM that already compares two texts, which RARM cannot learn from a small sample.
 CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"

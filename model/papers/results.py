@@ -10,14 +10,14 @@ from typing import Any
 import torch
 
 from ..errors import RarmError
-from ..lines import describe
+from ..features.lines import describe
+from ..logs.sessions import Session
 from ..progress import track
-from ..rarm import KINDS
+from ..rarm.cells import KINDS
+from ..rarm.paper import Example, PaperRarm, draw_example
 from ..training.corpus import Corpus
+from ..w2w.paper import PaperW2W
 from .experiments import RUNS, load, read_sessions, read_small_talk
-from .rarm import Example, PaperRarm, draw_example
-from .sessions import Session
-from .w2w import PaperW2W
 
 RARM_SAMPLE = 1500
 BATCH = 32

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from random import Random
 
-from ..names import Mention
+from ..features.mentions import Mention
 from .stretches import Stretch
 
 

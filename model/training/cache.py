@@ -7,7 +7,8 @@ from pathlib import Path
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from ..encoder import Encoder
+from ..files import replacing
+from ..runtime.pytorch.encoder import Encoder
 
 
 class VectorCache:
@@ -21,9 +22,8 @@ class VectorCache:
         key = sha256("\n".join([self.encoder.source, *texts]).encode()).hexdigest()
         path = self.folder / f"{key[:32]}.safetensors"
         if not path.exists():
-            partial = path.with_suffix(".partial")
             rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
             vectors = self.encoder.encode(list(rows))[[rows[text] for text in texts]]
-            save_file({"vectors": vectors.half().cpu()}, partial)
-            partial.replace(path)
+            with replacing(path) as partial:
+                save_file({"vectors": vectors.half().cpu()}, partial)
         return load_file(path)["vectors"].clone()

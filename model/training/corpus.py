@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import RarmError
-from ..labels import LabelledLog, read_labelled_folder
+from ..files import replacing
 from ..logs import read_log
+from ..logs.labels import LabelledLog, read_labelled_folder
 from ..message import Message
 
 TURN = re.compile(r"^User [12]: *(\S.*)$", re.MULTILINE)
@@ -26,9 +27,11 @@ class Corpus:
         """Each day of each channel in ubuntu-2013."""
         unpacked = self.work / "corpus"
         if not unpacked.exists():
-            with tarfile.open(self._find("ubuntu-2013.tar.xz")) as archive:
-                archive.extractall(unpacked.with_suffix(".partial"), filter="data")
-            unpacked.with_suffix(".partial").rename(unpacked)
+            with (
+                tarfile.open(self._find("ubuntu-2013.tar.xz")) as archive,
+                replacing(unpacked) as partial,
+            ):
+                archive.extractall(partial, filter="data")
         paths = sorted((unpacked / "ubuntu-2013" / split).rglob("*.txt"))
         return {path: read_log(path) for path in paths}
 

@@ -10,6 +10,7 @@ from zlib import crc32
 import torch
 from torch import Tensor, nn
 
+from ..files import replacing
 from ..progress import track
 
 logger = logging.getLogger(__name__)
@@ -66,9 +67,7 @@ def fit(
             stepper.step()
         if (step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == schedule.steps:
             states = [stepper.state_dict() for stepper in steppers]
-            partial = checkpoint.with_suffix(".partial")
-            torch.save(
-                {"model": model.state_dict(), "optimisers": states, "steps": step + 1}, partial
-            )
-            partial.replace(checkpoint)
+            saved = {"model": model.state_dict(), "optimisers": states, "steps": step + 1}
+            with replacing(checkpoint) as partial:
+                torch.save(saved, partial)
     model.eval()

@@ -8,12 +8,12 @@ from random import Random
 import torch
 from torch import Tensor
 
-from ..cues import Cues
-from ..lines import Line, describe
-from ..rarm import KINDS, NOISE
-from ..rarm_live import BAG_OF_WORDS, TOKENS, LiveRarm, Queries
-from ..seating import Seating
-from ..window import Window
+from ..features.cues import Cues
+from ..features.lines import Line, describe
+from ..features.seating import Seating
+from ..features.window import Window
+from ..rarm.cells import KINDS, NOISE
+from ..rarm.live import BAG_OF_WORDS, TOKENS, LiveRarm, Queries
 from .augment import hide_names, quieten
 from .cache import VectorCache
 from .stretches import Stretch, Target

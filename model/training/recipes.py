@@ -9,16 +9,16 @@ from random import Random
 import torch
 from torch import Tensor, nn
 
-from ..encoder import Encoder
 from ..errors import RarmError
-from ..labels import LabelledLog
 from ..logs import find_logs
+from ..logs.labels import LabelledLog
 from ..message import Message
 from ..progress import track
-from ..rarm_live import LiveRarm, RarmConfig
-from ..w2w_live import LiveW2W, W2WConfig
-from ..weights import Weights
-from ..weights_file import Calibration, WeightsFile
+from ..rarm.live import LiveRarm, RarmConfig
+from ..runtime.pytorch.encoder import Encoder
+from ..runtime.pytorch.weights import Weights
+from ..runtime.weights_file import Calibration, WeightsFile
+from ..w2w.live import LiveW2W, W2WConfig
 from .cache import VectorCache
 from .calibrate import calibrate
 from .corpus import Corpus

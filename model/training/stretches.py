@@ -7,8 +7,8 @@ from hashlib import sha256
 import torch
 from torch import Tensor
 
-from ..labels import LabelledLog
-from ..lines import REACH, Line, LineReader
+from ..features.lines import REACH, Line, LineReader
+from ..logs.labels import LabelledLog
 from ..message import Message
 from .cache import VectorCache
 

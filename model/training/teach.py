@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from ..eager import EagerModels
+from ..files import replacing
 from ..progress import track
+from ..runtime.pytorch.models import TorchModels
 from ..scores import score_in_hindsight
-from ..w2w_live import LiveW2W
+from ..w2w.live import LiveW2W
 from .stretches import Stretch, Target, fingerprint
 
 Key = TypeVar("Key")
@@ -26,8 +27,8 @@ def model_labelled(
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         labels = [_label(stretch, teachers) for stretch in track(stretches, "Labelling")]
-        path.with_suffix(".partial").write_text(json.dumps(labels))
-        path.with_suffix(".partial").replace(path)
+        with replacing(path) as partial:
+            partial.write_text(json.dumps(labels))
     return [
         replace(stretch, targets=[Target(dict(parents), dict(names)) for parents, names in rows])
         for stretch, rows in zip(stretches, json.loads(path.read_text()), strict=True)
@@ -37,7 +38,7 @@ def model_labelled(
 def _label(stretch: Stretch, teachers: Sequence[LiveW2W]) -> list[object]:
     """The teachers' mean opinion, except that a call by name is taken as it stands."""
     # The scans would triple the time, and change next to nothing.
-    models = (EagerModels(teacher, None, scan=False) for teacher in teachers)
+    models = (TorchModels(teacher, None, scan=False) for teacher in teachers)
     opinions = (score_in_hindsight(m, stretch.lines, stretch.vectors.numpy()) for m in models)
     rows: list[object] = []
     for row, (line, *scores) in enumerate(zip(stretch.lines, *opinions, strict=True)):

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..cues import Beliefs
 from ..errors import RarmError
-from ..lines import REACH, VOCABULARY
-from ..seating import SEATS, Seating
-from ..w2w_live import LiveW2W
-from ..window import Window
+from ..features.cues import Beliefs
+from ..features.lines import REACH, VOCABULARY
+from ..features.seating import SEATS, Seating
+from ..features.window import Window
+from ..w2w.live import LiveW2W
 from .augment import hide_names, quieten
 from .stretches import Stretch
 

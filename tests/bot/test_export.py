@@ -17,8 +17,8 @@ from rarm.bot.network import Place
 from rarm.bot.store import archive
 from rarm.bot.store.archive import Period
 from rarm.model import RarmError
-from rarm.model.labels import read_labelled
 from rarm.model.logs import Log, read_log
+from rarm.model.logs.labels import read_labelled
 from support.chat import chat
 from support.records import add, happened, heard, judge, stored_rows, transcript_of
 

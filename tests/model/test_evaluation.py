@@ -6,9 +6,9 @@ import pytest
 
 from rarm.model.evaluation import alterations, figures, rules
 from rarm.model.evaluation.figures import Outcome
-from rarm.model.labels import read_labelled_folder
+from rarm.model.logs.labels import read_labelled_folder
+from rarm.model.logs.sessions import Session, Turn, sessions
 from rarm.model.papers.results import ranking_figures
-from rarm.model.papers.sessions import Session, Turn, sessions
 from support.chat import chat, write_labelled
 from support.running import rarm_bot
 

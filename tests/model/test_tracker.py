@@ -7,8 +7,8 @@ import torch
 from transformers import BertConfig, BertModel
 
 from rarm.model import RarmError, Tracker
-from rarm.model.encoder import Encoder
-from rarm.model.weights_file import SHIPPED
+from rarm.model.runtime.pytorch.encoder import Encoder
+from rarm.model.runtime.weights_file import SHIPPED
 from support.chat import chat
 
 HELPING = [

@@ -11,10 +11,12 @@ import torch
 from rarm.bot.app import load_tracker
 from rarm.bot.config import read_config
 from rarm.model import RarmError, Tracker
-from rarm.model.encoder import Encoder
-from rarm.model.labels import read_labelled_folder
+from rarm.model.logs.labels import read_labelled_folder
 from rarm.model.papers import experiments
 from rarm.model.papers.results import results
+from rarm.model.runtime.pytorch.encoder import Encoder
+from rarm.model.runtime.pytorch.weights import Weights
+from rarm.model.runtime.weights_file import SHIPPED, WeightsFile
 from rarm.model.training import loop
 from rarm.model.training.augment import conversations, hide_names, quieten
 from rarm.model.training.cache import VectorCache
@@ -23,8 +25,6 @@ from rarm.model.training.loop import Schedule, fit
 from rarm.model.training.muon import muon
 from rarm.model.training.recipes import Trainer
 from rarm.model.training.stretches import labelled_stretch
-from rarm.model.weights import Weights
-from rarm.model.weights_file import SHIPPED, WeightsFile
 from support.chat import chat, write_labelled, write_log
 from support.running import rarm_bot
 

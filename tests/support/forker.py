@@ -8,7 +8,7 @@ import signal
 import sys
 
 import rarm.bot.app
-import rarm.model.tuned.encoder  # noqa: F401
+import rarm.model.runtime.onnx.encoder  # noqa: F401
 from rarm.bot.cli import main
 
 child = None

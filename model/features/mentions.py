@@ -1,0 +1,58 @@
+"""Finds the names that stand in a message short of a call."""
+
+import re
+from collections.abc import Collection
+from difflib import get_close_matches
+from enum import IntEnum
+
+from .calls import NICK, OPENING_CALL
+
+URL = re.compile(r"\b(?:[a-z][a-z0-9+.-]{1,9}://|www\.)\S+", re.IGNORECASE)
+# A name that is part of a path, a host name or an e-mail address is not a mention.
+WORD = re.compile(rf"(?<![\w/\[\]\\`^{{}}|-])(?<!\w[.@])(?>{NICK})(?![/@]\w)")
+
+
+class Mention(IntEnum):
+    """How a message names someone, weakest first."""
+
+    ALIKE = 1  # a word near the start or end is part of the name
+    PASSING = 2  # ask bob about it
+    LAST_WORD = 3  # thanks bob
+    MISSPELT_CALL = 4  # bbo: try this
+    FIRST_WORD = 5  # bob try this
+    CALL = 6  # bob: try this
+
+
+def find_mentions(text: str, names: Collection[str]) -> tuple[dict[str, Mention], str]:
+    """The case-folded `names` that stand in a text short of a call, and the text without them."""
+    mentions: dict[str, Mention] = {}
+    opening = OPENING_CALL.match(text)
+    if opening and opening.end() < len(text) and (name := _misspelt(opening[1].casefold(), names)):
+        mentions[name] = Mention.MISSPELT_CALL
+        text = text[opening.end() :]
+    words = list(WORD.finditer(URL.sub(lambda url: "/" * len(url[0]), text)))
+    for place, found in reversed(list(enumerate(words))):
+        word, first, last = found[0].casefold(), place == 0, place == len(words) - 1
+        if word in names:
+            kind = Mention.FIRST_WORD if first else Mention.LAST_WORD if last else Mention.PASSING
+            mentions[word] = max(kind, mentions.get(word, kind))
+            text = text[: found.start()] + text[found.end() :]
+        elif (place < 2 or last) and (name := _shortened(word, names)):
+            mentions.setdefault(name, Mention.ALIKE)
+    return mentions, text.strip()
+
+
+def _misspelt(word: str, names: Collection[str]) -> str | None:
+    if " " in word or word in names:
+        return None
+    return _shortened(word, names) or next(iter(get_close_matches(word, names, 1, 0.75)), None)
+
+
+def _shortened(word: str, names: Collection[str]) -> str | None:
+    """The name that a word is short for: `lukus` for `lukus001`, or `bob` for `[bob]_`."""
+    for name in names:
+        if word in name:
+            bare = name.strip("0123456789[]\\`^{}|_-")
+            if (len(word) > 2 and word == bare) or (len(word) > 3 and bare.startswith(word)):
+                return name
+    return None

@@ -1,0 +1,39 @@
+"""What the tracker needs of a way to run the models: eager PyTorch, or the tuned graphs."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..features.lines import REACH
+from ..features.seating import Arrays
+
+# Hindsight judges a block at a time, with some lines on either side.
+BEFORE, BLOCK, AFTER = REACH + 40, 256, 60
+
+Floats = NDArray[np.float32]
+Memory = Any  # an engine's own record of a channel's last lines; None before the first
+
+
+class Opinion(NamedTuple):
+    """Of T lines."""
+
+    addressees: Floats  # [T, SEATS], the remainder being nobody
+    parents: Floats  # [T, REACH + 1], by distance
+    noise_log_odds: Floats  # [T]
+
+
+class Models(Protocol):
+    def live(self, channels: Sequence[tuple[Arrays, Memory]]) -> list[tuple[Opinion, Memory]]:
+        """Judge each channel's next lines, each from what came before it."""
+
+    def hindsight(self, windows: Sequence[Arrays]) -> list[Opinion]:
+        """Judge windows of up to BEFORE + BLOCK + AFTER lines, each line from all the others."""
+
+
+class SentenceEncoder(Protocol):
+    source: str
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """Unit vectors, [len(texts), width]."""

@@ -1,0 +1,1 @@
+"""The tuned path for a CPU, on ONNX Runtime. It never imports torch."""

@@ -1,0 +1,115 @@
+"""A BERT encoder's layers as an ONNX graph, with int8 weights.
+
+Activations are scaled token by token. ONNX Runtime's own quantiser scales a whole batch, so a
+verdict would depend on the messages that happened to be encoded with it.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+
+from ..encoder_files import announce_download, encoder_file, unavailable
+from ..interface import Floats
+from .sessions import session
+
+MICROSOFT = "com.microsoft"
+STEP, ZERO = np.float32(1 / 127), np.uint8(128)
+
+
+def read_config(source: str) -> dict[str, Any]:
+    try:
+        config: dict[str, Any] = json.loads(encoder_file(source, "config.json").read_bytes())
+    except Exception as error:  # the hub's client has no one class of error
+        raise unavailable(source, error) from error
+    return config
+
+
+def is_supported(source: str) -> bool:
+    announce_download(source)
+    config = read_config(source)
+    positions = config.get("position_embedding_type", "absolute")
+    return (config.get("model_type"), config.get("hidden_act"), positions) == (
+        "bert",
+        "gelu",
+        "absolute",
+    )
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def add(self, kind: str, *inputs: Any, **attributes: Any) -> str:
+        """Inputs are the names of earlier results, or constants."""
+        names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
+        self.nodes.append(helper.make_node(kind, names, [f"n{len(self.nodes)}"], **attributes))
+        return str(self.nodes[-1].output[0])
+
+    def split(self, x: str, parts: int) -> list[str]:
+        names = [f"{x}.{part}" for part in range(parts)]
+        self.nodes.append(helper.make_node("Split", [x], names, axis=-1, num_outputs=parts))
+        return names
+
+    def model(self, output: str) -> ModelProto:
+        """From the input `x`."""
+        x, y = (helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in ("x", output))
+        graph = helper.make_graph(self.nodes, "encoder", [x], [y], self.constants)
+        opsets = [helper.make_opsetid("", 18), helper.make_opsetid(MICROSOFT, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+
+    def _constant(self, value: Any) -> str:
+        self.constants.append(numpy_helper.from_array(np.asarray(value), f"c{len(self.constants)}"))
+        return self.constants[-1].name
+
+
+def bert(config: dict[str, Any], tensor: Callable[[str], Floats]) -> ModelProto:
+    """From embedded tokens [B, L, width], with no padding, to the sum of their last states."""
+    graph, signed = Graph(), _signed_weights_are_exact()
+
+    def linear(x: str, *names: str) -> str:
+        weight, bias = (
+            np.concatenate([tensor(f"{n}.{p}") for n in names]) for p in ("weight", "bias")
+        )
+        return graph.add("Add", _product(graph, x, weight, signed), bias)
+
+    def norm(x: str, name: str) -> str:
+        parameters = tensor(f"{name}.LayerNorm.weight"), tensor(f"{name}.LayerNorm.bias")
+        return graph.add("LayerNormalization", x, *parameters, epsilon=config["layer_norm_eps"])
+
+    def residual(x: str, update: str, name: str) -> str:
+        return norm(graph.add("Add", linear(update, f"{name}.dense"), x), name)
+
+    x = norm("x", "embeddings")
+    for layer in (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"])):
+        projections = (f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))
+        heads = {"num_heads": config["num_attention_heads"], "domain": MICROSOFT}
+        attended = graph.add(
+            "MultiHeadAttention", *graph.split(linear(x, *projections), 3), **heads
+        )
+        x = residual(x, attended, f"{layer}.attention.output")
+        hidden = graph.add("Gelu", linear(x, f"{layer}.intermediate.dense"), domain=MICROSOFT)
+        x = residual(x, hidden, f"{layer}.output")
+    return graph.model(graph.add("ReduceSum", x, [1], keepdims=0))
+
+
+def _product(graph: Graph, x: str, weight: Floats, signed: bool) -> str:
+    scales = np.abs(weight).max(1).clip(min=1e-12) * STEP
+    steps = np.round(weight / scales[:, None]).T
+    matrix, zero = (steps.astype(np.int8), "") if signed else ((steps + 128).astype(np.uint8), ZERO)
+    peaks = graph.add("ReduceMax", graph.add("Abs", x), [-1])
+    tokens = graph.add("QuantizeLinear", graph.add("Div", x, peaks), STEP, ZERO)
+    product = graph.add(
+        "MatMulIntegerToFloat", tokens, matrix, STEP, scales, ZERO, zero, domain=MICROSOFT
+    )
+    return graph.add("Mul", product, peaks)
+
+
+def _signed_weights_are_exact() -> bool:
+    """They are the faster kind, but their sums overflow on x86 CPUs that lack VNNI."""
+    graph, ones = Graph(), np.ones((16, 64), np.float32)
+    model = graph.model(_product(graph, "x", ones, signed=True))
+    return bool(np.allclose(session(model).run(None, {"x": ones})[0], 64))

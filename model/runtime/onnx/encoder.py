@@ -1,0 +1,63 @@
+"""The sentence encoder on ONNX Runtime."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from ..encoder_files import MAX_TOKENS, WEIGHTS, encoder_file, unavailable
+from ..interface import Floats
+from .bert import bert, read_config
+from .sessions import Workers, session
+
+BATCH_TOKENS = 256  # their activations then fit in a core's cache
+
+
+class OnnxEncoder:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        config = read_config(source)
+        try:
+            self._tokenizer = Tokenizer.from_file(str(encoder_file(source, "tokenizer.json")))
+            path = encoder_file(source, WEIGHTS)
+
+            def tensor(name: str) -> Floats:
+                # Opened for each tensor, so that the file's pages do not stay resident.
+                with safe_open(path, "np") as file:
+                    names = file.keys()
+                    found = file.get_tensor(name if name in names else f"bert.{name}")
+                return np.asarray(found, np.float32)
+
+            self._words = tensor("embeddings.word_embeddings.weight").astype(np.float16)
+            positions = tensor("embeddings.position_embeddings.weight")[:MAX_TOKENS]
+            self._positions = positions + tensor("embeddings.token_type_embeddings.weight")[0]
+            self._session = session(bert(config, tensor))
+        except Exception as error:  # these libraries share no class of error
+            raise unavailable(source, error) from error
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._workers = Workers()
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """Texts of one length make a batch, so nothing is spent on padding."""
+        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        by_length = defaultdict(list)
+        for row, ids in enumerate(tokens):
+            by_length[len(ids)].append(row)
+        batches = [
+            rows[start : start + BATCH_TOKENS // length]
+            for length, rows in sorted(by_length.items(), reverse=True)
+            for start in range(0, len(rows), BATCH_TOKENS // length)
+        ]
+        vectors = np.empty((len(texts), self._words.shape[1]), np.float32)
+
+        def encode(rows: list[int]) -> None:
+            ids = np.array([tokens[row] for row in rows])
+            embedded = self._words[ids] + self._positions[: ids.shape[1]]
+            [sums] = self._session.run(None, {"x": embedded})
+            vectors[rows] = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+        self._workers.map(encode, batches)
+        return vectors

@@ -1,0 +1,72 @@
+"""The frozen sentence encoder in PyTorch: any Hugging Face encoder, with mean pooling."""
+
+from collections.abc import Sequence
+from threading import Lock
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+from transformers import AutoModel, AutoTokenizer
+from transformers.utils.logging import disable_progress_bar
+
+from rarm.model.errors import RarmError
+from rarm.model.progress import track
+
+from ..encoder_files import (
+    DEFAULT_ENCODER,
+    MAX_TOKENS,
+    WEIGHTS,
+    announce_download,
+    is_cached,
+    is_folder,
+    unavailable,
+)
+from ..interface import Floats
+
+BATCH_SIZES = {"cpu": 48, "cuda": 1024}
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise RarmError('device is "cuda", but PyTorch finds no GPU: use "auto" or "cpu"')
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+class Encoder:
+    def __init__(self, source: str = DEFAULT_ENCODER, device: str = "auto") -> None:
+        self.source = source
+        self.device = choose_device(device)
+        self._tokenising = Lock()
+        disable_progress_bar()  # type: ignore[no-untyped-call]
+        try:
+            announce_download(source)
+            needed = WEIGHTS, "tokenizer_config.json"
+            offline = is_folder(source) or all(is_cached(source, name) for name in needed)
+            self.tokenizer = AutoTokenizer.from_pretrained(source, local_files_only=offline)
+            self.transformer = AutoModel.from_pretrained(source, local_files_only=offline)
+        except Exception as error:  # transformers and its back ends share no error class
+            raise unavailable(source, error) from error
+        self.transformer.to(self.device).eval()
+        self.width: int = self.transformer.config.hidden_size
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        return self.encode(texts).cpu().numpy()
+
+    @torch.no_grad()
+    def encode(self, texts: Sequence[str]) -> Tensor:
+        """Unit vectors, [len(texts), width]. A GPU works in half precision."""
+        vectors = torch.empty(len(texts), self.width, device=self.device)
+        with self._tokenising:
+            tokens = self.tokenizer([*texts, ""], truncation=True, max_length=MAX_TOKENS)[
+                "input_ids"
+            ]
+        by_length = sorted(range(len(texts)), key=lambda row: len(tokens[row]))
+        size, kind = BATCH_SIZES[self.device.type], self.device.type
+        for start in track(range(0, len(texts), size), "Encoding"):
+            rows = by_length[start : start + size]
+            ids = {"input_ids": [tokens[row] for row in rows]}
+            batch = self.tokenizer.pad(ids, return_tensors="pt").to(self.device)
+            with torch.autocast(kind, torch.float16, enabled=kind == "cuda"):
+                states = self.transformer(**batch).last_hidden_state
+            vectors[rows] = normalize((states.float() * batch["attention_mask"][..., None]).sum(1))
+        return vectors

@@ -1,0 +1,80 @@
+"""Runs the models in PyTorch: on a GPU, in training, and as the measure of the tuned path."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rarm.model.features.lines import REACH
+from rarm.model.features.seating import Arrays, blanks
+from rarm.model.features.window import Window
+from rarm.model.rarm.live import LiveRarm, Queries
+from rarm.model.w2w.live import Judged, LiveW2W, Memory
+
+from ..interface import Opinion
+
+Tensors = tuple[Tensor, ...]
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class TorchModels:
+    def __init__(self, w2w: LiveW2W, rarm: LiveRarm | None, scan: bool = True) -> None:
+        self.w2w, self.rarm, self.scan = w2w, rarm, scan
+        self.device = w2w.rarity.device
+
+    @torch.inference_mode()
+    def live(
+        self, channels: Sequence[tuple[Arrays, Tensors | None]]
+    ) -> list[tuple[Opinion, Tensors]]:
+        return _in_batches(self._live, channels, [arrays for arrays, _ in channels])
+
+    @torch.inference_mode()
+    def hindsight(self, windows: Sequence[Arrays]) -> list[Opinion]:
+        return _in_batches(self._hindsight, windows, windows)
+
+    def _hindsight(self, batch: list[Arrays]) -> list[Opinion]:
+        return self._opinions(self.w2w(self._window(batch), hindsight=True, scan=self.scan))
+
+    def _live(self, batch: list[tuple[Arrays, Tensors | None]]) -> list[tuple[Opinion, Tensors]]:
+        memories = (memory or self._blank_memory(new) for new, memory in batch)
+        memory = Memory.of([torch.cat(parts) for parts in zip(*memories, strict=True)])
+        judged = self.w2w(self._window([new for new, _ in batch]), memory)
+        kept = judged.memory.tensors()
+        return [
+            (found, tuple(x[b : b + 1].clone() for x in kept))
+            for b, found in enumerate(self._opinions(judged))
+        ]
+
+    def _window(self, batch: list[Arrays]) -> Window:
+        return Window.of(tuple(map(np.concatenate, zip(*batch, strict=True))), self.device)
+
+    def _opinions(self, judged: Judged) -> list[Opinion]:
+        return list(map(Opinion, *(x.cpu().numpy() for x in opinion(judged, self.rarm))))
+
+    def _blank_memory(self, arrays: Arrays) -> Tensors:
+        return self.w2w.blank_memory(Window.of(blanks(arrays, REACH), self.device)).tensors()
+
+
+def _in_batches(
+    work: Callable[[list[T]], list[R]], items: Sequence[T], arrays: Sequence[Arrays]
+) -> list[R]:
+    """Items with as many lines go through the models together."""
+    by_length, results = defaultdict(list), dict[int, R]()
+    for row, (vectors, *_) in enumerate(arrays):
+        by_length[vectors.shape[1]].append(row)
+    for rows in by_length.values():
+        results.update(zip(rows, work([items[row] for row in rows]), strict=True))
+    return [results[row] for row in range(len(items))]
+
+
+def opinion(judged: Judged, rarm: LiveRarm | None) -> Tensors:
+    """The fields of an Opinion, for each window of the batch."""
+    beliefs = judged.readings[-1]
+    noise = torch.full_like(beliefs.parents[..., 0], -torch.inf)
+    if rarm:
+        noise = rarm(Queries.of(judged.cues)).noise_log_odds().view_as(noise)
+    return beliefs.addressees, beliefs.parents, noise

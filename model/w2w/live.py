@@ -1,0 +1,260 @@
+"""W2W's live preset: three readings of a window, each informed by the one before.
+
+1. The first weighs each line's candidates by their text and cues.
+2. The second adds W2W's forward scan, and what the first inferred about earlier lines.
+   It gives the live verdict.
+3. The third adds the backward scan and later lines. It gives the hindsight verdict.
+
+Shapes are those of cues.py, with H the width of a candidate's state.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gelu, pad
+
+from ..features.cues import FEEDBACK_CUES, FUTURE_CUES, LINE_CUES, OPENING_CUES, Beliefs, Cues
+from ..features.lines import REACH, SURFACE_CUES, VOCABULARY
+from ..features.seating import SEATS
+from ..features.view import View
+from ..features.window import Window
+from ..precision import mixed_precision
+from .cells import Matching, Scan, Scanned
+
+IMPOSSIBLE = -1e4
+
+
+@dataclass(frozen=True)
+class W2WConfig:
+    encoder_width: int = 384
+    word_width: int = 24
+    line_width: int = 96
+    width: int = 64
+    user_width: int = 24
+    dropout: float = 0.3
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What a channel's next lines need to know of the earlier ones."""
+
+    window: Window
+    beliefs: Beliefs
+    lines: Tensor  # [B, N, F], each one's text and the first reading's summary
+    users: Tensor  # [B, S, D]
+
+    @staticmethod
+    def of(tensors: Sequence[Tensor]) -> "Memory":
+        *window, addressees, parents, lines, users = tensors
+        return Memory(Window(*window), Beliefs(addressees, parents), lines, users)
+
+    def tensors(self) -> tuple[Tensor, ...]:
+        return *self.window, self.beliefs.addressees, self.beliefs.parents, self.lines, self.users
+
+
+@dataclass(frozen=True)
+class Judged:
+    cues: Cues
+    readings: list[Beliefs]  # of the judged lines; the last is the best informed
+    memory: Memory
+
+
+class LiveW2W(nn.Module):
+    rarity: Tensor
+
+    def __init__(self, config: W2WConfig) -> None:
+        super().__init__()
+        self.config = config
+        line, width, user = config.line_width, config.width, config.user_width
+        self.register_buffer("rarity", torch.zeros(VOCABULARY))
+        self.text = LineEmbedding(config)
+        self.line_cues = nn.Linear(LINE_CUES + 1, width)
+        self.first = Reading(config, OPENING_CUES, line)
+        self.second = Reading(config, FEEDBACK_CUES + 2 * user, line + width)
+        self.third = Reading(config, FUTURE_CUES + 2 * user, line + width + 3 * user)
+        self.sequel = nn.Sequential(nn.Linear(line + width, user), nn.Tanh())
+
+        self.utterance = nn.Sequential(nn.Linear(line + width, user), nn.Tanh())
+        self.speaking_order = nn.Embedding(SEATS + 1, user)
+        nn.init.normal_(self.speaking_order.weight, std=0.1)
+        self.forward_scan, self.backward_scan = Scan(user), Scan(user)
+        self.live_matching, self.hindsight_matching = Matching(user), Matching(2 * user)
+
+    def forward(
+        self,
+        window: Window,
+        memory: Memory | None = None,
+        *,
+        hindsight: bool = False,
+        scan: bool = True,  # training leaves the scans out of most steps, as they double its time
+        call_hidden: Tensor | None = None,  # [B, T], set in training where a call was cut off
+    ) -> Judged:
+        """Judge a window's lines. They follow on from `memory`, which hindsight does not take."""
+        batch, judged = window.seat.shape
+        text = self.text(window)
+        all_text = text
+        if memory:
+            window = memory.window.then(window)
+            all_text = torch.cat([memory.lines[..., : self.config.line_width], text], 1)
+        cues = Cues(window, judged, self.rarity)
+        call_hidden = text.new_zeros(batch, judged) if call_hidden is None else call_hidden
+        state = self.line_cues(torch.cat([cues.line(), call_hidden[..., None]], 2))[:, :, None]
+
+        state, first, summaries = self.first(state, cues, cues.opening, all_text)
+        beliefs, lines = _settled(first, cues), torch.cat([text, summaries], 2)
+        users = text.new_zeros(batch, SEATS, self.config.user_width)
+        if memory:
+            beliefs = memory.beliefs.then(beliefs)
+            lines, users = torch.cat([memory.lines, lines], 1), memory.users
+
+        utterances = self.utterance(lines[:, -judged:])
+        prior = torch.logit(beliefs.addressees[:, -judged:], eps=0.02)
+        past = self._scan(utterances, cues.view, prior, users, scan)
+        match = _match(self.live_matching, cues, past.utterances, past.users)
+        known = torch.cat([cues.feedback(beliefs), _scan_cues(cues, past)], 3)
+        state, second, second_summaries = self.second(state, cues, known, lines, match)
+        readings = [first, second]
+
+        if hindsight:
+            ahead, settled = View(window, judged, direction=-1), _settled(second, cues)
+            future = self._scan(utterances, ahead, prior, users, scan)
+            both_utterances = torch.cat([past.utterances, future.utterances], 2)  # equation 8
+            both_users = torch.cat([past.users, future.users], 3)
+            match = _match(self.hindsight_matching, cues, both_utterances, both_users)
+            known = torch.cat([cues.future(ahead, settled), _scan_cues(cues, future)], 3)
+            reread = torch.cat([text, second_summaries], 2)
+            sequels = _sequels(ahead, settled) @ self.sequel(reread)[:, None]
+            reread = torch.cat([reread, *sequels.unbind(1)], 2)
+            readings.append(self.third(state, cues, known, reread, match)[1])
+
+        kept = Memory(window.last(REACH), beliefs.last(REACH), lines[:, -REACH:], past.last_users)
+        return Judged(cues, readings, kept)
+
+    def blank_memory(self, blank: Window) -> Memory:
+        """The memory of a channel where nothing has been said."""
+        config, zeros, size = self.config, blank.vectors.new_zeros, blank.seat.shape
+        beliefs = Beliefs(zeros(*size, SEATS), zeros(*size, REACH + 1))
+        lines = zeros(*size, config.line_width + config.width)
+        return Memory(blank, beliefs, lines, zeros(size[0], SEATS, config.user_width))
+
+    def _scan(
+        self, utterances: Tensor, view: View, prior: Tensor, users: Tensor, run: bool
+    ) -> Scanned:
+        """Scan towards each line from the side that `view` looks at."""
+        if not run:
+            return Scanned(0 * utterances, users[:, None].expand(-1, view.judged, -1, -1), users)
+        newcomers = self.speaking_order(view.present.sum(2))
+        if view.direction > 0:
+            past: Scanned = self.forward_scan(
+                utterances, view.me, view.present, users, newcomers, prior
+            )
+            return past
+        *turns, newcomers, prior = (
+            x.flip(1) for x in (utterances, view.me, view.present, newcomers, prior)
+        )
+        future = self.backward_scan(*turns, users, newcomers, prior)
+        return Scanned(future.utterances.flip(1), future.users.flip(1), future.last_users)
+
+
+class LineEmbedding(nn.Module):
+    """A line's vector, its words, the first two and the last apart, and its surface cues."""
+
+    def __init__(self, config: W2WConfig) -> None:
+        super().__init__()
+        self.words = nn.Embedding(VOCABULARY, config.word_width, padding_idx=0)
+        self.words.weight.data *= 0.02
+        self.meaning = nn.Linear(config.encoder_width, config.line_width)
+        self.form = nn.Linear(4 * config.word_width + SURFACE_CUES, config.line_width)
+        self.norm = nn.LayerNorm(config.line_width)
+        self.dropout = nn.Dropout(config.dropout)
+
+    def forward(self, window: Window) -> Tensor:
+        count = (window.words > 0).sum(2, keepdim=True).clamp(min=1)
+        bag = self.words(window.words).sum(2) / count.sqrt()
+        ends = torch.cat([window.words[..., :2], window.words.gather(2, count - 1)], 2)
+        words = self.dropout(torch.cat([bag, self.words(ends).flatten(2)], 2))
+        meaning = self.meaning(self.dropout(window.vectors * 10))
+        line = meaning + self.form(torch.cat([words, window.surface], 2))
+        embedded: Tensor = self.dropout(self.norm(gelu(line)))
+        return embedded
+
+
+class Reading(nn.Module):
+    """Updates each candidate's state, in the light of its rivals, and scores it."""
+
+    def __init__(self, config: W2WConfig, cue_count: int, line_width: int) -> None:
+        super().__init__()
+        width = config.width
+        self.cues = nn.Linear(cue_count, width)
+        self.query, self.key = nn.Linear(line_width, 2 * width), nn.Linear(line_width, 2 * width)
+        self.norm, self.last_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.salience = nn.Linear(width, 2)
+        self.own, self.same_speaker = nn.Linear(width, 2 * width), nn.Linear(width, 2 * width)
+        self.rivals = nn.Linear(2 * width, 2 * width)
+        self.update = nn.Linear(2 * width, width)
+        self.scores = nn.Linear(width, 2)
+
+    def forward(
+        self, state: Tensor, cues: Cues, known: Tensor, lines: Tensor, match: Tensor | float = 0
+    ) -> tuple[Tensor, Beliefs, Tensor]:
+        """The new state [B, T, C, H], the beliefs it gives, and its summary [B, T, H]."""
+        invalid = IMPOSSIBLE * ~cues.valid
+        with mixed_precision(self, state):
+            state = self._weigh(state, cues, known, lines, invalid)
+        normed = self.last_norm(state)
+        as_parent, as_addressee = (self.scores(normed) + invalid[..., None]).unbind(3)
+        parents = as_parent.softmax(2)
+        others = 1 - cues.mine
+        not_me = IMPOSSIBLE * cues.mine * (cues.distance > 0)
+        addressees = (as_addressee + match * others + not_me).softmax(2) * others
+        beliefs = Beliefs(
+            torch.zeros_like(cues.view.me).scatter_add(2, cues.seats, addressees),
+            pad(parents[..., :0], (0, REACH + 1)).scatter_add(2, cues.distance, parents),
+        )
+        return state, beliefs, (parents[:, :, None] @ normed).squeeze(2)
+
+    def _weigh(
+        self, state: Tensor, cues: Cues, known: Tensor, lines: Tensor, invalid: Tensor
+    ) -> Tensor:
+        query, query_gate = self.query(lines[:, -cues.view.judged :, None]).chunk(2, 3)
+        few = cues.rows[0].numel() < lines.shape[1]  # a single verdict needs few lines' keys
+        keys = self.key(cues.of_lines(lines)) if few else cues.of_lines(self.key(lines))
+        key, key_gate = keys.chunk(2, 3)
+        state = state + self.cues(known) + 0.3 * torch.addcmul(query + key, query_gate, key_gate)
+
+        normed = self.norm(state)
+        among_own, among_all = (self.salience(normed) + invalid[..., None]).mT.split(1, 2)
+        strangers = cues.seats[..., None] != cues.seats[:, :, None]
+        speaker = (among_own + IMPOSSIBLE * strangers).softmax(3) @ normed
+        rivals = torch.cat([among_all.softmax(3) @ normed, normed[:, :, :1]], 3)
+        hidden = self.own(normed) + self.same_speaker(speaker) + self.rivals(rivals)
+        updated: Tensor = state + self.update(hidden.relu())
+        return updated
+
+
+def _settled(beliefs: Beliefs, cues: Cues) -> Beliefs:
+    """Beliefs to build on: where a line calls someone, that is its addressee."""
+    calls = cues.calls[:, -cues.view.judged :]
+    addressees = torch.where(calls.any(2, keepdim=True), calls, beliefs.addressees.detach())
+    return Beliefs(addressees, beliefs.parents.detach())
+
+
+def _sequels(ahead: View, beliefs: Beliefs) -> Tensor:
+    """[B, 3, N, N]: others' answers to each line, its continuations, its speaker's next line."""
+    answers = beliefs.links().mT
+    kinds = [answers * (1 - ahead.mine), answers * ahead.mine, ahead.weights[:, :, 0] * ahead.mine]
+    weights = torch.stack(kinds, 1)
+    return weights / weights.sum(3, keepdim=True).clamp(min=1)
+
+
+def _match(matching: Matching, cues: Cues, utterances: Tensor, users: Tensor) -> Tensor:
+    candidates = cues.of_people(users)
+    scores: Tensor = matching(candidates[:, :, 0], utterances, candidates)
+    return scores
+
+
+def _scan_cues(cues: Cues, scanned: Scanned) -> Tensor:
+    candidates = cues.of_people(scanned.users)
+    return torch.cat([candidates, candidates * scanned.utterances[:, :, None]], 3)

@@ -1,0 +1,102 @@
+"""The tuned path against plain PyTorch. After a change to the models, run `make graphs`."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from rarm.model import Tracker
+from rarm.model.features.lines import LineReader
+from rarm.model.features.seating import Seating
+from rarm.model.rarm.live import LiveRarm, RarmConfig
+from rarm.model.runtime.encoder_files import DEFAULT_ENCODER
+from rarm.model.runtime.onnx import bert
+from rarm.model.runtime.onnx.encoder import OnnxEncoder
+from rarm.model.runtime.onnx.models import OnnxModels
+from rarm.model.runtime.pytorch.encoder import Encoder
+from rarm.model.runtime.pytorch.models import TorchModels
+from rarm.model.runtime.pytorch.weights import Weights
+from rarm.model.runtime.weights_file import SHIPPED, WeightsFile
+from rarm.model.w2w.live import LiveW2W, W2WConfig
+from support.chat import chat
+
+MESSAGES, _ = chat(150)
+TEXTS = [message.text for message in MESSAGES[:40]] + ["", "a long line " * 40]
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+def agreement(verdicts, others):
+    pairs = list(zip(verdicts, others, strict=True))
+    return np.mean([(a.addressee, a.basis) == (b.addressee, b.basis) for a, b in pairs])
+
+
+@pytest.mark.parametrize("count", [1, 20, 150])
+def test_the_graphs_compute_what_the_modules_do(count):
+    file, lines = WeightsFile.read(SHIPPED), list(map(LineReader().read, MESSAGES[:count]))
+    weights, vectors = Weights.of(file), np.random.default_rng(0).normal(0, 0.05, (count, 384))
+    arrays = Seating().seat(lines, vectors).arrays
+    opinions = [
+        (*models.live([(arrays, None)])[0][0], *models.hindsight([arrays])[0])
+        for models in (OnnxModels(file), TorchModels(weights.w2w, weights.rarm))
+    ]
+    for tuned, eager in zip(*opinions, strict=True):
+        np.testing.assert_allclose(tuned, eager, atol=2e-3)
+
+
+@pytest.mark.parametrize("cpu_overflows", [False, True])
+def test_int8_vectors_are_close_and_do_not_depend_on_their_batch(cpu_overflows, monkeypatch):
+    if cpu_overflows:
+        monkeypatch.setattr(bert, "_signed_weights_are_exact", lambda: False)
+    encoder = OnnxEncoder(DEFAULT_ENCODER)
+    together = encoder.embed(TEXTS)
+    assert (together * Encoder(device="cpu").embed(TEXTS)).sum(1).mean() > 0.99
+    np.testing.assert_allclose(together, [encoder.embed([text])[0] for text in TEXTS], atol=1e-5)
+
+
+def test_both_paths_give_nearly_the_same_verdicts(tracker):
+    eager = Tracker(device="cpu", tuned=False)
+    assert agreement(*(t.observe_all("#test", MESSAGES) for t in (tracker, eager))) > 0.97
+    assert agreement(*(t.hindsight(MESSAGES) for t in (tracker, eager))) > 0.97
+
+
+@pytest.mark.parametrize("tuned", [True, False])
+def test_channels_in_one_batch_are_judged_as_if_apart(tuned):
+    tracker = Tracker(device="cpu", tuned=tuned)
+    logs = {"a": MESSAGES[:40], "b": chat(40, seed=1)[0], "c": MESSAGES[:4], "d": []}
+    first = tracker.observe_channels({name: log[:3] for name, log in logs.items()})
+    second = tracker.observe_channels({name: log[3:] for name, log in logs.items()})
+    for name, log in logs.items():
+        apart = [verdict.confidence for verdict in tracker.observe_all(f"only {name}", log)]
+        assert [v.confidence for v in first[name] + second[name]] == pytest.approx(apart, abs=2e-3)
+
+
+def test_weights_of_another_size_run_in_pytorch(tmp_path, caplog):
+    caplog.set_level("INFO")
+    shipped, models = (
+        WeightsFile.read(SHIPPED),
+        (LiveW2W(W2WConfig(width=8)), LiveRarm(RarmConfig())),
+    )
+    weights = Weights(shipped.encoder, *models, shipped.calibration)
+    weights.probe.copy_(torch.tensor(shipped.probe))
+    weights.save(path := tmp_path / "narrow.safetensors")
+    assert len(Tracker(weights=path, device="cpu").observe_all("#test", MESSAGES)) == 150
+    assert "Using PyTorch" in caplog.text
+
+
+def test_the_tuned_path_imports_neither_torch_nor_a_chat_or_database_library():
+    code = "from rarm.model import Tracker; Tracker(device='cpu').observe('#', 'a', 'b')"
+    command = [sys.executable, "-c", f"import sys; {code}; print(*sys.modules)"]
+    modules = set(subprocess.check_output(command, text=True).split())
+    assert "onnxruntime" in modules
+    assert not {"torch", "rarm.bot", "irc", "nio", "sqlalchemy"} & modules
+
+
+@pytest.mark.cuda
+@needs_gpu
+def test_cuda_agrees_with_the_cpu():
+    trackers = Tracker(device="cuda"), Tracker(device="cpu", tuned=False)
+    waiting = {"a": MESSAGES, "b": chat(150, seed=1)[0]}
+    assert agreement(*(t.observe_channels(waiting)["b"] for t in trackers)) > 0.98
+    assert agreement(*(t.hindsight(MESSAGES) for t in trackers)) > 0.98
