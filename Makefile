@@ -22,6 +22,7 @@ quick: .venv/dev-$(FILES)
 lint: .venv/dev-$(FILES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/mypy plugins
 

@@ -1,4 +1,4 @@
-"""The running bot: its networks, the store, the responding loop and the scheduled jobs."""
+"""The running bot: builds its parts, runs them, and stops them in good order."""
 
 import asyncio
 import logging
@@ -11,19 +11,25 @@ from typing import Any
 
 from rarm.model import RarmError, Tracker
 
-from .answering import Answering
-from .commands import parse_command
-from .config import Config, ModelConfig, read_config
-from .housekeeping import Housekeeping
-from .network import Event, Heard, Network
-from .pacing import Notices
-from .reloading import reloaded
+from .background import Background
+from .commands import Commands
+from .config import Config, read_config
+from .config.current import CurrentConfig
+from .config.reloading import reloaded
+from .export.folder import ExportFolder
+from .judging.backlog import Backlog
+from .judging.live import Judge
+from .networks.events import Event
+from .networks.interface import Network
+from .operations.jobs import Jobs
+from .operations.newcomers import Newcomers
+from .operations.startup import Prepared
+from .pipeline import Pipeline
+from .policy.conduct import Conduct
+from .policy.restraints import Restraints
+from .responders.asking import Responders
 from .responders.chain import Chain, build_responders
 from .responders.faq import Faq, read_faq
-from .responding import Responding
-from .settings import Settings
-from .startup import Prepared
-from .store.worker import StoreWorker
 
 logger = logging.getLogger(__name__)
 
@@ -33,14 +39,37 @@ DRAIN_SECONDS = 10
 class Bot:
     def __init__(self, prepared: Prepared, tracker: Tracker) -> None:
         self.store, self.networks, self.tracker = prepared.store, prepared.networks, tracker
-        self.settings = Settings(prepared.config, {n.name: n for n in self.networks})
-        self.run_query = StoreWorker()
+        self._by_name = networks = {network.name: network for network in self.networks}
+        store, current = self.store, CurrentConfig(prepared.config, networks)
+        self.current, self.background = current, Background()
+        self.exports, restraints = ExportFolder(current, store), Restraints(store.restraints())
         faq = Faq(prepared.faq, tracker.embed, prepared.config.responder.min_similarity)
-        chain = Chain(faq, prepared.responders)
-        self.answering = Answering(self.settings, self.store, self.run_query, chain)
-        self.responding = Responding(self.answering, tracker)
-        self.housekeeping = Housekeeping(self.responding, tracker)
-        self._notices = Notices()
+        self.responders = Responders(current, store, Chain(faq, prepared.responders))
+        self.backlog = Backlog(store, networks)
+        judge = Judge(tracker, store.history, lambda channel: networks[channel.network].my_name)
+        self.jobs = Jobs(current, store, tracker, self.exports, self.backlog, judge.reread)
+        commands = Commands(
+            current,
+            store,
+            restraints,
+            members=lambda channel: networks[channel.network].members(channel),
+            start_export=lambda post, since: self.background.start(
+                self.exports.send_to_moderator(networks[post.channel.network], post, since)
+            ),
+        )
+        self.pipeline = Pipeline(
+            current=current,
+            store=store,
+            backlog=self.backlog,
+            judge=judge,
+            conduct=Conduct(restraints),
+            commands=commands,
+            responders=self.responders,
+            background=self.background,
+            finish_erasures=self.jobs.finish_erasures,
+            send=lambda network, reply: networks[network].send(reply),
+        )
+        self._newcomers = Newcomers(current)
         self._stopping = asyncio.Event()
         self._heard = asyncio.Event()
         self._turn = asyncio.Lock()
@@ -51,50 +80,43 @@ class Bot:
     async def run(self) -> None:
         """Run until stopped, then finish what is under way. Raises if no network can work."""
         async with AsyncExitStack() as stack:
-            if (monitoring := self.settings.config.monitoring).port:
-                from .monitoring import Monitoring  # slow to import
+            if (address := self.current.config.monitoring).port:
+                from .operations.monitoring import Monitoring  # slow to import
 
-                serving = Monitoring(self.answering).serving(monitoring.host, monitoring.port)
-                await stack.enter_async_context(serving)
-            self.housekeeping.start()
-            stack.push_async_callback(self.housekeeping.stop)
+                monitoring = Monitoring(
+                    self._by_name, self.store.run, self.backlog, self.background
+                )
+                self.pipeline.listeners.append(monitoring.count)
+                await stack.enter_async_context(monitoring.serving(address.host, address.port))
+            self.jobs.start()
+            stack.push_async_callback(self.jobs.stop)
             await self._serve()
 
     async def settle(self) -> None:
         """Return once what has been heard is decided, and the answers are sent."""
         await self._catch_up()
-        if self.answering.under_way:
-            await asyncio.wait(self.answering.under_way)
+        if self.background.tasks:
+            await asyncio.wait(self.background.tasks)
         await asyncio.gather(*(network.drain() for network in self.networks))
         await self._catch_up()
 
     async def reload(self, path: Path) -> None:
         """Take up a changed config. One with a mistake changes nothing."""
         try:
-            config = reloaded(self.settings.config, read_config(path))
+            config = reloaded(self.current.config, read_config(path))
             chain = await asyncio.to_thread(self._chain, config)
         except RarmError as error:
             logger.error("Not reloaded: %s", error)
             return
-        self.settings.config, self.answering.chain = config, chain
-        self.answering.pacing.config = config.bot
+        self.current.config, self.responders.chain = config, chain
         logger.info("Reloaded %s", path)
-        await self.housekeeping.apply_retention()
+        await self.jobs.apply_retention()
 
     async def receive(self, network: str, events: Sequence[Event], cursor: str | None) -> None:
-        heard = (event for event in events if isinstance(event, Heard))
-        parsed = ((h.event_id, parse_command(h, self.settings.config.bot.prefix)) for h in heard)
-        commands = {event_id: command.name for event_id, command in parsed if command}
-        received = await self.run_query(self.store.add, network, events, cursor, commands)
-        self.responding.forget(received.rewritten)
-        if "forget" in commands.values():
-            await self.housekeeping.finish_erasures()
-        self.responding.unstored += received.unstored
+        received = await self.pipeline.hear(network, events, cursor)
         self._heard.set()
         for channel, person in received.newcomers:
-            if self.settings.manners(channel).newcomer_notice and self._notices.allow(network):
-                text = f"{channel.title} is logged. {'. '.join(self.settings.policy(channel))}"
-                self.settings.networks[network].notify(channel.place, person, text)
+            self._newcomers.greet(self._by_name[network], channel, person)
 
     def _chain(self, config: Config) -> Chain:
         entries = read_faq(config.responder.faq, config.bot.prefix)
@@ -114,7 +136,7 @@ class Bot:
                 raise RarmError("no network is left to run on")
             await self._drain(connections)
         finally:
-            tasks += self.answering.under_way
+            tasks += self.background.tasks
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
@@ -135,7 +157,7 @@ class Bot:
 
     async def _catch_up(self) -> None:
         async with self._turn:
-            await self.responding.catch_up()
+            await self.pipeline.catch_up()
 
     async def _drain(self, connections: asyncio.Future[list[None]]) -> None:
         logger.info("Stopping")
@@ -161,11 +183,7 @@ class _Inbox:
         await self.bot.receive(self.network, events, cursor)
 
     async def cursor(self) -> str | None:
-        return await self.bot.run_query(self.bot.store.cursor, self.network)
-
-
-def load_tracker(config: ModelConfig) -> Tracker:
-    return Tracker(weights=config.weights, encoder=config.encoder, device=config.device)
+        return await self.bot.store.run(self.bot.store.cursor, self.network)
 
 
 async def run_with_signals(bot: Bot, config: Path) -> None:

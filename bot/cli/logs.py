@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +14,7 @@ from typer import Argument, Option
 
 from rarm.model import RarmError
 
-from ..export import Format
+from ..schema.fields import Format
 from .options import ConfigFile, Device, Encoder, Output, Threshold, Weights, opened
 
 if TYPE_CHECKING:
@@ -94,10 +95,10 @@ def export(
     pseudonymise: Pseudonymise = False,
 ) -> None:
     """Write out the stored messages, with their verdicts and the bot's decisions."""
-    from ..export.folder import record_export
     from ..export.periods import parse_moment
     from ..export.stored import Selection, find_channels, stored_transcript
     from ..store.archive import Period
+    from ..store.exports import Export
 
     period = Period(
         parse_moment(since, "--since") if since else None,
@@ -120,17 +121,14 @@ def export(
         written = _write(
             stored_transcript(store, channels, selection), format, output, pseudonymise
         )
-        record_export(store, channels, "the operator", written, period)
+        made = datetime.now(UTC), "the operator", written, period.since, period.until
+        store.exports.add(Export(exported, *made) for exported in channels)
 
 
 def exports(config: ConfigFile) -> None:
     """List who has exported what, as JSON Lines."""
-    from sqlalchemy import select
-
-    from ..store.tables import Export
-
-    with _stored(config) as store, store.transaction() as session:
-        for made in session.scalars(select(Export).order_by(Export.id)):
+    with _stored(config) as store:
+        for made in store.exports.all():
             row = {"network": made.channel.network, "channel": made.channel.title}
             row |= {
                 key: getattr(made, key)
@@ -145,27 +143,16 @@ def forget(
     network: Network = None,
 ) -> None:
     """Erase a person's messages, and all that was derived from them."""
-    from ..store.erasure import erase_by_name, scrub
-
     with _stored(config) as store:
-        networks = {
-            channel.network for channel in store.channels() if network in (None, channel.network)
-        }
-        with store.transaction() as session:
-            erased = {name: erase_by_name(session, name, person) for name in sorted(networks)}
-            if len(found := [name for name, count in erased.items() if count]) > 1:
-                raise RarmError(
-                    f"{person} has spoken on {' and '.join(found)}: choose with --network"
-                )
-        if not scrub(store.engine):
+        networks = {c.network for c in store.channels() if network in (None, c.network)}
+        erased = store.erase(person, networks)
+        if not store.scrub():
             raise RarmError(
                 "erased from the tables, but the file is busy: run this again to finish"
             )
-    if not found:
+    if not erased:
         raise RarmError(f"no message of {person} is stored: give a nick, an account or a user id")
-    print(
-        f"Erased {sum(erased.values())} messages. Files that were already exported are not changed."
-    )
+    print(f"Erased {erased} messages. Files that were already exported are not changed.")
 
 
 def _copy(pipe: Path, copy: Path) -> Path:
@@ -179,17 +166,12 @@ def _copy(pipe: Path, copy: Path) -> Path:
 
 @contextmanager
 def _stored(config: Path) -> Iterator["Store"]:
-    from sqlalchemy.exc import DBAPIError
-
     from ..config import read_config
     from ..store import Store
-    from ..store.database import describe
+    from ..store.database import faults_explained
 
-    with closing(Store(read_config(config).store, create=False)) as store:
-        try:
-            yield store
-        except DBAPIError as error:
-            raise RarmError(f"cannot use the database: {describe(error)}") from None
+    with closing(Store(read_config(config).store, create=False)) as store, faults_explained():
+        yield store
 
 
 def _write(

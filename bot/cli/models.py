@@ -127,7 +127,7 @@ def bench(
 
     if len(lines := read_log(log)) < 50:
         raise RarmError(f"{log} holds {len(lines)} messages: give a log of at least 50")
-    from ..bench import Bench
+    from ..operations.bench import Bench
 
     with opened(output) as file:
         json.dump(Bench(log, lines, weights, encoder, device).run(messages), file, indent=2)

@@ -18,13 +18,13 @@ TOKEN_VARIABLE = "RARM_TOKEN"
 
 def run(path: Path) -> None:
     from ..config import read_config
-    from ..startup import prepare
+    from ..operations.startup import load_tracker, prepare
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the bot has anything to finish
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
     with prepare(read_config(path)) as prepared:
-        from ..app import Bot, load_tracker, run_with_signals
+        from ..app import Bot, run_with_signals
 
         asyncio.run(run_with_signals(Bot(prepared, load_tracker(prepared.config.model)), path))
 
@@ -42,7 +42,7 @@ def check(config: ConfigFile) -> None:
     from ..config import read_config
 
     settings, failures = read_config(config), 0
-    from ..check import checks
+    from ..operations.check import checks
 
     for name, attempt in checks(settings):
         try:

@@ -7,10 +7,11 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
-from ..export import Format
-from .fields import (
+from ..networks.kinds import NetworkTables
+from ..schema.fields import (
     Days,
     ExistingPath,
+    Format,
     Port,
     Probability,
     RelativePath,
@@ -18,25 +19,11 @@ from .fields import (
     Table,
     Url,
     beside_config,
-    like,
 )
-from .networks import IrcConfig, Manners, MatrixConfig
-from .toml_file import read_toml
+from ..schema.manners import BotConfig, Manners
+from ..schema.toml_file import read_toml
 
 FAQ = "faq"
-
-
-class BotConfig(Manners):
-    prefix: Annotated[str, like(r"\S{1,10}", "!")] = "!"
-    contact: Annotated[str, like(r"[^\x00-\x1f]{0,100}", "alice on Libera.Chat")] = ""
-    answers_per_minute: Annotated[int, Field(ge=1)] = 12
-    max_exchanges: Annotated[int, Field(ge=1)] = 20
-    stale_seconds: Seconds = 60
-
-    @property
-    def label(self) -> str:
-        """What the bot says of itself in its real name or profile."""
-        return f"bot run by {self.contact}" if self.contact else "bot"
 
 
 class StoreConfig(Table):
@@ -104,7 +91,7 @@ class MonitoringConfig(Table):
     port: Port | None = None
 
 
-class Config(Table):
+class Config(NetworkTables):
     bot: BotConfig = BotConfig()
     store: StoreConfig = Field({}, validate_default=True)
     model: ModelConfig = ModelConfig()
@@ -112,27 +99,13 @@ class Config(Table):
     responders: dict[str, ResponderConfig] = {}
     export: ExportConfig = Field({}, validate_default=True)
     monitoring: MonitoringConfig = MonitoringConfig()
-    irc: list[IrcConfig] = []
-    matrix: list[MatrixConfig] = []
-
-    @property
-    def networks(self) -> list[IrcConfig | MatrixConfig]:
-        return [*self.irc, *self.matrix]
-
-    @model_validator(mode="after")
-    def _distinct_names(self) -> Self:
-        names = [network.name for network in self.networks]
-        if twice := {name for name in names if names.count(name) > 1}:
-            raise ValueError(f'name: two networks are called "{twice.pop()}": rename one')
-        return self
 
     @model_validator(mode="after")
     def _known_responders(self) -> Self:
         if FAQ in self.responders:
             raise ValueError(f"responders.{FAQ}: that name is the FAQ file's: choose another")
         tables: list[Manners] = [self.bot]
-        tables += [channel for irc in self.irc for channel in irc.channel.values()]
-        tables += [room for matrix in self.matrix for room in matrix.room.values()]
+        tables += [own for network in self.networks for own in network.channel_tables.values()]
         named = {name for table in tables for name in table.responders or ()}
         if unknown := sorted(named - {FAQ, *self.responders}):
             raise ValueError(f"responders: {unknown[0]} is unknown: add [responders.{unknown[0]}]")

@@ -4,8 +4,8 @@ import asyncio
 
 from irc.client_aio import AioConnection, AioReactor
 
-from ..irc.server import HOST
-from ..irc.text import pack
+from ..networks.irc.server import HOST
+from ..networks.irc.text import pack
 
 MAX_BYTES = 400
 

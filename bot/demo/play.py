@@ -14,13 +14,13 @@ from rich.text import Text
 
 from rarm.model.text import decode
 
-from ..app import Bot, load_tracker
+from ..app import Bot
 from ..config import Config
-from ..gate import Reason
-from ..irc.server import HOST, local_server
-from ..network import ME, Place
-from ..startup import prepare
-from ..store.tables import Record
+from ..networks.irc.server import HOST, local_server
+from ..operations.startup import load_tracker, prepare
+from ..policy.reasons import Reason
+from ..store import Record
+from ..values import ME, Place
 from .crowd import Crowd
 from .script import SCRIPT
 
@@ -48,7 +48,7 @@ class Demo:
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self._decided: asyncio.Queue[Record] = asyncio.Queue()
         self._typed: asyncio.Queue[str | None] = asyncio.Queue()
-        bot.answering.listeners.append(self._show)
+        bot.pipeline.listeners.append(self._show)
 
     async def run(self) -> None:
         running = asyncio.create_task(self.bot.run())
@@ -73,7 +73,7 @@ class Demo:
         """Say a line, and wait until the bot has dealt with it."""
         async with asyncio.timeout(TIMEOUT_SECONDS):
             for _ in range(self.crowd.say(nick, text)):
-                while (await self._decided.get()).speaker != nick:
+                while (await self._decided.get()).post.speaker != nick:
                     pass
             await self.bot.settle()
 
@@ -94,12 +94,13 @@ class Demo:
 
     def _show(self, record: Record) -> None:
         self._decided.put_nowait(record)
-        said = f"{f'<{record.speaker}>':>6} {record.text}"
-        if record.person == ME or record.aside:
-            self.console.print(Text(said, "green" if record.person == ME else ""))
+        post, judged, decision = record.post, record.judgement, record.decision
+        said = f"{f'<{post.speaker}>':>6} {post.text}"
+        if post.person == ME or post.aside or not judged or not decision:
+            self.console.print(Text(said, "green" if post.person == ME else ""))
             return
-        verdict = f"→ {record.addressee or 'nobody'} ({record.basis}, {record.confidence or 0:.0%})"
-        reason = Reason[record.reason or "unjudged"]
-        remark = "" if record.answer or reason in SILENT_BY_VERDICT else f" {reason.value}"
-        style = "bold cyan" if record.addressee_person == ME else "dim"
+        verdict = f"→ {judged.addressee or 'nobody'} ({judged.basis}, {judged.confidence:.0%})"
+        plain = decision.items or decision.reason in SILENT_BY_VERDICT
+        remark = "" if plain else f" {decision.reason.value}"
+        style = "bold cyan" if judged.addressee_person == ME else "dim"
         self.console.print(Text.assemble(f"{said:<54} ", (verdict + remark, style)))

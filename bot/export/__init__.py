@@ -1,3 +1,1 @@
-from typing import Literal
-
-Format = Literal["jsonl", "csv", "text", "html", "links", "raw"]
+"""Writes who said what to whom, from the store or from log files."""

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, tee
 from typing import Never
 
@@ -9,9 +10,9 @@ from tqdm import tqdm
 
 from rarm.model import Message, Tracker, Verdict
 from rarm.model.logs import Entry, Log
-from rarm.model.message import Movement as Happening
+from rarm.model.message import Movement
 
-from .transcript import VERDICT_COLUMNS, Item, Moved, Said, Section, Transcript
+from .transcript import VERDICT_COLUMNS, Item, Said, Section, Transcript
 
 LIVE_AT_ONCE = 2048
 
@@ -53,13 +54,11 @@ def _items(
         return renamed.get(name.casefold(), name.casefold())
 
     for entry in shown:
-        if isinstance(entry, Happening):
+        if isinstance(entry, Movement):
             if entry.kind == "rename" and entry.other:
                 renamed[entry.other.casefold()] = person(entry.name)
-            masked = entry.kind in ("ban", "unban") and "!" in entry.name
-            yield Moved(
-                entry, None if masked else person(entry.name), entry.other and person(entry.other)
-            )
+            whom = None if entry.names_a_mask else person(entry.name)
+            yield replace(entry, person=whom, other_person=entry.other and person(entry.other))
         else:
             verdict = next(verdicts)
             to = verdict.addressee and person(verdict.addressee)

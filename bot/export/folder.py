@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
-from sqlalchemy import select
-
 from rarm.model.files import replacing
 
-from ..settings import Settings
+from ..config.current import CurrentConfig
+from ..networks.interface import Network
+from ..schema.fields import Format
 from ..store import Store
-from ..store.archive import Archive, Period
-from ..store.tables import Channel, Export, Record
-from . import Format
+from ..store.archive import Period
+from ..store.exports import Export
+from ..values import Channel, Post
 from .formats import SUFFIXES, write
 from .pseudonyms import pseudonymised
 from .stored import Selection, stored_transcript
@@ -32,19 +32,19 @@ ONE_AT_A_TIME = ThreadPoolExecutor(1, "exports")
 
 @dataclass(frozen=True)
 class ExportFolder:
-    settings: Settings
+    current: CurrentConfig
     store: Store
 
-    async def send_to_moderator(self, request: Record, since: datetime) -> None:
-        config, channel = self.settings.config.export, request.channel
-        network, loop = self.settings.networks[channel.network], asyncio.get_running_loop()
+    async def send_to_moderator(self, network: Network, request: Post, since: datetime) -> None:
+        config, channel = self.current.config.export, request.channel
+        loop = asyncio.get_running_loop()
         by = f"{request.speaker} ({request.account or request.person})"
         try:
             order = channel, Period(since), config.format, by
             file = await loop.run_in_executor(ONE_AT_A_TIME, self._write, *order)
             where = f"{config.url.rstrip('/')}/{file.name}" if config.url else file.name
             text = f"{channel.title} since {since:%Y-%m-%d %H:%M} UTC: {where}"
-            await network.hand_over(channel.place, request.person, file, text)
+            await network.hand_over(channel, request.person, file, text)
         except Exception as error:
             logger.error(
                 "%s: the export failed: %s",
@@ -52,67 +52,56 @@ class ExportFolder:
                 error,
                 exc_info=not isinstance(error, OSError),
             )
-            network.notify(channel.place, request.person, "The export failed. My log says why.")
+            network.notify(channel, request.person, "The export failed. My log says why.")
 
     def write_days(self, channel: Channel) -> None:
         """Each finished day that has messages and no export yet, so that downtime leaves no gap."""
-        wait = timedelta(minutes=self.settings.config.model.hindsight_minutes)
+        wait = timedelta(minutes=self.current.config.model.hindsight_minutes)
         end, since = _midnight(datetime.now(UTC) - wait), None
-        with self.store.transaction() as session:
-            earlier = select(Export.since, Export.format).filter_by(channel_id=channel.id, by=DAILY)
-            done = set(map(tuple, session.execute(earlier)))
-        while first := Archive(self.store.engine, Period(since, end)).oldest(channel.id):
+        done = {(made.since, made.format) for made in self.store.exports.made_by(DAILY, channel)}
+        while first := self.store.archive(Period(since, end)).oldest(channel.id):
             day = _midnight(first)
             since = day + DAY
-            for format in self.settings.config.export.daily:
+            for format in self.current.config.export.daily:
                 if (day, format) not in done:
                     self._write(channel, Period(day, since), format, DAILY)
 
     def clear(self, channels: Sequence[Channel], now: datetime) -> None:
         """Delete each file whose first line is past its retention. A new file gets a day."""
-        retention = {c.id: timedelta(days=self.settings.retention_days(c)) for c in channels}
-        kept = select(Export).where(Export.file.is_not(None), Export.channel_id.in_(retention))
-        with self.store.transaction() as session:
-            for export in session.scalars(kept):
-                days = retention[export.channel_id]
-                if now > max((export.oldest or export.time) + days, export.time + min(days, DAY)):
-                    try:
-                        Path(export.file or "").unlink(missing_ok=True)
-                        export.file = None
-                    except OSError as error:
-                        logger.error("Cannot delete %s: %s", export.file, error.strerror)
+        retention = {c.id: timedelta(days=self.current.retention_days(c)) for c in channels}
+        for export in self.store.exports.with_files():
+            if export.file and (days := retention.get(export.channel.id)):
+                ends = max((export.oldest or export.time) + days, export.time + min(days, DAY))
+                if now > ends:
+                    self._delete(export.file)
+
+    def _delete(self, file: str) -> None:
+        try:
+            Path(file).unlink(missing_ok=True)
+        except OSError as error:
+            logger.error("Cannot delete %s: %s", file, error.strerror)
+        else:
+            self.store.exports.note_deleted(file)
 
     def _write(self, channel: Channel, period: Period, format: Format, by: str) -> Path:
         """Every name is unguessable, as the folder may be on the web."""
-        config = self.settings.config.export
+        config = self.current.config.export
         stem = re.sub(r"[^A-Za-z0-9]+", "-", f"{channel.network} {channel.title}")[:80]
         name = (
             f"{stem}-{period.since:%Y-%m-%d}-{secrets.token_hex(16)}.{SUFFIXES.get(format, format)}"
         )
-        path, oldest = config.folder / name, Archive(self.store.engine, period).oldest(channel.id)
+        path, oldest = config.folder / name, self.store.archive(period).oldest(channel.id)
         if not config.folder.exists():
             config.folder.mkdir(parents=True)
             config.folder.chmod(0o711 if config.url else 0o700)
         transcript = stored_transcript(self.store, [channel], Selection(period))
         with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             write(pseudonymised(transcript) if config.pseudonymise else transcript, format, file)
-            record_export(self.store, [channel], by, format, period, file=str(path), oldest=oldest)
+            made = datetime.now(UTC), by, format, period.since, period.until, str(path), oldest
+            self.store.exports.add([Export(channel, *made)])
         path.chmod(0o644 if config.url else 0o600)
         logger.info("%s: exported by %s", channel.title, by)
         return path
-
-
-def record_export(
-    store: Store,
-    channels: Sequence[Channel],
-    by: str,
-    format: Format,
-    period: Period,
-    **file: object,
-) -> None:
-    what = {"time": datetime.now(UTC), "by": by, "format": format, **vars(period), **file}
-    with store.transaction() as session:
-        session.add_all(Export(channel_id=channel.id, **what) for channel in channels)
 
 
 def _midnight(moment: datetime) -> datetime:

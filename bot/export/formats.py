@@ -7,12 +7,13 @@ from typing import Any, TextIO
 
 from cachetools import FIFOCache
 
+from rarm.model.message import Movement
 from rarm.model.text import with_formula_guard
 
-from . import Format
+from ..schema.fields import Format
 from .report import write_html
-from .transcript import Moved, Said, Section, Transcript
-from .wording import decision, happened, printable
+from .transcript import Said, Section, Transcript
+from .wording import decision, moved, printable
 
 SUFFIXES = {"text": "txt", "links": "annotation.txt", "raw": "raw.txt"}
 LINKED_LINES = 10_000
@@ -43,10 +44,10 @@ def _text(transcript: Transcript, file: TextIO) -> None:
     for section in transcript.sections:
         day = None
         for item in section.items:
-            time = item.row["time"] if isinstance(item, Said) else item.happening.time.isoformat()
+            time = item.row["time"] if isinstance(item, Said) else item.time.isoformat()
             if day != (day := time[:10]):
                 file.write(printable(f"=== {section.title}, {day} ===\n"))
-            lines = [f"--- {happened(item.happening)}"] if isinstance(item, Moved) else _said(item)
+            lines = [f"--- {moved(item)}"] if isinstance(item, Movement) else _said(item)
             # Further lines are indented, so that none can pass for someone else's.
             text = "\n        ".join(
                 printable(line).replace("\n", "\n          ") for line in lines

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..network import ME
+from ..values import ME
 
 
 class People:

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from rarm.model.text import without_formatting
+from rarm.model.message import Movement
+from rarm.model.text import ZERO_WIDTH_SPACE, without_formatting
 
-from ..network import ME
-from ..whom import ZERO_WIDTH_SPACE
-from .transcript import Item, Moved, Said, Section, Transcript
+from ..values import ME
+from .transcript import Item, Said, Section, Transcript
 
 WORD = re.compile(r"[^\W_]+")
 USER_ID = re.compile(r"@[^\s:@]+:[\w-]+(?:\.[\w-]+)*(?::\d+)?")
@@ -37,7 +37,7 @@ class Pseudonyms:
                     self._learn(short, person)
 
     def disguise(self, item: Item) -> Item:
-        if isinstance(item, Moved):
+        if isinstance(item, Movement):
             return self._moved(item)
         row = dict(item.row)
         self._learn(row["speaker"], item.person)
@@ -49,17 +49,15 @@ class Pseudonyms:
             row[key] = row[key] and self._text(row[key])
         return Said(row, item.person, item.to, item.from_bot, item.aside, item.faq_missed)
 
-    def _moved(self, moved: Moved) -> Moved:
-        real = moved.happening
-        if real.kind == "rename" and real.other and moved.person:
-            self._learn(real.other, moved.person)
-        happening = replace(
+    def _moved(self, real: Movement) -> Movement:
+        if real.kind == "rename" and real.other and real.person:
+            self._learn(real.other, real.person)
+        return replace(
             real,
-            name=self._name(moved.person, real.name) if moved.person else "someone",
-            other=self._name(moved.other, real.other) if moved.other and real.other else None,
+            name=self._name(real.person, real.name) if real.person else "someone",
+            other=real.other_person and real.other and self._name(real.other_person, real.other),
             reason=real.reason and self._text(real.reason),
         )
-        return replace(moved, happening=happening)
 
     def _name(self, person: str, real: str) -> str:
         if person == ME:

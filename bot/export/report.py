@@ -9,8 +9,10 @@ from typing import Any, TextIO
 
 from jinja2 import Environment, FileSystemLoader
 
-from .transcript import Moved, Said, Transcript
-from .wording import decision, happened, printable
+from rarm.model.message import Movement
+
+from .transcript import Said, Transcript
+from .wording import decision, moved, printable
 
 ASSETS = Path(__file__).with_name("assets")
 SCRIPTS = "analysis.js", "graph.js", "log.js", "report.js"
@@ -44,19 +46,14 @@ def _rows(transcript: Transcript) -> Iterator[dict[str, Any]]:
     for section in transcript.sections:
         yield {"section": printable(section.title)}
         for item in section.items:
-            row = _moved(item) if isinstance(item, Moved) else _said(item)
-            to = item.other if isinstance(item, Moved) else item.to
+            row = _moved(item) if isinstance(item, Movement) else _said(item)
+            to = item.other_person if isinstance(item, Movement) else item.to
             row |= {"by": number(item.person), "to": number(to)}
             yield {k: printable(v) if isinstance(v, str) else v for k, v in row.items() if v}
 
 
-def _moved(moved: Moved) -> dict[str, Any]:
-    happening = moved.happening
-    return {
-        "time": happening.time.isoformat()[:16],
-        "event": happening.kind,
-        "text": happened(happening),
-    }
+def _moved(movement: Movement) -> dict[str, Any]:
+    return {"time": movement.time.isoformat()[:16], "event": movement.kind, "text": moved(movement)}
 
 
 def _said(said: Said) -> dict[str, Any]:

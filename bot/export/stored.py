@@ -1,34 +1,30 @@
 """A transcript of stored messages. It needs no model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import merge
-from operator import attrgetter
-from typing import Any
 
 from cachetools import FIFOCache
 
 from rarm.model import RarmError
-from rarm.model.message import Movement as Happening
+from rarm.model.message import Movement
 
 from ..config import FAQ
-from ..gate import Reason
-from ..network import ME
-from ..store import Store
+from ..networks.irc.text import fold
+from ..policy.reasons import Reason
+from ..store import Record, Store
 from ..store.archive import Archive, Period
-from ..store.tables import HINDSIGHT, VERDICT, Channel, Movement, Record
+from ..values import ME, Channel
 from .people import People
-from .transcript import VERDICT_COLUMNS, Item, Moved, Said, Section, Transcript
+from .transcript import VERDICT_COLUMNS, Item, Said, Section, Transcript
 
 COLUMNS = [
     *VERDICT_COLUMNS,
     *("network", "channel", "verdict", "live_addressee", "live_confidence"),
     *("decision", "answer", "responder", "disputed"),
 ]
-ASKED = {
-    r.name
-    for r in (Reason.unknown, Reason.no_answer, Reason.observed, Reason.named, Reason.inferred)
-}
+JUDGED = VERDICT_COLUMNS[VERDICT_COLUMNS.index("addressee") :]
+ASKED = Reason.unknown, Reason.no_answer, Reason.observed, Reason.named, Reason.inferred
 LINKED_LINES = 1000
 
 
@@ -53,7 +49,7 @@ def stored_transcript(
     store: Store, channels: Sequence[Channel], selection: Selection
 ) -> Transcript:
     """One channel after another, each with every message that is selected, judged or not."""
-    archive, people = Archive(store.engine, selection.period), {}
+    archive, people = store.archive(selection.period), {}
     for network in dict.fromkeys(channel.network for channel in channels):
         ids = [channel.id for channel in channels if channel.network == network]
         people[network] = People(archive.sightings(ids), archive.renames(ids))
@@ -76,63 +72,68 @@ def stored_transcript(
 
 def _is_called(channel: Channel, name: str | None) -> bool:
     def loosely(text: str) -> str:
-        return text.casefold().translate(str.maketrans("[]\\~", "{}|^"))
+        return fold(text.casefold(), "rfc1459")
 
     return name is None or loosely(name) in (loosely(channel.name), loosely(channel.alias or ""))
 
 
 def _items(archive: Archive, channel: Channel, people: People) -> Iterator[Item]:
     conversations: FIFOCache[int, int] = FIFOCache(LINKED_LINES)
-    streams = archive.rows(Movement, channel.id), archive.rows(Record, channel.id)
-    for row in merge(*streams, key=attrgetter("time")):
-        stored = row._asdict()
-        if "kind" in stored:
+    streams: list[Iterator[Movement | Record]] = [
+        archive.movements(channel),
+        archive.records(channel),
+    ]
+    for stored in merge(*streams, key=lambda x: x.time if isinstance(x, Movement) else x.post.time):
+        if isinstance(stored, Movement):
             yield _moved(stored, people)
             continue
-        said = _said(stored, channel, people)
+        said = _said(stored, people)
         # A live verdict's conversation may have another id in hindsight.
         if said.row["verdict"] == "live" and said.row["reply_to"] in conversations:
             said.row["conversation"] = conversations[said.row["reply_to"]]
         if said.row["conversation"]:
-            conversations[stored["id"]] = said.row["conversation"]
+            conversations[said.row["line"]] = said.row["conversation"]
         yield said
 
 
-def _said(stored: dict[str, Any], channel: Channel, people: People) -> Said:
-    verdict = "hindsight" if stored["hindsight_basis"] else "live" if stored["basis"] else None
-    addressee, to, *judged = map(stored.get, HINDSIGHT if verdict == "hindsight" else VERDICT)
-    values = (
-        *(
-            stored["id"],
-            stored["time"].isoformat(),
-            stored["speaker"],
-            stored["text"],
-            addressee,
-            *judged,
-        ),
-        *(channel.network, channel.title, verdict, stored["addressee"], stored["confidence"]),
-        *(stored["reason"], stored["answer"], stored["responder"], stored["disputed"]),
-    )
+def _said(record: Record, people: People) -> Said:
+    post, live, decision = record.post, record.judgement, record.decision
+    judged = record.hindsight or live
+    row = {
+        "line": post.id,
+        "time": post.time.isoformat(),
+        "speaker": post.speaker,
+        "text": post.text,
+        **{column: judged and getattr(judged, column) for column in JUDGED},
+        "actionable": bool(judged and judged.actionable),
+        "network": post.channel.network,
+        "channel": post.channel.title,
+        "verdict": "hindsight" if record.hindsight else live and "live",
+        "live_addressee": live and live.addressee,
+        "live_confidence": live and live.confidence,
+        "decision": decision and decision.reason.name,
+        "answer": (decision and "\n".join(decision.items)) or None,
+        "responder": decision and decision.responder,
+        "disputed": record.disputed,
+    }
+    missed = decision is not None and decision.reason in ASKED and decision.responder != FAQ
     return Said(
-        row=dict(zip(COLUMNS, values, strict=True)),
-        person=people.speaker(stored["person"], stored["account"]),
-        to=people.addressee(to),
-        from_bot=stored["person"] == ME,
-        aside=stored["aside"],
-        faq_missed=stored["reason"] in ASKED and stored["responder"] != FAQ and not stored["aside"],
+        row=row,
+        person=people.speaker(post.person, post.account),
+        to=people.addressee(judged.addressee_person if judged else None),
+        from_bot=post.person == ME,
+        aside=post.aside,
+        faq_missed=missed and not post.aside,
     )
 
 
-def _moved(stored: dict[str, Any], people: People) -> Moved:
-    happening = Happening(
-        **{key: stored[key] for key in ("time", "kind", "name", "other", "reason")}
-    )
-    person = people.addressee(stored["person"])
-    other = person if happening.kind == "rename" else people.addressee(stored["other_person"])
-    return Moved(happening, person, other)
+def _moved(movement: Movement, people: People) -> Movement:
+    person = people.addressee(movement.person)
+    other = person if movement.kind == "rename" else people.addressee(movement.other_person)
+    return replace(movement, person=person, other_person=other)
 
 
 def _involving(items: Iterator[Item], wanted: set[str]) -> Iterator[Item]:
     for item in items:
-        if item.person in wanted or (item.to if isinstance(item, Said) else item.other) in wanted:
+        if {item.person, item.to if isinstance(item, Said) else item.other_person} & wanted:
             yield item

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from rarm.model import Verdict
-from rarm.model.message import Movement as Happening
+from rarm.model.message import Movement
 
 VERDICT_COLUMNS = [column.name for column in fields(Verdict)]
 
@@ -22,14 +22,7 @@ class Said:
     faq_missed: bool = False
 
 
-@dataclass(frozen=True)
-class Moved:
-    happening: Happening
-    person: str | None
-    other: str | None
-
-
-Item = Said | Moved
+Item = Said | Movement
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,16 @@
 
 import re
 
-from rarm.model.message import Movement as Happening
+from rarm.model.message import Movement
 from rarm.model.text import without_formatting
 
-from ..gate import Reason
-from ..network import ME
+from ..policy.reasons import Reason
+from ..values import ME
 from .transcript import Said
 
 # Control characters, the marks that reorder text, and lone surrogates.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-HAPPENINGS = {
+MOVEMENTS = {
     "join": "{name} joined",
     "leave": "{name} left",
     "rename": "{name} is now known as {other}",
@@ -27,11 +27,9 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub("\ufffd", without_formatting(text).replace("\r\n", "\n"))
 
 
-def happened(happening: Happening) -> str:
-    text = HAPPENINGS[happening.kind].format(
-        name=happening.name, other=happening.other or "someone"
-    )
-    return f"{text} ({happening.reason})" if happening.reason else text
+def moved(movement: Movement) -> str:
+    text = MOVEMENTS[movement.kind].format(name=movement.name, other=movement.other or "someone")
+    return f"{text} ({movement.reason})" if movement.reason else text
 
 
 def decision(said: Said) -> str | None:

@@ -9,6 +9,7 @@ from importlib.metadata import entry_points
 from rarm.model import RarmError
 
 from ..config import FAQ, ResponderConfig
+from ..policy.gate import Found
 from . import Answer, Question, Responder
 
 logger = logging.getLogger(__name__)
@@ -37,28 +38,21 @@ class Limited:
         return Answer(_shortened(text, self.config.max_characters), answer.generated)
 
 
-@dataclass(frozen=True)
-class Outcome:
-    responder: str | None = None
-    text: str | None = None
-    failed: bool = False
-
-
 class Chain:
     def __init__(self, faq: Responder, others: Mapping[str, Responder]) -> None:
         self.responders = {FAQ: faq, **others}
 
-    async def ask(self, names: Sequence[str], question: Question) -> Outcome:
+    async def ask(self, names: Sequence[str], question: Question) -> Found:
         """The first answer. A responder that fails is passed over."""
         failed = False
         for name in names:
             try:
                 if answer := await self.responders[name].answer(question):
-                    return Outcome(name, answer.text)
+                    return Found(answer.text.splitlines(), name)
             except Exception as error:
                 failed, unforeseen = True, not isinstance(error, RarmError)
                 logger.warning("The responder %s failed: %s", name, error, exc_info=unforeseen)
-        return Outcome(failed=failed)
+        return Found(failed=failed)
 
 
 def build_responders(configs: Mapping[str, ResponderConfig]) -> dict[str, Responder]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, StringConstraints
 
-from ..config.fields import Table
-from ..config.toml_file import read_toml
+from ..schema.fields import Table
+from ..schema.toml_file import read_toml
 from . import Answer, Question
 
 if TYPE_CHECKING:

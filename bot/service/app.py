@@ -11,12 +11,12 @@ from typing import Annotated
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from rarm.model import RarmError, Tracker, Verdict
 
-from ..metrics import Metrics
+from ..judging.followed import Followed
+from ..operations.metrics import Metrics
 from .guard import Guard
 
 MAX_WAITING = 256
@@ -50,9 +50,9 @@ class Channels:
     """The tracker on a thread of its own. The channel that has been silent longest is forgotten."""
 
     def __init__(self, tracker: Tracker, most: int) -> None:
-        self.tracker, self.most = tracker, most
+        self.tracker = tracker
         self.waiting = 0
-        self.names: dict[str, None] = {}
+        self.names: Followed[None] = Followed(tracker, most)
         self._thread = ThreadPoolExecutor(1, "models")
 
     async def observe(self, message: NewMessage) -> Verdict:
@@ -67,7 +67,7 @@ class Channels:
             self.waiting -= 1
 
     async def forget(self, channel: str) -> None:
-        await asyncio.wrap_future(self._thread.submit(self._forget, channel))
+        await asyncio.wrap_future(self._thread.submit(lambda: self.names.pop(channel, None)))
 
     def _observe(self, message: NewMessage) -> Verdict:
         others = (
@@ -77,14 +77,8 @@ class Channels:
         verdict = self.tracker.observe(
             *said, addressee=next(others, None), reply_to=message.reply_to
         )
-        self.names[message.channel] = self.names.pop(message.channel, None)
-        if len(self.names) > self.most:
-            self._forget(next(iter(self.names)))
+        self.names[message.channel] = None
         return verdict
-
-    def _forget(self, channel: str) -> None:
-        self.names.pop(channel, None)
-        self.tracker.forget(channel)
 
 
 def create_app(tracker: Tracker, token: str | None, max_channels: int) -> FastAPI:
@@ -122,6 +116,6 @@ def create_app(tracker: Tracker, token: str | None, max_channels: int) -> FastAP
     @app.get("/metrics", dependencies=described, response_class=Response)
     async def prometheus() -> Response:
         metrics.queue.labels("models").set(channels.waiting)
-        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+        return metrics.response()
 
     return app

@@ -1,3 +1,7 @@
+"""All SQL. Frozen values go in and come out, and no row leaves this folder."""
+
+from .database import Unavailable
+from .records import Record
 from .store import Store
 
-__all__ = ["Store"]
+__all__ = ["Record", "Store", "Unavailable"]

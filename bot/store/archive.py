@@ -1,15 +1,32 @@
 """Reads one channel's past, a page at a time, so that no long transaction holds up the bot."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, CompoundSelect, Engine, func, null, select, union
+from sqlalchemy import (
+    ColumnElement,
+    CompoundSelect,
+    Engine,
+    and_,
+    false,
+    func,
+    null,
+    select,
+    true,
+    union,
+)
 
-from .tables import Movement, Record
+from rarm.model.message import Movement
+
+from ..values import Channel
+from .records import Record, Row, record_of
+from .tables import MessageRow, MovementRow
 
 PAGE = 5000
+
+Table = type[MessageRow | MovementRow]
 
 
 @dataclass(frozen=True)
@@ -23,60 +40,65 @@ class Archive:
     engine: Engine
     period: Period
 
-    def rows(self, table: type[Record | Movement], channel_id: int) -> Iterator[Any]:
-        """Plain rows, in the order in which they were stored."""
-        within = self._within(table, [channel_id])
-        with self.engine.connect() as connection:
-            ends = select(func.min(table.id), func.max(table.id)).where(*within)
-            first, last = connection.execute(ends).one()
-        page = select(table.__table__).where(table.channel_id == channel_id).order_by(table.id)
-        while first is not None and first <= last:
-            with self.engine.connect() as connection:
-                rows = connection.execute(
-                    page.where(table.id.between(first, last)).limit(PAGE)
-                ).all()
-            yield from (row for row in rows if self._holds(row.time))
-            first = (rows[-1].id if rows else last) + 1
+    def records(self, channel: Channel) -> Iterator[Record]:
+        return (record_of(row, channel) for row in self._rows(MessageRow, channel.id))
+
+    def movements(self, channel: Channel) -> Iterator[Movement]:
+        names = [field.name for field in fields(Movement)]
+        rows = self._rows(MovementRow, channel.id)
+        return (Movement(**{name: row[name] for name in names}) for row in rows)
 
     def oldest(self, channel_id: int) -> datetime | None:
         """The time of the first message."""
+        first = select(func.min(MessageRow.time)).where(MessageRow.channel_id == channel_id)
         with self.engine.connect() as connection:
-            return connection.scalar(
-                select(func.min(Record.time)).where(*self._within(Record, [channel_id]))
-            )
+            return connection.scalar(first.where(self._within(MessageRow)))
 
     def sightings(self, channel_ids: list[int]) -> list[tuple[str, str, str | None]]:
         """Each id with each name and account that it has had, at any time."""
-        said, moved = Record.channel_id.in_(channel_ids), Movement.channel_id.in_(channel_ids)
-        renamed = Movement.kind == "rename"
+        said, moved = (
+            MessageRow.channel_id.in_(channel_ids),
+            MovementRow.channel_id.in_(channel_ids),
+        )
+        renamed = MovementRow.kind == "rename"
         everyone: CompoundSelect[Any, Any, Any] = union(
-            select(Record.person, Record.speaker, Record.account).where(said).distinct(),
-            select(Record.called_person, Record.called_name, null()).where(said).distinct(),
-            select(Movement.person, Movement.name, null()).where(moved),
-            select(Movement.person, Movement.other, null()).where(moved, renamed),
-            select(Movement.other_person, Movement.other, null()).where(moved),
+            select(MessageRow.person, MessageRow.speaker, MessageRow.account)
+            .where(said)
+            .distinct(),
+            select(MessageRow.called_person, MessageRow.called_name, null()).where(said).distinct(),
+            select(MovementRow.person, MovementRow.name, null()).where(moved),
+            select(MovementRow.person, MovementRow.other, null()).where(moved, renamed),
+            select(MovementRow.other_person, MovementRow.other, null()).where(moved),
         )
         with self.engine.connect() as connection:
             return [(p, name, a) for p, name, a in connection.execute(everyone) if p and name]
 
     def renames(self, channel_ids: list[int]) -> list[tuple[str, str]]:
         """Each id with the one that its new nick gets after a reconnection."""
-        query = select(Movement.person, Movement.other).filter_by(kind="rename").distinct()
+        query = select(MovementRow.person, MovementRow.other).filter_by(kind="rename").distinct()
         with self.engine.connect() as connection:
-            rows = connection.execute(query.where(Movement.channel_id.in_(channel_ids)))
+            rows = connection.execute(query.where(MovementRow.channel_id.in_(channel_ids)))
             return [(p, nick.lower()) for p, nick in rows if p and nick and not p.startswith("@")]
 
-    def _within(
-        self, table: type[Record | Movement], channel_ids: list[int]
-    ) -> list[ColumnElement[bool]]:
-        since, until = self.period.since, self.period.until
-        limits = [table.time >= since] if since else []
-        return [
-            table.channel_id.in_(channel_ids),
-            *limits,
-            *([table.time < until] if until else []),
-        ]
+    def _rows(self, table: Table, channel_id: int) -> Iterator[Row]:
+        """In the order in which they were stored."""
+        here, within = table.channel_id == channel_id, self._within(table)
+        with self.engine.connect() as connection:
+            ends = select(func.min(table.id), func.max(table.id)).where(here, within)
+            first, last = connection.execute(ends).one()
+        # The coalesce keeps the pages on the index of ids, and off that of times.
+        page = (
+            select(table.__table__).where(here, func.coalesce(within, false())).order_by(table.id)
+        )
+        while first is not None and first <= last:
+            with self.engine.connect() as connection:
+                query = page.where(table.id.between(first, last)).limit(PAGE)
+                rows = connection.execute(query).mappings().all()
+            yield from rows
+            first = (rows[-1]["id"] if rows else last) + 1
 
-    def _holds(self, time: datetime) -> bool:
+    def _within(self, table: Table) -> ColumnElement[bool]:
         since, until = self.period.since, self.period.until
-        return (not since or since <= time) and (not until or time < until)
+        return and_(
+            table.time >= since if since else true(), table.time < until if until else true()
+        )

@@ -8,7 +8,7 @@ from hashlib import sha256
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from .tables import Choice
+from .tables import ChoiceRow
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,9 @@ class Choices:
         self.session, self.network = session, network
         self._keys = {identity: self._keys_of(identity) for identity in set(people)}
         keys = {key for keys in self._keys.values() for key in keys}
-        self._rows = {c.key: c for c in session.scalars(select(Choice).where(Choice.key.in_(keys)))}
+        self._rows = {
+            c.key: c for c in session.scalars(select(ChoiceRow).where(ChoiceRow.key.in_(keys)))
+        }
 
     def opted_out(self, identity: Identity) -> bool:
         """An opt-out spreads to the ids that its owner takes on, so it outlasts a rename."""
@@ -55,12 +57,12 @@ class Choices:
         for choice in map(self._row, self._keys[identity]):
             choice.forgotten, choice.scrubbed = time, choice.scrubbed and not erased_any
 
-    def _stored(self, identity: Identity) -> list[Choice]:
+    def _stored(self, identity: Identity) -> list[ChoiceRow]:
         return [self._rows[key] for key in self._keys[identity] if key in self._rows]
 
-    def _row(self, key: str) -> Choice:
+    def _row(self, key: str) -> ChoiceRow:
         if key not in self._rows:
-            self._rows[key] = Choice(key=key, opted_out=False, scrubbed=True)
+            self._rows[key] = ChoiceRow(key=key, opted_out=False, scrubbed=True)
             self.session.add(self._rows[key])
         return self._rows[key]
 

@@ -12,7 +12,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from filelock import FileLock, Timeout
 from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from rarm.model import RarmError
 
@@ -20,6 +20,8 @@ from ..config import StoreConfig
 
 BUSY_SECONDS = 5
 MIGRATION_LOCK = 1
+
+Unavailable = OperationalError  # the database is locked, full or out of reach
 
 
 def open_database(config: StoreConfig, create: bool) -> Engine:
@@ -39,6 +41,14 @@ def open_database(config: StoreConfig, create: bool) -> Engine:
     except DBAPIError as error:
         raise RarmError(f"cannot open the database {engine.url}: {describe(error)}") from None
     return engine
+
+
+@contextmanager
+def faults_explained() -> Iterator[None]:
+    try:
+        yield
+    except DBAPIError as error:
+        raise RarmError(f"cannot use the database: {describe(error)}") from None
 
 
 def describe(error: DBAPIError) -> str:

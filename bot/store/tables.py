@@ -14,14 +14,11 @@ from sqlalchemy import (
     UniqueConstraint,
     text,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from rarm.model.message import Change
 
-from ..network import Place
-
 LONG_ID = BigInteger().with_variant(Integer, "sqlite")
-UNSTORED = 2**62  # the id of a record that is answered, but never stored
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -51,7 +48,7 @@ class Base(DeclarativeBase):
     type_annotation_map = {datetime: UtcTime, str: SafeText}  # noqa: RUF012
 
 
-class Channel(Base):
+class ChannelRow(Base):
     __tablename__ = "channels"
     __table_args__ = (UniqueConstraint("network", "name", name="channels_name"),)
 
@@ -62,16 +59,8 @@ class Channel(Base):
     private: Mapped[bool]
     retention_days: Mapped[float]  # its own bot's, as several bots may share the database
 
-    @property
-    def place(self) -> Place:
-        return Place(self.name, self.alias, self.private)
 
-    @property
-    def title(self) -> str:
-        return self.alias or self.name
-
-
-class Record(Base):
+class MessageRow(Base):
     """A message as it was heard, and then what the bot made of it."""
 
     __tablename__ = "messages"
@@ -98,7 +87,6 @@ class Record(Base):
 
     id: Mapped[int] = mapped_column(LONG_ID, primary_key=True)
     channel_id: Mapped[int] = mapped_column(ForeignKey("channels.id"))
-    channel: Mapped[Channel] = relationship(lazy="joined", innerjoin=True)
     event_id: Mapped[str]
     edit_id: Mapped[str | None]
     thread: Mapped[str | None]
@@ -114,6 +102,8 @@ class Record(Base):
     history: Mapped[bool]
     moderator: Mapped[bool]
     aside: Mapped[bool]  # a command or its output, which the models do not see
+    command: Mapped[str | None]  # these two only until there is a decision
+    argument: Mapped[str | None]
 
     addressee: Mapped[str | None]
     addressee_person: Mapped[str | None]
@@ -142,10 +132,9 @@ VERDICT = (
     *("reply_to", "conversation"),
 )
 HINDSIGHT = tuple(f"hindsight_{column}" for column in VERDICT)
-DECISION = "reason", "answer", "responder", "disputed"
 
 
-class Movement(Base):
+class MovementRow(Base):
     """A join, a departure, a rename, a kick or a ban."""
 
     __tablename__ = "movements"
@@ -167,7 +156,7 @@ class Movement(Base):
     reason: Mapped[str | None]
 
 
-class Choice(Base):
+class ChoiceRow(Base):
     """What someone has asked for, under one of their ids. The ids are hashed."""
 
     __tablename__ = "choices"
@@ -179,14 +168,13 @@ class Choice(Base):
     scrubbed: Mapped[bool] = mapped_column(default=True)
 
 
-class Export(Base):
+class ExportRow(Base):
     """Who exported what. It outlasts the file."""
 
     __tablename__ = "exports"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     channel_id: Mapped[int] = mapped_column(ForeignKey("channels.id"))
-    channel: Mapped[Channel] = relationship(lazy="joined", innerjoin=True)
     time: Mapped[datetime]
     by: Mapped[str]
     format: Mapped[str]
@@ -196,7 +184,7 @@ class Export(Base):
     oldest: Mapped[datetime | None]  # the time of the first line in that file
 
 
-class Restraint(Base):
+class RestraintRow(Base):
     """A standing order not to speak: in a channel, or to one person there."""
 
     __tablename__ = "restraints"
@@ -207,7 +195,7 @@ class Restraint(Base):
     until: Mapped[datetime | None]
 
 
-class Cursor(Base):
+class CursorRow(Base):
     """Where a network's stream resumes. It is saved in one transaction with the messages."""
 
     __tablename__ = "cursors"

@@ -9,7 +9,7 @@ from typing import ParamSpec, TypeVar
 
 from sqlalchemy.exc import OperationalError
 
-from ..network import back_off
+from ..backoff import back_off
 from .database import describe
 
 logger = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from typing import get_args
 import pytest
 from pydantic import BaseModel
 
-from rarm.bot.commands import NAMES
+from rarm.bot.commands.members import TABLE
 from rarm.bot.config import Config
-from rarm.bot.metrics import Metrics
+from rarm.bot.operations.metrics import Metrics
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -47,7 +47,7 @@ def test_the_config_reference_has_each_key_and_its_default(table, fields):
 
 
 def test_each_command_and_metric_is_documented():
-    assert [name for name in NAMES if f"`!{name}" not in page("commands")] == []
+    assert [name for name in TABLE if f"`!{name}" not in page("commands")] == []
     ours = [m.name for m in Metrics().registry.collect() if m.name.startswith("rarm")]
     assert [name for name in ours if f"`{name}" not in page("operating")] == []
 

@@ -8,8 +8,8 @@ from random import Random
 import pytest
 import torch
 
-from rarm.bot.app import load_tracker
 from rarm.bot.config import read_config
+from rarm.bot.operations.startup import load_tracker
 from rarm.model import RarmError, Tracker
 from rarm.model.logs.labels import read_labelled_folder
 from rarm.model.papers import experiments

@@ -1,10 +1,14 @@
 """The bot's main job, on ngIRCd with the shipped weights."""
 
+import asyncio
+import json
+
 import pytest
 
-from rarm.bot.whom import ZERO_WIDTH_SPACE
+from rarm.model.text import ZERO_WIDTH_SPACE
 from support.conversation import hold_conversation
-from support.running import irc_table, running, stored, table, write_config
+from support.hosts import Service, request
+from support.running import irc_table, rarm_bot, running, stored, table, write_config
 
 pytestmark = pytest.mark.server
 
@@ -105,6 +109,34 @@ async def test_whom_takes_a_number_or_a_nick_and_does_not_flood(bot, alice, ngir
     assert len(lines) <= 3
     assert sum(line.count("→") for line in lines) == 10
     assert not any("bob" in line for line in lines)
+
+
+async def test_the_bot_the_service_and_annotate_judge_alike(bot, alice, ngircd, enter, config):
+    bob, carol = await enter(ngircd.port, "bob"), await enter(ngircd.port, "carol")
+    for person, text in [
+        (bob, "morning all"),
+        (carol, "hey bob, did the backup finish?"),
+        (alice, "rarm: how do I reset my password?"),
+        (bob, "yes, about an hour ago"),
+        (alice, "ok, and how do I change my username?"),
+        (carol, "thanks bob!"),
+        (bob, "you could ask alice about the restore"),
+        (carol, "have you ever done a restore, alice?"),
+        (alice, "@carol once, it took all night"),
+        (bob, "hello rarm!"),
+    ]:
+        await bot.hears(person, text)
+    rows = stored(config)
+    log = "".join(f"{row['time'][:19]}  <{row['speaker']}> {row['text']}\n" for row in rows)
+    annotated = await asyncio.to_thread(rarm_bot, "annotate", "--live", input=log)
+    with Service() as service:
+        bodies = ({key: row[key] for key in ("channel", "speaker", "text", "time")} for row in rows)
+        served = [request(f"{service.url}/v1/messages", body)[1] for body in bodies]
+    for others in annotated.stdout.splitlines(), served:
+        for row, other in zip(rows, map(json.loads, others), strict=True):
+            fields = "text", "addressee", "basis", "actionable"
+            assert [other[key] for key in fields] == [row[key] for key in fields]
+            assert other["confidence"] == pytest.approx(row["confidence"], abs=2e-3)
 
 
 async def test_the_prefix_is_configurable(tmp_path, ngircd, channel, alice):

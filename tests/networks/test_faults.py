@@ -14,7 +14,7 @@ from random import Random
 import pytest
 from sqlalchemy import event
 
-from rarm.bot import responding
+from rarm.bot.judging import backlog
 from rarm.bot.store import database
 from support.running import COMMAND, irc_table, running, stored, table, until, write_config
 
@@ -135,8 +135,8 @@ async def test_a_full_database_is_reported_and_waited_for(bot, alice, config, ca
 async def test_a_flood_is_stored_and_explicit_addresses_are_answered(
     bot, alice, config, ngircd, enter, monkeypatch
 ):
-    monkeypatch.setattr(responding, "PATIENCE_SECONDS", 0.5)
-    monkeypatch.setattr("rarm.bot.irc.network.MAX_UNSTORED", 300)
+    monkeypatch.setattr(backlog, "PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr("rarm.bot.networks.irc.network.MAX_UNSTORED", 300)
     flooder, draw, held = await enter(ngircd.port, "flooder"), Random(0), []
     for burst in range(30):
         for _ in range(100):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from rarm.bot.network import Place, Reply
+from rarm.bot.networks.events import Reply
+from rarm.bot.values import Place
 from support.running import irc_table, running, stored, table, until, write_config
 
 pytestmark = pytest.mark.server

@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from rarm.bot.matrix.login import checked
+from rarm.bot.networks.matrix.login import checked
 from rarm.model import RarmError
 from support.matrix import PASSWORD, matrix_table
 from support.running import rarm_bot, running, stored, table, until, write_config
@@ -81,6 +81,13 @@ async def test_a_thread_is_its_own_context_and_gets_the_answer(bot, alice):
     assert (await bot.decision(FOLLOW_UP)).answer is None
     await alice.say(FOLLOW_UP, **thread)
     assert "Settings" in await alice.answer()
+
+
+@pytest.mark.parametrize("start", ["a", ", a"])
+async def test_a_long_run_of_spaces_holds_up_no_answer(bot, alice, start):
+    await alice.say(f"{start}{' ' * 60_000}x")
+    await alice.say(f"rarm: {QUESTION}")
+    assert "reset link" in await alice.answer()
 
 
 async def test_an_edit_is_not_answered_and_a_redaction_erases(bot, alice, config):

@@ -10,10 +10,9 @@ import pytest
 from nio.crypto import decrypt_attachment
 
 from rarm.bot.config import read_config
-from rarm.bot.export.folder import ExportFolder
-from rarm.bot.matrix.login import checked
-from rarm.bot.network import Place
+from rarm.bot.networks.matrix.login import checked
 from rarm.bot.store import Store
+from rarm.bot.values import Place
 from support.matrix import matrix_table
 from support.records import add, heard
 from support.running import irc_table, rarm_bot, running, stored, table, until, write_config
@@ -150,7 +149,7 @@ async def test_forgetting_in_chat_and_by_the_operator(configure, alice, inspircd
         done = await asyncio.to_thread(rarm_bot, "forget", "Bob", "--config", config)
         assert done.stdout.startswith("Erased 1 "), done.stderr
         assert not on_disk("plugh")
-        await bot.bot.housekeeping.finish_erasures()
+        await bot.bot.jobs.finish_erasures()
         assert (await bot.hears(alice, "what do you mean by that?")).addressee is None
 
 
@@ -184,12 +183,12 @@ async def test_the_jobs_add_hindsight_export_each_day_and_clear_the_folder(
     folder = tmp_path / "exports"
     async with running(config) as bot:
         await until(lambda: len(list(folder.glob("*.jsonl"))) == 2)
-        await bot.bot.housekeeping.export_days()
+        await bot.bot.jobs.export_days()
         rows = [json.loads(file.read_text()) for file in sorted(folder.iterdir())]
         assert [(r["text"], r["verdict"]) for r in rows] == [
             (f"{n} days old", "hindsight") for n in (4, 2)
         ]
         (folder / "the operator's own").touch()
         store = bot.bot.store
-        ExportFolder(bot.bot.settings, store).clear(store.channels(), now + timedelta(2))
+        bot.bot.exports.clear(store.channels(), now + timedelta(2))
     assert [file.read_text().count("2 days old") for file in sorted(folder.iterdir())] == [1, 0]

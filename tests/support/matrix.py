@@ -5,7 +5,7 @@ from itertools import count
 
 from nio import AsyncClient, AsyncClientConfig, RoomPreset
 
-from rarm.bot.matrix.login import checked
+from rarm.bot.networks.matrix.login import checked
 
 from .running import PATIENCE, table
 

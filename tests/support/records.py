@@ -1,15 +1,21 @@
+import asyncio
 from datetime import UTC, datetime
 from itertools import count
 
-from rarm.bot.commands import parse_command
+from rarm.bot.commands import find_commands
 from rarm.bot.export.stored import Selection, find_channels, stored_transcript
 from rarm.bot.export.transcript import Said
-from rarm.bot.network import ME, Happened, Heard, Place
-from rarm.bot.store.tables import Channel, Record
-from rarm.bot.windows import Windows, judge_by_name
+from rarm.bot.judging.live import JUDGED_AT_ONCE, Judge
+from rarm.bot.networks.events import Heard, Moved
+from rarm.bot.policy.gate import Decision
+from rarm.bot.policy.reasons import Reason
+from rarm.bot.store import Record
+from rarm.bot.values import ME, Channel, Judgement, Place, Post
+from rarm.model.message import Movement
 
 EVENT_IDS = map(str, count())
 HELP = Place("#help")
+SILENCE = Decision(Reason.for_room)
 
 
 def heard(text, speaker="alice", **fields):
@@ -24,35 +30,42 @@ def answer_to(question, text):
     return heard(text, "rarm", person=ME, reply_to_event=question.event_id, **called)
 
 
-def happened(kind, name, **fields):
-    defaults = {"place": HELP, "event_id": next(EVENT_IDS), "time": datetime.now(UTC)}
-    return Happened(**{**defaults, "kind": kind, "person": name, "name": name, **fields})
+def happened(kind, name, nick=None, **fields):
+    movement = {"time": datetime.now(UTC), "kind": kind, "person": name, "name": name, **fields}
+    return Moved(place=HELP, event_id=next(EVENT_IDS), movement=Movement(**movement), nick=nick)
 
 
 def add(store, *events, network="net", cursor=None):
-    parsed = {e.event_id: parse_command(e, "!") for e in events if isinstance(e, Heard)}
-    return store.add(network, events, cursor, {id: c.name for id, c in parsed.items() if c})
+    return store.add(network, events, cursor, find_commands(events, "!"))
 
 
 def judge(store, tracker):
     """Give the waiting messages their live verdicts."""
-    records, windows = store.undecided(["net"], 10_000), Windows(tracker, store.window)
-    for record in records:
-        judge_by_name(record, "rarm")
-        record.reason = "for_room"
-    windows.judge([record for record in records if not record.aside], set())
-    windows.judge([], {record.channel_id for record in records})
-    store.save(records)
+    judge, records = Judge(tracker, store.history, lambda _: "rarm"), []
+    while posts := store.undecided(["net"], JUDGED_AT_ONCE):
+        judged = zip(posts, asyncio.run(judge.judge(posts)), strict=True)
+        records += [Record(post, judgement, SILENCE) for post, judgement in judged]
+        store.save(records[-len(posts) :])
+    judge.reread({record.post.channel.id for record in records})
+    asyncio.run(judge.judge([]))
     return records
 
 
-def record(**fields):
-    """A line from alice that the models took to be for the bot."""
-    message = {"channel": Channel(private=False), "channel_id": 1, "time": datetime.now(UTC)}
-    message |= {"person": "alice", "speaker": "alice", "text": "and on windows?"}
-    message |= dict.fromkeys(["aside", "automated", "history", "moderator"], False)
-    verdict = {"addressee": "rarm", "addressee_person": ME, "basis": "inferred"}
-    return Record(**{**message, **verdict, "confidence": 0.9, "actionable": True, **fields})
+def post(**fields):
+    defaults = {"id": 1, "channel": Channel("#help", id=1, network="net"), "event_id": "1"}
+    defaults |= {"time": datetime.now(UTC), "person": "alice", "speaker": "alice"}
+    return Post(**{**defaults, "text": "and on windows?", **fields})
+
+
+def judgement(**fields):
+    """That a line seems to be for the bot."""
+    defaults = {"addressee": "rarm", "addressee_person": ME, "basis": "inferred"}
+    return Judgement(**{**defaults, "confidence": 0.9, "actionable": True, **fields})
+
+
+def for_room(post):
+    nobody = {"addressee": None, "addressee_person": None, "actionable": False}
+    return judgement(**nobody, basis="room", conversation=post.id)
 
 
 def transcript_of(store, channel=None, network=None, **selection):

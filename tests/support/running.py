@@ -5,12 +5,13 @@ import json
 import subprocess
 import sys
 from contextlib import asynccontextmanager, closing
+from types import SimpleNamespace
 
-from rarm.bot.app import Bot, load_tracker
+from rarm.bot.app import Bot
 from rarm.bot.config import read_config
-from rarm.bot.network import Place
-from rarm.bot.startup import prepare
+from rarm.bot.operations.startup import load_tracker, prepare
 from rarm.bot.store import Store
+from rarm.bot.values import Place
 
 from .records import stored_rows
 
@@ -62,10 +63,18 @@ def stored(config):
         return stored_rows(store)
 
 
+def flat(record):
+    """A record's post, judgement and decision, as one."""
+    judged = vars(record.judgement) if record.judgement else dict.fromkeys(["addressee", "basis"])
+    decision = record.decision
+    decided = {"reason": decision.reason.name, "answer": "\n".join(decision.items) or None}
+    return SimpleNamespace(**vars(record.post), **judged, **decided, responder=decision.responder)
+
+
 class RunningBot:
     def __init__(self, bot, tracker):
         self.bot, self.tracker, self.decided = bot, tracker, []
-        bot.answering.listeners.append(self.decided.append)
+        bot.pipeline.listeners.append(lambda record: self.decided.append(flat(record)))
         self.task = asyncio.create_task(bot.run())
 
     async def decision(self, text):

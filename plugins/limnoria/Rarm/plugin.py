@@ -11,7 +11,7 @@ from supybot.ircmsgs import IrcMsg
 from .service import Service
 
 GUESSED = "rarmGuessed"
-USAGE = re.compile(r"\(\x02.*\x02\) -- ")
+USAGE = re.compile(r"\(\x02.{0,500}\x02\) -- ")
 NOLOG = re.compile(r"(\S+ )?\[nolog\]", re.IGNORECASE)
 WHOM_MOST = 10
 SNIPPET_CHARACTERS = 28

@@ -1,0 +1,49 @@
+"""The commands for a channel's moderators."""
+
+from datetime import UTC, datetime
+
+from ..export.periods import parse_duration
+from ..policy.restraints import EVERYONE, Restraint
+from .table import Invocation, command
+from .wording import unhighlight
+
+UNKNOWN = "I know nobody here by that name."
+
+
+@command(" 30m or off", for_moderators=True)
+def quiet(asked: Invocation) -> list[str]:
+    argument, channel = asked.argument or "30m", asked.post.channel
+    if argument.lower() == "off":
+        asked.restraints.lift("quiet", channel.id, EVERYONE)
+        return ["I'm back."]
+    if not (duration := parse_duration(f"{argument}m" if argument.isdecimal() else argument)):
+        return [f"Give a time like {asked.config.prefix}quiet 30m (s, m, h or d), or off."]
+    until = datetime.now(UTC) + duration
+    asked.restraints.impose(Restraint("quiet", channel.id, EVERYONE, until))
+    return [f"I'll be quiet until {until:%Y-%m-%d %H:%M} UTC."]
+
+
+@command(" nick", for_moderators=True)
+def ignore(asked: Invocation) -> list[str]:
+    if not (person := asked.find(asked.argument)):
+        return [UNKNOWN]
+    asked.restraints.impose(Restraint("ignored", asked.post.channel.id, person))
+    return [unhighlight(f"I'll ignore {asked.argument} here.", [asked.argument])]
+
+
+@command(" nick", for_moderators=True)
+def unignore(asked: Invocation) -> list[str]:
+    if not (person := asked.find(asked.argument)):
+        return [UNKNOWN]
+    asked.restraints.lift("ignored", asked.post.channel.id, person)
+    return [unhighlight(f"I'll answer {asked.argument} again.", [asked.argument])]
+
+
+@command(" 2h", for_moderators=True)
+def export(asked: Invocation) -> list[str]:
+    if asked.post.channel.private:
+        return [f"Say {asked.config.prefix}export in the channel that you want."]
+    if not (duration := parse_duration(asked.argument or "1d")):
+        return [f"Give a period like {asked.config.prefix}export 2h (m, h, d or w)."]
+    asked.export_since(datetime.now(UTC) - duration)
+    return ["I'll send it to you privately."]

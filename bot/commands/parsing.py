@@ -1,0 +1,29 @@
+"""Finds the commands among what a network heard. The store keeps them as parsed."""
+
+from collections.abc import Iterable
+
+from rarm.model.features.calls import without_call
+
+from ..networks.events import Event, Heard
+from ..policy.privacy import without_nolog
+from ..values import ME, Command
+from .table import TABLE
+
+
+def find_commands(events: Iterable[Event], prefix: str) -> dict[str, Command]:
+    """By the id of the event that holds each."""
+    heard = (event for event in events if isinstance(event, Heard) and event.person != ME)
+    return {event.event_id: command for event in heard if (command := _parse(event, prefix))}
+
+
+def _parse(heard: Heard, prefix: str) -> Command | None:
+    text = without_nolog(heard.text)
+    if not text.startswith(prefix) and heard.called_person == ME:
+        text = without_nolog(without_call(text, heard.called_name or ""))
+    if not text.startswith(prefix):
+        return None
+    name, _, argument = text.removeprefix(prefix).partition(" ")
+    command = Command(name.lower(), argument.strip())
+    if not (entry := TABLE.get(command.name)):
+        return None
+    return command if not entry.arguments or command.argument.lower() in entry.arguments else None

@@ -1,0 +1,64 @@
+"""The one table of commands, and what each handler is given."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from ..policy.restraints import Restraints
+from ..schema.manners import BotConfig
+from ..store.history import History
+from ..values import Post
+
+
+@dataclass(frozen=True, kw_only=True)
+class Invocation:
+    """One use of a command. Handlers run on the store's thread, so they may block."""
+
+    post: Post
+    argument: str
+    config: BotConfig
+    members: Mapping[str, str]  # the name of each person who is there
+    history: History
+    restraints: Restraints
+    privacy_notice: list[str]
+    has_opted_out: Callable[[], bool]
+    export_since: Callable[[datetime], None]  # an export is slow, so this only orders it
+
+    def find(self, name: str) -> str | None:
+        """The person who goes by a name now, or else who last spoke under it."""
+        name = name.rstrip(":, ")
+        for person, shown in self.members.items():
+            if name.casefold() in (person.casefold(), shown.casefold()):
+                return person
+        return self.history.person_called(name, self.post)
+
+
+Handler = Callable[[Invocation], list[str]]  # gives the reply's items
+
+
+@dataclass(frozen=True)
+class Entry:
+    handler: Handler
+    help: str | None  # what follows its name in `!help`; none leaves it out
+    for_moderators: bool
+    even_if_observing: bool
+    arguments: tuple[str, ...] | None  # with any other, the line is no command of ours
+
+
+TABLE: dict[str, Entry] = {}
+
+
+def command(
+    help: str | None = None,
+    *,
+    for_moderators: bool = False,
+    even_if_observing: bool = False,
+    arguments: tuple[str, ...] | None = None,
+) -> Callable[[Handler], Handler]:
+    """Enter a function in the table, under its own name."""
+
+    def enter(handler: Handler) -> Handler:
+        TABLE[handler.__name__] = Entry(handler, help, for_moderators, even_if_observing, arguments)
+        return handler
+
+    return enter

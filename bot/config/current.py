@@ -1,0 +1,36 @@
+"""The config in force, and what it says of each channel. SIGHUP replaces it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..networks.interface import Network
+from ..policy.privacy import privacy_notice
+from ..schema.manners import BotConfig, ChannelConfig
+from ..values import Channel
+from . import FAQ, Config
+
+UNSET = ChannelConfig()
+
+
+@dataclass
+class CurrentConfig:
+    config: Config
+    _networks: Mapping[str, Network]
+
+    def manners(self, channel: Channel) -> BotConfig:
+        return self._own(channel).over(self.config.bot)
+
+    def retention_days(self, channel: Channel) -> float:
+        return self._own(channel).retention_days or self.config.store.retention_days
+
+    def responders(self, channel: Channel) -> list[str]:
+        chosen = self.manners(channel).responders
+        return [FAQ, *self.config.responders] if chosen is None else chosen
+
+    def privacy_notice(self, channel: Channel) -> list[str]:
+        passed_on = bool(set(self.responders(channel)) - {FAQ})
+        return privacy_notice(self.config.bot, self.retention_days(channel), passed_on)
+
+    def _own(self, channel: Channel) -> ChannelConfig:
+        tables = next(n for n in self.config.networks if n.name == channel.network).channel_tables
+        return tables.get(self._networks[channel.network].configured_as(channel, tables), UNSET)

@@ -1,0 +1,1 @@
+"""Gets each stored message its verdict: live, and again in hindsight."""

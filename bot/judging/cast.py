@@ -1,0 +1,46 @@
+"""Translates between the bot's people and the tracker's names."""
+
+from dataclasses import dataclass, field
+from itertools import count
+
+from rarm.model import Message, Verdict
+
+from ..values import Judgement, Post
+
+
+@dataclass
+class Cast:
+    """Gives each person one name for the tracker, though real names change and collide."""
+
+    handles: dict[str, str] = field(default_factory=dict)
+    people: dict[str, tuple[str, str]] = field(default_factory=dict)  # id and latest name
+
+    def message(self, post: Post) -> Message:
+        called = post.called_person and self._handle(post.called_person, post.called_name or "")
+        return Message(
+            line=post.id or 0,
+            time=post.time,
+            speaker=self._handle(post.person, post.speaker),
+            text=post.text,
+            addressee=called,
+            reply_to=post.quoted,
+        )
+
+    def judgement(self, verdict: Verdict) -> Judgement:
+        person, name = self.people[verdict.addressee] if verdict.addressee else (None, None)
+        return Judgement(
+            addressee=name,
+            addressee_person=person,
+            basis=verdict.basis,
+            confidence=verdict.confidence,
+            actionable=verdict.actionable,
+            reply_to=verdict.reply_to,
+            conversation=verdict.conversation,
+        )
+
+    def _handle(self, person: str, name: str) -> str:
+        if person not in self.handles:
+            candidates = ((name + "_" * extra).casefold() for extra in count())
+            self.handles[person] = next(h for h in candidates if h and h not in self.people)
+        self.people[self.handles[person]] = person, name
+        return self.handles[person]

@@ -1,0 +1,106 @@
+"""Live verdicts. Each channel's window is in the tracker, and is refilled from the store."""
+
+import asyncio
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from rarm.model import Tracker
+
+from ..store.history import History
+from ..values import ME, Channel, Judgement, Post
+from .cast import Cast
+from .followed import Followed
+
+logger = logging.getLogger(__name__)
+
+JUDGED_AT_ONCE = 128
+WINDOW = 160  # twice what a verdict looks at, as those lines' own verdicts feed into it
+MAX_WINDOWS = 500
+MAX_PEOPLE = 2000
+
+
+class Judge:
+    def __init__(
+        self, tracker: Tracker, history: History, my_name: Callable[[Channel], str]
+    ) -> None:
+        self._tracker, self._history, self._my_name = tracker, history, my_name
+        self._casts: Followed[Cast] = Followed(tracker, MAX_WINDOWS)
+        self._thread = ThreadPoolExecutor(1, "models")
+        self._rewritten: set[int] = set()
+
+    def reread(self, channel_ids: set[int]) -> None:
+        """These channels' stored messages have changed, so their windows must be read again."""
+        self._rewritten |= channel_ids
+
+    async def judge(self, posts: Sequence[Post]) -> list[Judgement | None]:
+        """Where the models fail or cannot keep up, only calls and commands get a judgement."""
+        chat = _calmest([post for post in posts if post.id and not post.aside])
+        rewritten, self._rewritten = self._rewritten, set()
+        judged = await asyncio.wrap_future(self._thread.submit(self._judge, chat, rewritten))
+        return [judged.get(post) or self._by_name(post) for post in posts]
+
+    def _by_name(self, post: Post) -> Judgement | None:
+        """A call is explicit, and a command is for the bot."""
+        if post.aside and post.person != ME:
+            person, name, conversation = ME, self._my_name(post.channel), post.id
+        elif post.called_person:
+            person, name = post.called_person, post.called_name or ""
+            conversation = post.quoted if post.aside else None
+        else:
+            return None
+        return Judgement(
+            addressee=name,
+            addressee_person=person,
+            basis="explicit",
+            confidence=1.0,
+            actionable=True,
+            reply_to=post.quoted,
+            conversation=conversation,
+        )
+
+    def _judge(self, posts: Sequence[Post], rewritten: set[int]) -> dict[Post, Judgement]:
+        """Where the models fail on a message, only that one goes without."""
+        for key in [key for key in self._casts if int(key.partition(" ")[0]) in rewritten]:
+            del self._casts[key]
+        try:
+            return self._observe(posts)
+        except Exception:
+            logger.exception("The models failed on message %s", posts[0].id)
+            for post in posts:
+                self._casts.pop(_key(post), None)
+        singly = (self._judge([post], set()) for post in posts if len(posts) > 1)
+        return {post: judged for one in singly for post, judged in one.items()}
+
+    def _observe(self, posts: Sequence[Post]) -> dict[Post, Judgement]:
+        groups, casts, messages = defaultdict(list), {}, {}
+        for post in posts:
+            groups[_key(post)].append(post)
+        for key, own in groups.items():
+            earlier = [] if key in self._casts else self._history.window(own[0], WINDOW)
+            casts[key] = self._casts.setdefault(key, Cast())
+            messages[key] = list(map(casts[key].message, [*(r.post for r in earlier), *own]))
+        verdicts, judged = self._tracker.observe_channels(messages), dict[Post, Judgement]()
+        for key, own in groups.items():
+            judged |= zip(own, map(casts[key].judgement, verdicts[key][-len(own) :]), strict=True)
+            if len(casts[key].people) > MAX_PEOPLE:
+                del self._casts[key]
+        return judged
+
+
+def _key(post: Post) -> str:
+    """A thread has a window of its own."""
+    return f"{post.channel.id} {post.thread or ''}"
+
+
+def _calmest(posts: list[Post]) -> list[Post]:
+    """In a flood, the busiest channels skip the models."""
+    if len(posts) <= JUDGED_AT_ONCE:
+        return posts
+    logger.warning("Flood: %d messages go unjudged", len(posts) - JUDGED_AT_ONCE)
+    load = Counter(post.channel.id for post in posts)
+    kept = set(
+        sorted(posts, key=lambda post: (load[post.channel.id], -(post.id or 0)))[:JUDGED_AT_ONCE]
+    )
+    return [post for post in posts if post in kept]

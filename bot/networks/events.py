@@ -1,0 +1,67 @@
+"""What every network gives the bot, and what it takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rarm.model.message import Movement
+
+from ..values import Place, Post, Utterance
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heard(Utterance):
+    place: Place
+    nick: str | None = None  # on IRC, the id that the person would get after a reconnection
+    reply_to_event: str | None = None
+
+
+@dataclass(frozen=True)
+class Edited:
+    place: Place
+    event_id: str
+    edit_id: str
+    person: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Redacted:
+    place: Place
+    event_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Moved:
+    place: Place
+    event_id: str
+    movement: Movement
+    nick: str | None = None
+    account: str | None = None
+    history: bool = False
+
+
+Event = Heard | Edited | Redacted | Moved
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    """Plain text for the author of a message. `items` are its lines, or the entries of a list."""
+
+    place: Place
+    event_id: str  # empty where it answers no message
+    thread: str | None
+    person: str
+    speaker: str
+    items: Sequence[str]
+
+    @staticmethod
+    def to(post: Post, items: Sequence[str]) -> "Reply":
+        channel = post.channel
+        return Reply(
+            place=Place(channel.name, channel.alias, channel.private),
+            event_id=post.event_id,
+            thread=post.thread,
+            person=post.person,
+            speaker=post.speaker,
+            items=items,
+        )

@@ -1,0 +1,80 @@
+"""What the bot needs of a chat network. IRC and Matrix differ only in how they provide it."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Annotated, Protocol
+
+from ..schema.fields import Table, like
+from ..schema.manners import BotConfig, ChannelConfig
+from ..values import Place
+from .events import Event, Reply
+
+
+class Inbox(Protocol):
+    """Where a network leaves what it hears."""
+
+    async def deliver(self, events: Sequence[Event], cursor: str | None = None) -> None:
+        """Return once the events are stored, together with the point to resume from."""
+
+    async def cursor(self) -> str | None: ...
+
+
+class Network(Protocol):
+    name: str
+
+    @property
+    def my_name(self) -> str: ...
+
+    @property
+    def connected(self) -> bool: ...
+
+    @property
+    def backlog(self) -> int:
+        """How many events wait to be stored, and replies to be sent."""
+
+    async def check(self) -> None:
+        """Log in and leave again, without joining anything. Raises RarmError."""
+
+    async def run(self, inbox: Inbox) -> None:
+        """Stay connected until stopped. Raises RarmError where trying again cannot help."""
+
+    def send(self, reply: Reply) -> None:
+        """Queue a reply. Once sent, it is heard like any other message."""
+
+    def notify(self, place: Place, person: str, text: str) -> None:
+        """Queue a notice for someone there, as quietly as the network allows."""
+
+    async def hand_over(self, place: Place, person: str, file: Path, text: str) -> None:
+        """Privately send someone there a file, or where files cannot go, just the text."""
+
+    async def drain(self) -> None:
+        """Return once nothing waits to be sent or delivered."""
+
+    def stop(self) -> None:
+        """Make `run` hang up, deliver what it has heard, and return."""
+
+    def configured_as(self, place: Place, names: Collection[str]) -> str:
+        """Which of these names, as an operator wrote them, means the place. Else its own."""
+
+    def members(self, place: Place) -> Mapping[str, str]:
+        """The name of each person who is there now."""
+
+
+class NetworkConfig(Table):
+    """A network's table in the config."""
+
+    name: Annotated[str, like(r"[\w.-]+", "libera")]
+
+    @property
+    @abstractmethod
+    def channel_tables(self) -> Mapping[str, ChannelConfig]:
+        """The settings of single channels, by name."""
+
+    @abstractmethod
+    def build(self, bot: BotConfig) -> Network: ...
+
+    def own_server(self, announce: bool = True) -> AbstractContextManager[object]:
+        """Runs the server too, where the table asks for that."""
+        return nullcontext()

@@ -1,0 +1,55 @@
+"""Turns joins, departures, renames, kicks and bans into what the bot notes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from uuid import uuid4
+
+from rarm.bot.values import Place
+from rarm.model.message import Change, Movement
+
+from ..events import Moved
+from .connection import Line
+from .hearing import time_of
+from .roster import Roster
+from .text import plain
+
+
+def movements(line: Line, roster: Roster) -> Iterator[Moved]:
+    """Read a line before the roster does, while it still knows who was where."""
+    nick, time = roster.fold(line.nick), time_of(line)
+    everywhere = [name for name, members in roster.channels.items() if nick in members]
+
+    def own(channel: str, kind: Change, reason: str = "", new: str | None = None) -> Moved:
+        person, why = roster.person(line.nick), plain(reason) or None
+        return Moved(
+            place=Place(roster.fold(channel)),
+            event_id=uuid4().hex,
+            movement=Movement(
+                time=time, kind=kind, name=line.nick, other=new, reason=why, person=person
+            ),
+            nick=roster.fold(new or line.nick),
+            account=roster.fold(line.tags.get("account") or "") or None,
+        )
+
+    match line.command, line.params:
+        case "join", [channel, *_]:
+            yield own(channel, "join")
+        case "part", [channel, *reason]:
+            yield own(channel, "leave", " ".join(reason))
+        case "quit", reason:
+            yield from (own(channel, "leave", " ".join(reason)) for channel in everywhere)
+        case "nick", [new, *_]:
+            yield from (own(channel, "rename", new=new) for channel in everywhere)
+        case "kick", [channel, name, *reason]:
+            yield _done_to(name, roster.person(name), own(channel, "kick", " ".join(reason)))
+        case "mode", [channel, changes, *arguments] if roster.fold(channel) in roster.channels:
+            for adding, mode, mask in roster.mode_changes(changes, arguments):
+                if mode == "b" and mask:
+                    yield _done_to(mask, None, own(channel, "ban" if adding else "unban"))
+
+
+def _done_to(name: str, person: str | None, moved: Moved) -> Moved:
+    """The line's sender did this to someone else."""
+    by = moved.movement
+    movement = replace(by, name=name, person=person, other=by.name, other_person=by.person)
+    return replace(moved, movement=movement, nick=None, account=None)

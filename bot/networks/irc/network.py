@@ -1,0 +1,252 @@
+"""An IRC network: connects, reconnects, and moves lines between the socket and the session."""
+
+import asyncio
+import logging
+import socket
+import ssl
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from time import monotonic
+from uuid import uuid4
+
+from rarm.bot.backoff import back_off
+from rarm.bot.values import ME, Place
+from rarm.model import RarmError
+
+from ..events import Event, Heard, Reply
+from ..interface import Inbox
+from .config import IrcConfig
+from .connection import Connection, Line
+from .login import Login
+from .outbox import Outbox, Outgoing
+from .session import Session
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.1
+CONNECT_SECONDS = 30
+STABLE_SECONDS = 60  # a connection that lasts this long resets the back-off
+MAX_UNSTORED = 20_000  # beyond this, lines wait in the socket
+STORED_AT_ONCE = 250
+GATHER_SECONDS = 0.08  # a transaction costs as much as a verdict, so lines share one
+
+
+class IrcNetwork:
+    def __init__(self, config: IrcConfig, realname: str) -> None:
+        self.name, self.config, self.realname = config.name, config, f"rarm-bot ({realname})"
+        self._password = config.secret("password")
+        self._sasl_password = config.secret("sasl_password")
+        keys = {name.lower(): channel.secret("key") for name, channel in config.channel.items()}
+        self._keys = {name: key for name, key in keys.items() if key}
+        self._tls = _tls_context(config) if config.tls else None
+        self._session = self._new_session()
+        self._outbox = Outbox(config.name, config.send_seconds)
+        self._unstored: list[Event] = []
+        self._failure: Exception | None = None
+        self._heard, self._wake, self._stopped = asyncio.Event(), asyncio.Event(), asyncio.Event()
+
+    @property
+    def my_name(self) -> str:
+        return self._session.roster.nick
+
+    @property
+    def connected(self) -> bool:
+        return self._session.ready
+
+    @property
+    def backlog(self) -> int:
+        return len(self._unstored) + len(self._outbox.waiting)
+
+    async def check(self) -> None:
+        self.config = self.config.model_copy(update={"channels": []})
+        connecting = asyncio.create_task(self._connect_once())
+        while not connecting.done() and not self.connected:
+            await asyncio.wait([connecting], timeout=TICK_SECONDS)
+        self.stop()
+        try:
+            await connecting
+        except OSError as error:
+            raise RarmError(self._explain(error)) from None
+
+    async def run(self, inbox: Inbox) -> None:
+        connected = asyncio.create_task(self._stay_connected())
+        connected.add_done_callback(lambda _: self._heard.set())
+        try:
+            while self._unstored or not connected.done():
+                if batch := self._unstored[:STORED_AT_ONCE]:
+                    await inbox.deliver(batch)
+                    del self._unstored[: len(batch)]
+                    if len(batch) < STORED_AT_ONCE:
+                        await asyncio.sleep(GATHER_SECONDS)
+                else:
+                    await self._heard.wait()
+                    self._heard.clear()
+            connected.result()
+        finally:
+            connected.cancel()
+
+    def send(self, reply: Reply) -> None:
+        self._outbox.add(reply, monotonic())
+        self._wake.set()
+
+    def notify(self, place: Place, person: str, text: str) -> None:
+        self._whisper(place, person, text, "NOTICE")
+
+    async def hand_over(self, place: Place, person: str, file: Path, text: str) -> None:
+        self._whisper(place, person, text, "PRIVMSG")
+
+    async def drain(self) -> None:
+        while (self._outbox.waiting and self._session.ready) or self._unstored:
+            await asyncio.sleep(TICK_SECONDS)
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def configured_as(self, place: Place, names: Collection[str]) -> str:
+        fold = self._session.roster.fold
+        return next((name for name in names if fold(name) == place.name), place.name)
+
+    def members(self, place: Place) -> dict[str, str]:
+        roster = self._session.roster
+        return {roster.person(m.nick): m.nick for m in roster.members(place.name).values()}
+
+    def _whisper(self, place: Place, person: str, text: str, command: str) -> None:
+        """To the nick that the person has now, as another may have taken their old one."""
+        if nick := self.members(place).get(person):
+            private = Place(nick, private=True)
+            reply = Reply(
+                place=private, event_id="", thread=None, person=person, speaker=nick, items=[text]
+            )
+            self._outbox.add(reply, monotonic(), command)
+            self._wake.set()
+
+    def _new_session(self) -> Session:
+        config = self.config
+        login = Login(config.sasl, config.sasl_account or config.nick, self._sasl_password)
+        return Session(config, login, self._keys, monotonic())
+
+    async def _stay_connected(self) -> None:
+        waits = back_off()
+        while not self._stopped.is_set():
+            started = monotonic()
+            try:
+                await self._connect_once()
+            except OSError as error:
+                waits = back_off() if monotonic() - started > STABLE_SECONDS else waits
+                wait = next(waits)
+                logger.warning(
+                    "%s: %s. Connecting again in %.0f s", self.name, self._explain(error), wait
+                )
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._stopped.wait(), wait)
+
+    async def _connect_once(self) -> None:
+        self._session, self._failure = self._new_session(), None
+        config, connection = self.config, Connection(self._on_line, self.config.fallback_encoding)
+        login = {"password": self._password, "username": "rarm", "ircname": self.realname}
+        opening = asyncio.create_task(
+            connection.open(config.address, self._tls, config.nick, **login)
+        )
+        try:
+            deadline = monotonic() + CONNECT_SECONDS
+            while not opening.done() and not self._stopped.is_set() and monotonic() < deadline:
+                await asyncio.wait([opening], timeout=TICK_SECONDS)
+            if opening.done():
+                opening.result()
+                await self._serve(connection)
+            elif not self._stopped.is_set():
+                raise TimeoutError("no answer")
+        finally:
+            opening.cancel()
+            self._session.ready = False
+            self._session.roster.channels.clear()
+            connection.disconnect("Goodbye")
+
+    async def _serve(self, connection: Connection) -> None:
+        while not self._stopped.is_set():
+            if self._failure or connection.closed.is_set():
+                raise self._failure or ConnectionError("the server closed the connection")
+            if len(self._unstored) > MAX_UNSTORED:
+                connection.transport.pause_reading()
+            else:
+                connection.transport.resume_reading()
+                self._session.tick(monotonic())
+            self._flush(connection)
+            self._wake.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(TICK_SECONDS):
+                    await self._wake.wait()
+
+    def _on_line(self, line: Line) -> None:
+        if self._failure:
+            return
+        try:
+            for event in self._session.handle(line, monotonic()):
+                self._keep(event)
+        except (RarmError, ConnectionError) as error:
+            self._failure = error
+        if self._session.urgent or self._failure:
+            self._wake.set()
+
+    def _flush(self, connection: Connection) -> None:
+        session, now = self._session, monotonic()
+        while session.urgent:
+            connection.send_raw(session.urgent.pop(0))
+        while session.ready and self._outbox.may_send(now):
+            if outgoing := self._outbox.take(self._reachable, now):
+                connection.send_raw(
+                    f"{outgoing.command} {outgoing.reply.place.name} :{outgoing.text}"
+                )
+                if outgoing.reply.event_id:
+                    self._keep(self._own_line(outgoing))
+            elif session.paced:
+                connection.send_raw(session.paced.popleft())
+            else:
+                return
+            self._outbox.count_line(now)
+
+    def _reachable(self, reply: Reply) -> bool:
+        return reply.place.private or reply.place.name in self._session.roster.channels
+
+    def _keep(self, event: Event) -> None:
+        self._unstored.append(event)
+        self._heard.set()
+
+    def _own_line(self, outgoing: Outgoing) -> Heard:
+        return Heard(
+            place=outgoing.reply.place,
+            event_id=uuid4().hex,
+            time=datetime.now(UTC),
+            person=ME,
+            speaker=self.my_name,
+            text=outgoing.text,
+            called_person=outgoing.reply.person,
+            called_name=outgoing.reply.speaker,
+            reply_to_event=outgoing.reply.event_id,
+        )
+
+    def _explain(self, error: OSError) -> str:
+        where = "{}:{}".format(*self.config.address)
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return f"{where}: untrusted certificate ({error.verify_message}); check host or ca_file"
+        if isinstance(error, ssl.SSLError):
+            return f"{where}: no TLS ({error.reason}); check port, or set tls = false"
+        if isinstance(error, ConnectionRefusedError | socket.gaierror):
+            return f"{where}: nothing answers there; check host and port"
+        return f"{where}: {error.strerror or str(error) or 'connection reset; check port and tls'}"
+
+
+def _tls_context(config: IrcConfig) -> ssl.SSLContext:
+    key = "ca_file"
+    try:
+        context = ssl.create_default_context(cafile=config.ca_file)
+        key = "certificate_file"
+        if config.certificate_file:
+            context.load_cert_chain(config.certificate_file, password="")
+    except OSError:
+        raise RarmError(
+            f"{key}: cannot use {getattr(config, key)}: give an unencrypted PEM file"
+        ) from None
+    return context

@@ -1,0 +1,50 @@
+"""Text on its way into and out of IRC."""
+
+import re
+import string
+from collections.abc import Iterator, Sequence
+
+from rarm.model.text import without_formatting
+
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+SEPARATOR = " | "
+ASCII = string.ascii_uppercase, string.ascii_lowercase
+CASE_MAPPINGS = {
+    "ascii": str.maketrans(*ASCII),
+    "strict-rfc1459": str.maketrans(ASCII[0] + "[]\\", ASCII[1] + "{}|"),
+    "rfc1459": str.maketrans(ASCII[0] + "[]\\~", ASCII[1] + "{}|^"),
+}
+
+
+def fold(name: str, mapping: str) -> str:
+    """A nick or a channel's name, as a server with this CASEMAPPING compares it."""
+    table = CASE_MAPPINGS.get(mapping)
+    return name.translate(table) if table else name.casefold()
+
+
+def plain(text: str) -> str:
+    """Without colours, and without any character that could end a line or start a CTCP."""
+    return CONTROLS.sub(" ", without_formatting(text)).strip()
+
+
+def pack(items: Sequence[str], max_bytes: int) -> list[str]:
+    """The items in as few lines as will hold them. Only an item too long for a line is split."""
+    lines: list[str] = []
+    for item in filter(None, map(plain, items)):
+        if lines and len((joined := lines[-1] + SEPARATOR + item).encode()) <= max_bytes:
+            lines[-1] = joined
+        else:
+            lines += _split(item, max_bytes)
+    return lines
+
+
+def _split(text: str, max_bytes: int) -> Iterator[str]:
+    """At a space where there is one, and never inside a character."""
+    while len(text.encode()) > max_bytes:
+        head = text.encode()[:max_bytes].decode(errors="ignore")
+        if " " in head[len(head) // 2 :]:
+            head = head.rpartition(" ")[0]
+        yield head
+        text = text[len(head) :].lstrip()
+    if text:
+        yield text

@@ -1,0 +1,26 @@
+"""The kinds of network that a config can name."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from ..schema.fields import Table
+from .interface import NetworkConfig
+from .irc.config import IrcConfig
+from .matrix.config import MatrixConfig
+
+
+class NetworkTables(Table):
+    irc: list[IrcConfig] = []
+    matrix: list[MatrixConfig] = []
+
+    @property
+    def networks(self) -> list[NetworkConfig]:
+        return [table for kind in NetworkTables.model_fields for table in getattr(self, kind)]
+
+    @model_validator(mode="after")
+    def _distinct_names(self) -> Self:
+        names = [network.name for network in self.networks]
+        if twice := {name for name in names if names.count(name) > 1}:
+            raise ValueError(f'name: two networks are called "{twice.pop()}": rename one')
+        return self

@@ -1,0 +1,46 @@
+"""The [[matrix]] table."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from rarm.bot.schema.fields import ExistingPath, RelativePath, like
+from rarm.bot.schema.manners import BotConfig, ChannelConfig
+
+from ..interface import Network, NetworkConfig
+
+MatrixRoomName = Annotated[str, like(r"#\S+:\S+|!\S+", "#help:example.org")]
+
+
+class MatrixConfig(NetworkConfig):
+    homeserver: Annotated[str, like(r"https?://\S+", "https://matrix.example.org")]
+    user_id: Annotated[str, like(r"@[^\s:]+:\S+", "@rarm:example.org")]
+    password_env: str | None = None
+    password_file: ExistingPath | None = None
+    token_env: str | None = None
+    token_file: ExistingPath | None = None
+    rooms: list[MatrixRoomName] = []
+    room: dict[MatrixRoomName, ChannelConfig] = {}
+    invites_from: list[Annotated[str, like(r"@\S+:\S+", "@alice:example.org")]] = []
+    moderator_level: int = 50
+    state_folder: RelativePath = Field(Path("matrix-state"), validate_default=True)
+
+    @property
+    def channel_tables(self) -> Mapping[str, ChannelConfig]:
+        return self.room
+
+    def build(self, bot: BotConfig) -> Network:
+        from .network import MatrixNetwork  # slow to import
+
+        return MatrixNetwork(self, bot)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        ways = self.password_env, self.password_file, self.token_env, self.token_file
+        if sum(map(bool, ways)) != 1:
+            raise ValueError("set one of password_env, password_file, token_env and token_file")
+        if stray := self.room.keys() - self.rooms:
+            raise ValueError(f'room."{stray.pop()}" is not joined: add it to rooms')
+        return self

@@ -1,0 +1,205 @@
+"""A Matrix homeserver: logs in, keeps syncing, and sends replies."""
+
+import asyncio
+import logging
+from collections.abc import Collection
+from hashlib import sha256
+from pathlib import Path
+from time import monotonic
+from uuid import uuid4
+
+from aiohttp import ClientError
+from nio import AsyncClient, ErrorResponse
+
+from rarm.bot.backoff import back_off
+from rarm.bot.schema.manners import BotConfig
+from rarm.bot.values import Place
+from rarm.model import RarmError
+
+from ..events import Reply
+from ..interface import Inbox
+from .config import MatrixConfig
+from .content import write_content
+from .files import send_file
+from .login import Account, RequestError, checked
+from .membership import Membership
+from .timeline import Timeline
+
+logger = logging.getLogger(__name__)
+logging.getLogger("nio").setLevel(logging.CRITICAL)  # its warnings quote whole events
+
+MAX_WAITING = 200
+MAX_WAIT_SECONDS = 120
+PASSING = OSError, ClientError
+CHECK_SECONDS = 30
+
+
+class MatrixNetwork:
+    def __init__(self, config: MatrixConfig, bot: BotConfig) -> None:
+        self.name, self.config = config.name, config
+        self.my_name = config.user_id[1:].partition(":")[0]
+        self._profile = f"{self.my_name} ({bot.label})" if bot.contact else None
+        self._account = Account(config)
+        self._timeline: Timeline | None = None
+        self._replies: asyncio.Queue[tuple[Reply, float]] = asyncio.Queue(MAX_WAITING)
+        self._stopped = asyncio.Event()
+
+    @property
+    def connected(self) -> bool:
+        return self._timeline is not None
+
+    @property
+    def backlog(self) -> int:
+        return self._replies.qsize()
+
+    async def check(self) -> None:
+        client = self._account.client()
+        try:
+            async with asyncio.timeout(CHECK_SECONDS):
+                await self._account.log_in(client)
+                for alias in (room for room in self.config.rooms if room.startswith("#")):
+                    if isinstance(await client.room_resolve_alias(alias), ErrorResponse):
+                        raise RarmError(f"there is no room {alias}: check rooms")
+        except PASSING as error:
+            raise RarmError(f"{str(error) or 'no answer'}: check homeserver") from None
+        finally:
+            await client.close()
+
+    async def run(self, inbox: Inbox) -> None:
+        """Stopping cancels the sync. What it had not stored is fetched again next time."""
+        work = self._stay_synced(inbox), self._send_replies(), self._stopped.wait()
+        tasks = [asyncio.create_task(coroutine) for coroutine in work]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def send(self, reply: Reply) -> None:
+        try:
+            self._replies.put_nowait((reply, monotonic()))
+        except asyncio.QueueFull:
+            logger.warning("%s: dropped a reply, as too many are waiting", self.name)
+
+    def notify(self, place: Place, person: str, text: str) -> None:
+        """In the room, since an invitation to a private one would be far more intrusive."""
+        name = self.members(place).get(person, person)
+        self.send(
+            Reply(
+                place=place,
+                event_id="",
+                thread=None,
+                person=person,
+                speaker=name,
+                items=[f"{name}: {text}"],
+            )
+        )
+
+    async def hand_over(self, place: Place, person: str, file: Path, text: str) -> None:
+        if not self._timeline:
+            raise ConnectionError("not connected")
+        await send_file(self._timeline.client, person, file, text)
+
+    async def drain(self) -> None:
+        if self._timeline:
+            await self._replies.join()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def configured_as(self, place: Place, names: Collection[str]) -> str:
+        joined_as = self._timeline.configured.get(place.name) if self._timeline else None
+        candidates = joined_as or place.name, place.alias or ""
+        return next((name for name in candidates if name in names), place.name)
+
+    def members(self, place: Place) -> dict[str, str]:
+        room = self._timeline and self._timeline.rooms.get(place.name)
+        return {room.person(user): room.name(user) for user in room.state.users} if room else {}
+
+    async def _stay_synced(self, inbox: Inbox) -> None:
+        """After any failure it starts afresh, so that no room's state can be half known."""
+        waits = back_off()
+        while True:
+            timeline = Timeline(self._account.client(), self.config, inbox)
+            try:
+                await self._sync(timeline)
+            except RarmError:
+                raise
+            except Exception as error:
+                waits = back_off() if timeline.synced else waits
+                wait = max(
+                    next(waits), error.wait_seconds if isinstance(error, RequestError) else 0
+                )
+                problem, unforeseen = (
+                    str(error) or type(error).__name__,
+                    not isinstance(error, PASSING),
+                )
+                logger.warning(
+                    "%s: %s. Connecting again in %.0f s",
+                    self.name,
+                    problem,
+                    wait,
+                    exc_info=unforeseen,
+                )
+            finally:
+                self._timeline = None
+                await timeline.client.close()
+            await asyncio.sleep(wait)
+
+    async def _sync(self, timeline: Timeline) -> None:
+        client, membership = timeline.client, Membership(timeline)
+        await self._account.log_in(client)
+        logger.info("%s: connected as %s, device %s", self.name, client.user_id, client.device_id)
+        await self._set_profile(client)
+        while True:
+            await self._account.tend_keys(client)
+            await membership.join()
+            membership.note_invites(await timeline.advance())
+            self._timeline = timeline
+
+    async def _set_profile(self, client: AsyncClient) -> None:
+        try:
+            if (
+                self._profile
+                and checked(await client.get_displayname()).displayname != self._profile
+            ):
+                checked(await client.set_displayname(self._profile))
+        except RequestError as error:
+            logger.warning("%s: cannot put the contact in the profile: %s", self.name, error)
+
+    async def _send_replies(self) -> None:
+        while True:
+            reply, queued = await self._replies.get()
+            try:
+                async with asyncio.timeout(queued + MAX_WAIT_SECONDS - monotonic()):
+                    await self._send(reply)
+            except Exception as error:
+                problem = str(error) or "it came too late"
+                logger.warning(
+                    "%s: dropped a reply in %s: %s", self.name, reply.place.name, problem
+                )
+            finally:
+                self._replies.task_done()
+
+    async def _send(self, reply: Reply) -> None:
+        # The server ignores a transaction id that it has seen, so a retry cannot answer twice.
+        transaction = sha256((reply.event_id or uuid4().hex).encode(errors="replace")).hexdigest()
+        content = write_content(reply)
+        for wait in back_off(0.5, 15):
+            try:
+                # Only after a full sync does the client know which rooms are encrypted.
+                if self._timeline:
+                    send = self._timeline.client.room_send
+                    checked(
+                        await send(reply.place.name, "m.room.message", content, transaction, True)
+                    )
+                    return
+            except RequestError as error:
+                if error.is_final:
+                    raise
+                await asyncio.sleep(error.wait_seconds)
+            except PASSING:
+                pass
+            await asyncio.sleep(wait)

@@ -1,0 +1,142 @@
+"""Follows a homeserver's stream, so that each event is delivered once and in order."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from cachetools import FIFOCache, LRUCache
+from nio import (
+    AsyncClient,
+    EncryptionError,
+    MegolmEvent,
+    MessageDirection,
+    RoomMessage,
+    SyncResponse,
+)
+from nio import Event as RoomEvent
+
+from rarm.model.logs.matrix_events import at, text_at
+
+from ..events import Event, Redacted
+from ..interface import Inbox
+from .config import MatrixConfig
+from .login import RequestError, checked
+from .rooms import Room
+
+logger = logging.getLogger(__name__)
+
+SYNC_MILLISECONDS = 30_000
+PAGE = 50
+FILTER = {
+    "room": {"timeline": {"limit": PAGE}, "ephemeral": {"limit": 0}},
+    "presence": {"limit": 0},
+}
+MAX_UNDECRYPTED = 200
+
+
+class Timeline:
+    def __init__(self, client: AsyncClient, config: MatrixConfig, inbox: Inbox) -> None:
+        self.client, self.config, self.inbox = client, config, inbox
+        self.rooms: dict[str, Room] = {}
+        self.configured: dict[str, str] = {}  # each room id's name in the config
+        self.synced = False
+        self._authors: LRUCache[str, str] = LRUCache(10_000)
+        self._undecrypted: FIFOCache[str, tuple[Room, Any]] = FIFOCache(MAX_UNDECRYPTED)
+
+    async def advance(self) -> SyncResponse:
+        """Sync once. The cursor moves only with the stored events, so a crash loses none."""
+        since = await self.inbox.cursor()
+        timeout = SYNC_MILLISECONDS if self.synced else 0
+        self.client.next_batch = since
+        response = checked(await self.client.sync(timeout, FILTER, since, not self.synced or None))
+        if not self.synced and response.next_batch == since:
+            self.client.next_batch = None  # nio skips a response that brings no new position
+            await self.client.receive_response(response)
+
+        events = await self._retry_undecrypted()
+        for room_id, joined in response.rooms.join.items():
+            room = self._room(room_id)
+            for event in *joined.state, *filter(_is_as_sent, joined.timeline.events):
+                room.note_state(event.source)
+            if since and joined.timeline.limited:
+                await self._fill_gap(room, since, joined.timeline.prev_batch)
+            events += await self._hear(room, joined.timeline.events, history=since is None)
+        for room_id, left in response.rooms.leave.items():
+            if gone := self.rooms.pop(room_id, None):
+                events += await self._hear(gone, left.timeline.events, history=True)
+                logger.warning("%s: no longer in %s", self.config.name, gone.place.alias or room_id)
+            self.client.rooms.pop(room_id, None)
+        await self.inbox.deliver(events, response.next_batch)
+        self.synced = True
+        return response
+
+    def _room(self, room_id: str) -> Room:
+        if room_id not in self.rooms:
+            self.rooms[room_id] = Room(self.client.rooms[room_id], self.config.moderator_level)
+        self.rooms[room_id].configured_as = self.configured.get(room_id)
+        return self.rooms[room_id]
+
+    async def _fill_gap(self, room: Room, start: str | None, end: str) -> None:
+        """Fetch what a `limited` timeline skipped."""
+        while start:
+            request = self.client.room_messages(
+                room.place.name, start, end, MessageDirection.front, PAGE
+            )
+            try:
+                page = checked(await request)
+            except RequestError as error:
+                if not error.is_final:
+                    raise
+                logger.warning("%s: cannot fetch missed messages: %s", self.config.name, error)
+                return
+            await self.inbox.deliver(await self._hear(room, page.chunk, history=False))
+            start = page.end if page.end != start else None
+
+    async def _hear(self, room: Room, events: Sequence[Any], history: bool) -> list[Event]:
+        heard = []
+        for event in events:
+            if isinstance(event, MegolmEvent):
+                self._keep_undecrypted(room, event, history)
+                continue
+            source = event.source
+            if not _is_as_sent(event) and not isinstance(event, RoomMessage):
+                continue
+            if (event_id := text_at(source, "event_id")) and (sender := text_at(source, "sender")):
+                self._authors[event_id] = sender
+            relation = at(source, "content", "m.relates_to")
+            await self._look_up_author(room, text_at(relation, "m.in_reply_to", "event_id"))
+            if found := room.hear(source, self._authors, history):
+                heard.append(found)
+            if isinstance(found, Redacted):
+                self._undecrypted.pop(found.event_id, None)
+        return heard
+
+    async def _look_up_author(self, room: Room, event_id: str | None) -> None:
+        if not event_id or event_id in self._authors or not event_id.isprintable():
+            return
+        # Without it the reply has no explicit addressee, which is no reason to stall the room.
+        with suppress(RequestError):
+            found = checked(await self.client.room_get_event(room.place.name, event_id[:255]))
+            if sender := text_at(found.event.source, "sender"):
+                self._authors[event_id] = sender
+
+    def _keep_undecrypted(self, room: Room, event: Any, history: bool) -> None:
+        if not history and event.server_timestamp >= room.joined_at:
+            logger.warning("%s: no key yet for a message in %s", self.config.name, room.place.name)
+            event.room_id = room.place.name
+            self._undecrypted[event.event_id] = room, event
+
+    async def _retry_undecrypted(self) -> list[Event]:
+        """A key can arrive after its message."""
+        heard = []
+        for room, event in list(self._undecrypted.values()):
+            with suppress(EncryptionError):
+                heard += await self._hear(room, [self.client.decrypt_event(event)], history=False)
+                del self._undecrypted[event.event_id]
+        return heard
+
+
+def _is_as_sent(event: Any) -> bool:
+    """Whether the server vouches for an event's type. Inside encryption, anyone can claim any."""
+    return isinstance(event, RoomEvent) and not event.decrypted

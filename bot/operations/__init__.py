@@ -1,0 +1,1 @@
+"""What keeps a bot running: checks, scheduled jobs, health, metrics and benchmarks."""

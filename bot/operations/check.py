@@ -1,0 +1,59 @@
+"""Tries each thing that a config names, and says how to fix what fails."""
+
+import asyncio
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+
+from rarm.model import RarmError
+
+from ..config import Config
+from ..networks.interface import NetworkConfig
+from ..responders import Question
+from ..responders.chain import build_responders
+from ..responders.faq import read_faq
+from ..store import Store
+from .startup import load_tracker, require_networks
+
+QUESTION = Question(network="check", channel=None, speaker="operator", text="Say hello.")
+
+
+def checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
+    """Each one's name, and a function that raises RarmError if it fails."""
+    yield "config", partial(require_networks, config)
+    yield "FAQ", partial(read_faq, config.responder.faq, config.bot.prefix)
+    yield "models", lambda: load_tracker(config.model).observe("check", "operator", "hello")
+    yield "store", partial(_store, config)
+    yield "export folder", partial(_export_folder, config)
+    for network in config.networks:
+        yield f"network {network.name}", partial(_log_in, network, config)
+    for name in config.responders:
+        yield f"responder {name}", partial(_ask, name, config)
+
+
+def _store(config: Config) -> None:
+    with closing(Store(config.store)) as store:
+        store.check_writable()
+
+
+def _export_folder(config: Config) -> None:
+    folder = config.export.folder
+    try:
+        tempfile.TemporaryFile(dir=next(p for p in (folder, *folder.parents) if p.exists())).close()
+    except OSError as error:
+        raise RarmError(
+            f"cannot write in {folder} ({error.strerror}): correct export.folder"
+        ) from None
+
+
+def _log_in(network: NetworkConfig, config: Config) -> None:
+    with ExitStack() as stack:
+        with suppress(RarmError):  # the bot may be running it
+            stack.enter_context(network.own_server(announce=False))
+        asyncio.run(network.build(config.bot).check())
+
+
+def _ask(name: str, config: Config) -> None:
+    responder = build_responders({name: config.responders[name]})[name]
+    asyncio.run(responder.answer(QUESTION))

@@ -1,0 +1,119 @@
+"""The scheduled jobs: retention, erasure, hindsight and daily exports."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from rarm.model import RarmError, Tracker
+
+from ..config.current import CurrentConfig
+from ..export.folder import ExportFolder
+from ..judging.backlog import Backlog
+from ..judging.hindsight import review_channel
+from ..store import Store, Unavailable
+from ..store.database import describe
+from ..values import Channel
+
+logger = logging.getLogger(__name__)
+logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a slow job may skip its next turn
+
+HOUR = 3600
+ERASURE_SECONDS = 10
+SCRUB_SHARE = 0.05  # of the time, so that repeated `!forget`s cannot stall the bot
+
+
+class Jobs:
+    def __init__(
+        self,
+        current: CurrentConfig,
+        store: Store,
+        tracker: Tracker,
+        exports: ExportFolder,
+        backlog: Backlog,
+        reread: Callable[[set[int]], None],  # is told which channels have lost messages
+    ) -> None:
+        self.current, self.store, self.tracker, self.exports = current, store, tracker, exports
+        self.backlog, self.reread, self.run = backlog, reread, store.run
+        self._scheduler = AsyncIOScheduler(timezone=UTC)
+        self._background = ThreadPoolExecutor(1, "housekeeping")
+        self._stopping = threading.Event()
+        self._erased, self._next_scrub = store.last_erasure(), 0.0
+
+    def start(self) -> None:
+        wait = 60 * self.current.config.model.hindsight_minutes
+        self._every(HOUR, self.apply_retention)
+        self._every(ERASURE_SECONDS, self.finish_erasures)
+        self._every(max(1, wait / 5), self.add_hindsight)
+        self._every(HOUR, self.export_days)
+        self._scheduler.start()
+
+    async def stop(self) -> None:
+        self._stopping.set()
+        self._scheduler.shutdown(wait=False)
+        await asyncio.to_thread(self._background.shutdown, cancel_futures=True)
+
+    async def apply_retention(self) -> None:
+        now, channels = datetime.now(UTC), await self.run(self._own_channels)
+        days = {channel.id: self.current.retention_days(channel) for channel in channels}
+        self.reread(await self.run(self.store.purge, now, days))
+        await self.run(self.exports.clear, channels, now)
+
+    async def finish_erasures(self) -> None:
+        """Rewrite the database's files, and drop the windows after an erasure by the operator."""
+        if (erased := await self.run(self.store.last_erasure)) != self._erased:
+            self._erased = erased
+            self.reread({channel.id for channel in await self.run(self._own_channels)})
+        if (started := time.monotonic()) >= self._next_scrub:
+            await self.run(self.store.scrub)
+            if (seconds := time.monotonic() - started) > 1:
+                self._next_scrub = started + seconds / SCRUB_SHARE
+
+    async def add_hindsight(self) -> None:
+        await self._in_background(self._review)
+
+    async def export_days(self) -> None:
+        if self.current.config.export.daily:
+            await self._in_background(self._review)
+            await self._in_background(self.exports.write_days)
+
+    def _review(self, channel: Channel) -> None:
+        wait = timedelta(minutes=self.current.config.model.hindsight_minutes)
+        review_channel(self.store, self.tracker, channel, wait, self._stopping)
+
+    async def _in_background(self, work: Callable[[Channel], None]) -> None:
+        """For each public channel. What fails is tried again at the job's next turn."""
+        for channel in await self.run(self._own_channels):
+            while self.backlog.behind:  # live verdicts come first
+                await asyncio.sleep(1)
+            if channel.private or self._stopping.is_set():
+                continue
+            try:
+                await asyncio.get_running_loop().run_in_executor(self._background, work, channel)
+            except Unavailable as error:
+                logger.warning("%s: a job must wait: %s", channel.title, describe(error))
+            except Exception as error:
+                unforeseen = not isinstance(error, RarmError | OSError)
+                logger.error("%s: a job failed: %s", channel.title, error, exc_info=unforeseen)
+
+    def _own_channels(self) -> list[Channel]:
+        return [c for c in self.store.channels() if c.network in self.backlog.networks]
+
+    def _every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
+        async def until_stopped() -> None:
+            with suppress(asyncio.CancelledError):  # APScheduler would log it as a failure
+                await job()
+
+        # APScheduler drops a job that starts a second late, unless told not to.
+        timing = {
+            "seconds": seconds,
+            "next_run_time": datetime.now(UTC),
+            "misfire_grace_time": None,
+        }
+        self._scheduler.add_job(until_stopped, "interval", name=job.__name__, **timing)

@@ -1,0 +1,89 @@
+"""The running bot's /health and /metrics."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import UTC, datetime
+
+import uvicorn
+from fastapi import FastAPI, Response
+from fastapi.responses import JSONResponse
+
+from rarm.model import RarmError
+
+from ..background import Background
+from ..judging.backlog import Backlog
+from ..networks.interface import Network
+from ..store import Record, Unavailable
+from ..store.worker import StoreWorker
+from .metrics import Metrics
+
+
+class Monitoring:
+    def __init__(
+        self,
+        networks: Mapping[str, Network],
+        store: StoreWorker,
+        backlog: Backlog,
+        background: Background,
+    ) -> None:
+        self._networks, self._store = networks, store
+        self._backlog, self._background = backlog, background
+        self._metrics = Metrics()
+
+    @asynccontextmanager
+    async def serving(self, host: str, port: int) -> AsyncIterator[None]:
+        app = FastAPI(openapi_url=None)
+        app.add_api_route("/health", self._health, methods=["GET", "HEAD"])
+        app.add_api_route("/metrics", self._report, methods=["GET", "HEAD"])
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            listening = socket.create_server((host, port), family=family)
+        except OSError as error:
+            raise RarmError(f"monitoring.port: {error.strerror}: choose another") from None
+        server = _Server(uvicorn.Config(app, lifespan="off", log_config=None, access_log=False))
+        serving = asyncio.create_task(server.serve([listening]))
+        try:
+            yield
+        finally:
+            server.should_exit = True
+            await serving
+
+    def count(self, record: Record) -> None:
+        post, decision, metrics = record.post, record.decision, self._metrics
+        assert decision
+        metrics.messages.labels(post.channel.network).inc()
+        metrics.verdicts.labels(record.judgement.basis if record.judgement else "unjudged").inc()
+        metrics.decisions.labels(decision.reason.name).inc()
+        if decision.speaks:
+            metrics.answers.labels(
+                decision.responder or ("command" if post.aside else "none")
+            ).inc()
+        if not post.history:
+            seconds = (datetime.now(UTC) - post.time).total_seconds()
+            metrics.latency.labels("answer" if decision.speaks else "verdict").observe(seconds)
+
+    async def _health(self) -> Response:
+        networks = {name: network.connected for name, network in self._networks.items()}
+        store = not self._store.failing
+        healthy = store and all(networks.values())
+        report = {"healthy": healthy, "store": store, "networks": networks}
+        return JSONResponse(report, 200 if healthy else 503)
+
+    async def _report(self) -> Response:
+        queue = self._metrics.queue
+        with suppress(Unavailable):
+            queue.labels("models").set(await asyncio.to_thread(self._backlog.count))
+        queue.labels("responders").set(len(self._background.tasks))
+        queue.labels("networks").set(sum(network.backlog for network in self._networks.values()))
+        for name, network in self._networks.items():
+            self._metrics.connected.labels(name).set(network.connected)
+        return self._metrics.response()
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The bot handles them."""
+        yield

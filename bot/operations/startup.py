@@ -1,0 +1,53 @@
+"""Opens all that a config names. This comes before the models, so that mistakes show at once."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rarm.model import RarmError
+
+from ..config import Config, ModelConfig
+from ..networks.interface import Network, NetworkConfig
+from ..responders import Responder
+from ..responders.chain import build_responders
+from ..responders.faq import Entry, read_faq
+from ..store import Store
+
+if TYPE_CHECKING:
+    from rarm.model import Tracker
+
+
+@dataclass(frozen=True)
+class Prepared:
+    config: Config
+    faq: list[Entry]
+    responders: dict[str, Responder]
+    store: Store
+    networks: list[Network]
+
+
+@contextmanager
+def prepare(config: Config) -> Iterator[Prepared]:
+    networks = [table.build(config.bot) for table in require_networks(config)]
+    faq = read_faq(config.responder.faq, config.bot.prefix)
+    responders = build_responders(config.responders)
+    with ExitStack() as stack:
+        store = stack.enter_context(closing(Store(config.store)))
+        for network in networks:
+            stack.enter_context(store.claim(network.name))
+        for table in config.networks:
+            stack.enter_context(table.own_server())
+        yield Prepared(config, faq, responders, store, networks)
+
+
+def require_networks(config: Config) -> list[NetworkConfig]:
+    if not config.networks:
+        raise RarmError("the config names no network: add an [[irc]] or a [[matrix]] table")
+    return config.networks
+
+
+def load_tracker(config: ModelConfig) -> "Tracker":
+    from rarm.model import Tracker  # slow to import
+
+    return Tracker(weights=config.weights, encoder=config.encoder, device=config.device)

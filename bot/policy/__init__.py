@@ -1,0 +1,1 @@
+"""Whether to speak, and why. Nothing here does input or output, or reads a clock."""

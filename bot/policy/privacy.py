@@ -1,0 +1,34 @@
+"""What keeps a line out of the store, and what the bot says about it."""
+
+import re
+
+from ..schema.manners import BotConfig
+
+PRIVACY_CHOICES = "optout", "optin", "forget"
+# At the start of a line, or straight after its call.
+NOLOG = re.compile(
+    r"\s*+(?P<call>(?:[^\s:,]++|[^:]{1,60})[:,]\s*+|@\S++\s++)??\[nolog\]:?\s*+", re.IGNORECASE
+)
+
+
+def is_off_record(text: str) -> bool:
+    return NOLOG.match(text) is not None
+
+
+def without_nolog(text: str) -> str:
+    found = NOLOG.match(text)
+    return (found["call"] or "") + text[found.end() :] if found else text
+
+
+def privacy_notice(config: BotConfig, retention_days: float, passed_on: bool) -> list[str]:
+    """What is kept, for how long, and whom to contact."""
+    p, days = config.prefix, f"{retention_days:g} day{'s' * (retention_days != 1)}"
+    outside = "Lines to me may go to a language model or another service"
+    return [
+        f"I keep the messages and joins here, and who each message seemed to be for, for {days}",
+        "Moderators can export a channel's, but never private ones",
+        *[outside] * passed_on,
+        f"Start a line with [nolog] to keep it out; {p}optout keeps out all of yours; "
+        f"{p}forget erases what I have",
+        f"Contact: {config.contact or 'the moderators here'}",
+    ]

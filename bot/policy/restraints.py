@@ -1,0 +1,43 @@
+"""Standing orders not to speak, from `!quiet`, `!ignore` and `!notyou`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from ..values import Post
+
+Kind = Literal["quiet", "ignored", "dismissed"]
+EVERYONE = ""
+LIFTED = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Restraint:
+    kind: Kind
+    channel_id: int
+    person: str
+    until: datetime | None = None  # none for good
+
+
+class Restraints:
+    def __init__(self, stored: Iterable[Restraint]) -> None:
+        self._until = {(r.kind, r.channel_id, r.person): r.until for r in stored}
+        self._unsaved: list[Restraint] = []
+
+    def holds(self, kind: Kind, post: Post, now: datetime) -> bool:
+        person = EVERYONE if kind == "quiet" else post.person
+        until = self._until.get((kind, post.channel.id, person), LIFTED)
+        return until is None or now < until
+
+    def impose(self, restraint: Restraint) -> None:
+        self._until[restraint.kind, restraint.channel_id, restraint.person] = restraint.until
+        self._unsaved.append(restraint)
+
+    def lift(self, kind: Kind, channel_id: int, person: str) -> None:
+        if self._until.get((kind, channel_id, person), LIFTED) != LIFTED:
+            self.impose(Restraint(kind, channel_id, person, LIFTED))
+
+    def take_unsaved(self) -> list[Restraint]:
+        unsaved, self._unsaved = self._unsaved, []
+        return unsaved

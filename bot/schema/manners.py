@@ -1,0 +1,38 @@
+"""When the bot speaks: everywhere, and in one channel."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .fields import Days, Probability, Seconds, Table, like
+
+Mode = Literal["inferred", "named", "observe"]
+
+
+class Manners(Table):
+    mode: Mode = "inferred"
+    threshold: Probability | None = None
+    responders: list[str] | None = None
+    newcomer_notice: bool = False
+
+
+class BotConfig(Manners):
+    prefix: Annotated[str, like(r"\S{1,10}", "!")] = "!"
+    contact: Annotated[str, like(r"[^\x00-\x1f]{0,100}", "alice on Libera.Chat")] = ""
+    answers_per_minute: Annotated[int, Field(ge=1)] = 12
+    max_exchanges: Annotated[int, Field(ge=1)] = 20
+    stale_seconds: Seconds = 60
+
+    @property
+    def label(self) -> str:
+        """What the bot says of itself in its real name or profile."""
+        return f"bot run by {self.contact}" if self.contact else "bot"
+
+
+class ChannelConfig(Manners):
+    retention_days: Days | None = None
+
+    def over(self, bot: BotConfig) -> BotConfig:
+        """[bot], with the manners that this table sets."""
+        own = {key: getattr(self, key) for key in self.model_fields_set & set(Manners.model_fields)}
+        return bot.model_copy(update=own) if own else bot

@@ -1,0 +1,114 @@
+"""Looks things up in a channel's stored messages. Each method blocks."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, func, or_, select, update
+from sqlalchemy.orm import Session, sessionmaker
+
+from ..policy.pacing import EXCHANGE_ENDS
+from ..policy.reasons import Reason
+from ..values import ME, Channel, Post
+from .choices import Choices, Identity
+from .records import Record, record_of
+from .tables import MessageRow
+
+CHAT = ~MessageRow.aside
+DISPUTABLE = Reason.inferred.name, Reason.named.name, Reason.unknown.name
+
+
+@dataclass(frozen=True)
+class History:
+    _sessions: sessionmaker[Session]
+
+    def window(self, before: Post, size: int) -> list[Record]:
+        """The judged posts that lead up to one. In a thread, only the thread's and its root."""
+        conversation = func.coalesce(MessageRow.conversation, MessageRow.hindsight_conversation)
+        judged = CHAT & conversation.is_not(None)
+        window = self._latest(before, size, judged, MessageRow.thread == before.thread)
+        if before.thread and len(window) < size:
+            return self._latest(before, 1, judged, MessageRow.event_id == before.thread) + window
+        return window
+
+    def in_thread(self, before: Post, limit: int) -> list[Record]:
+        return self._latest(before, limit, CHAT, MessageRow.thread == before.thread)
+
+    def in_thread_by(self, person: str | None, before: Post, limit: int) -> list[Record]:
+        theirs = MessageRow.thread == before.thread, MessageRow.person == person
+        return self._latest(before, limit, CHAT, *theirs)
+
+    def last_by(self, person: str, before: Post) -> Record | None:
+        return next(iter(self._latest(before, 1, CHAT, MessageRow.person == person)), None)
+
+    def person_called(self, name: str, before: Post) -> str | None:
+        """Who last spoke under a name."""
+        named = or_(func.lower(MessageRow.speaker) == func.lower(name), MessageRow.person == name)
+        return next((record.post.person for record in self._latest(before, 1, named)), None)
+
+    def dispute_last_answer(self, post: Post, within: timedelta) -> None:
+        answered = MessageRow.reason.in_(DISPUTABLE), MessageRow.time > post.time - within
+        for record in self._latest(post, 1, MessageRow.person == post.person, *answered):
+            with self._sessions.begin() as session:
+                session.execute(
+                    update(MessageRow).filter_by(id=record.post.id).values(disputed=True)
+                )
+
+    def exchange(self, post: Post, conversation: int | None, limit: int) -> list[Record]:
+        """The asker's own exchange with the bot. Others' lines come in only by a protocol reply."""
+        asker, bot = MessageRow.person == post.person, MessageRow.person == ME
+        asked = asker & (MessageRow.addressee_person == ME)
+        exchange = asked | bot & (MessageRow.called_person == post.person)
+        opener = asker & (MessageRow.basis == "room")
+        same = func.coalesce(MessageRow.conversation, 0) == (conversation or -1)
+        # The models can miss a link, so lines just exchanged belong to the conversation anyway.
+        recent = (MessageRow.time > post.time - EXCHANGE_ENDS) & (MessageRow.thread == post.thread)
+        wanted = (
+            (exchange | opener) & same | exchange & recent | (MessageRow.id == (post.quoted or 0))
+        )
+        today = MessageRow.time > post.time - timedelta(days=1)
+        records = self._latest(post, limit, CHAT, today, wanted)
+        with self._sessions.begin() as session:
+            choices = Choices(session, post.channel.network, map(_whose, records))
+            return [record for record in records if not choices.opted_out(_whose(record))]
+
+    def still_holds(self, post: Post) -> bool:
+        return bool(self._earliest(post.channel, 1, MessageRow.id == post.id))
+
+    def next_unreviewed(self, channel: Channel, after: int) -> Post | None:
+        waiting = MessageRow.id > after, MessageRow.hindsight_basis.is_(None)
+        return next((record.post for record in self._earliest(channel, 1, CHAT, *waiting)), None)
+
+    def thread_from(self, first: Post, limit: int) -> list[Record]:
+        later = MessageRow.id >= first.id, MessageRow.thread == first.thread
+        return self._earliest(first.channel, limit, CHAT, *later)
+
+    def _latest(self, before: Post, limit: int, *conditions: ColumnElement[bool]) -> list[Record]:
+        """Oldest first. Everything stored comes before a post that is off the record."""
+        earlier = [MessageRow.id < before.id] if before.id else []
+        order = MessageRow.id.desc()
+        return self._select(before.channel, order, limit, *earlier, *conditions)[::-1]
+
+    def _earliest(
+        self, channel: Channel, limit: int, *conditions: ColumnElement[bool]
+    ) -> list[Record]:
+        return self._select(channel, MessageRow.id.asc(), limit, *conditions)
+
+    def _select(
+        self,
+        channel: Channel,
+        order: ColumnElement[int],
+        limit: int,
+        *conditions: ColumnElement[bool],
+    ) -> list[Record]:
+        query = select(MessageRow.__table__).where(MessageRow.channel_id == channel.id, *conditions)
+        with self._sessions.begin() as session:
+            rows = session.execute(query.order_by(order).limit(limit)).mappings()
+            return [record_of(row, channel) for row in rows]
+
+
+def _whose(record: Record) -> Identity:
+    """An answer gives away its question, so it counts as the asker's."""
+    post = record.post
+    if post.person == ME:
+        return Identity(post.called_person or ME)
+    return Identity(post.person, account=post.account)

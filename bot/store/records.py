@@ -1,0 +1,66 @@
+"""Turns rows into frozen values, and back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from ..policy.gate import Decision
+from ..policy.reasons import Reason
+from ..values import Channel, Command, Judgement, Post, Utterance
+from .tables import HINDSIGHT, VERDICT, ChannelRow
+
+UTTERANCE = [field.name for field in fields(Utterance)]
+UNJUDGED = dict.fromkeys(VERDICT) | {"actionable": False}
+
+Row = Mapping[Any, Any]
+
+
+@dataclass(frozen=True)
+class Record:
+    """A post, and all that the bot has made of it."""
+
+    post: Post
+    judgement: Judgement | None = None
+    decision: Decision | None = None
+    hindsight: Judgement | None = None
+    disputed: bool = False
+
+
+def channel_of(row: ChannelRow) -> Channel:
+    return Channel(row.name, row.alias, row.private, id=row.id, network=row.network)
+
+
+def record_of(row: Row, channel: Channel) -> Record:
+    post = Post(
+        **{name: row[name] for name in (*UTTERANCE, "id", "quoted", "aside")},
+        channel=channel,
+        command=row["command"] and Command(row["command"], row["argument"]),
+    )
+    items = row["answer"].split("\n") if row["answer"] else ()
+    decision = row["reason"] and Decision(Reason[row["reason"]], items, row["responder"])
+    live, hindsight = _judgement(row, VERDICT), _judgement(row, HINDSIGHT)
+    return Record(post, live, decision, hindsight, row["disputed"])
+
+
+def decided_columns(record: Record) -> dict[str, Any]:
+    decision = record.decision
+    assert decision
+    # A command's output quotes other messages, which may be erased before this one.
+    answer = None if record.post.aside else "\n".join(decision.items) or None
+    return {
+        **(vars(record.judgement) if record.judgement else UNJUDGED),
+        "reason": decision.reason.name,
+        "answer": answer,
+        "responder": decision.responder,
+        "command": None,
+        "argument": None,
+    }
+
+
+def hindsight_columns(judgement: Judgement) -> dict[str, Any]:
+    return {f"hindsight_{name}": value for name, value in vars(judgement).items()}
+
+
+def _judgement(row: Row, columns: tuple[str, ...]) -> Judgement | None:
+    values = {name: row[column] for name, column in zip(VERDICT, columns, strict=True)}
+    return Judgement(**values) if values["basis"] else None

@@ -1,0 +1,83 @@
+"""The frozen values that every step shares. docs/architecture.md has the glossary."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from rarm.model.message import Basis
+
+ME = "*"  # the bot's own person id, whatever name it goes by
+
+
+@dataclass(frozen=True)
+class Place:
+    """A channel, a room or a private conversation, as its network knows it."""
+
+    name: str
+    alias: str | None = None
+    private: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Channel(Place):
+    """A place that the store knows."""
+
+    id: int
+    network: str
+
+    @property
+    def title(self) -> str:
+        return self.alias or self.name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Utterance:
+    """What someone said. A `person` is an id that outlasts a change of name."""
+
+    event_id: str
+    time: datetime
+    person: str
+    speaker: str
+    text: str
+    account: str | None = None
+    called_person: str | None = None
+    called_name: str | None = None
+    thread: str | None = None
+    automated: bool = False  # a notice, or from a flagged bot
+    history: bool = False  # replayed from before the bot joined
+    moderator: bool = False
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    argument: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Post(Utterance):
+    """A message that has been through the store."""
+
+    id: int | None  # none for one that is off the record, and so was not kept
+    channel: Channel
+    quoted: int | None = None  # the post that a protocol reply is to
+    aside: bool = False  # a command or its output, which the models do not see
+    command: Command | None = None  # until it has been decided on
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judgement:
+    """The models' verdict on a post, with its addressee known by id too."""
+
+    addressee: str | None
+    addressee_person: str | None
+    basis: Basis
+    confidence: float
+    actionable: bool
+    reply_to: int | None = None
+    conversation: int | None = None
+
+    def at(self, threshold: float | None) -> "Judgement":
+        """With a channel's own threshold, if it has one."""
+        if threshold is None or self.basis != "inferred":
+            return self
+        return replace(self, actionable=self.confidence >= threshold)

@@ -1,0 +1,164 @@
+"""The IRC adapter without a socket: literal lines, and then arbitrary ones."""
+
+import asyncio
+from contextlib import suppress
+from unittest.mock import Mock
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rarm.bot.networks.events import Heard, Reply
+from rarm.bot.networks.irc.config import IrcConfig
+from rarm.bot.networks.irc.connection import Connection
+from rarm.bot.networks.irc.login import Login
+from rarm.bot.networks.irc.outbox import Outbox
+from rarm.bot.networks.irc.session import Session
+from rarm.bot.values import ME, Place
+from rarm.model import RarmError
+
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
+CONFIG = IrcConfig(name="net", host="127.0.0.1", channels=["#help"], relays=["relay"])
+JOINED = [
+    ":s 001 rarm :hi",
+    ":s 376 rarm :end",
+    ":rarm!u@h JOIN #help",
+    ":s 353 rarm = #help :@op al[ice",
+]
+
+
+class Wire:
+    """A session behind the real line parser."""
+
+    def __init__(self, *lines, login=None):
+        self.session = Session(CONFIG, login or Login(None, "rarm", None), {}, now=0)
+        self.heard, self.errors = [], []
+        asyncio.set_event_loop(loop := asyncio.new_event_loop())
+        self.connection = Connection(self._handle, "latin-1")
+        self.connection.transport = Mock(is_closing=lambda: False)
+        self.connection.real_server_name = self.connection.real_nickname = "s"
+        self.connection.handlers = {}
+        loop.close()
+        self.feed(*lines)
+
+    def feed(self, *lines):
+        self.connection.process_data(b"".join(line.encode() + b"\r\n" for line in lines))
+        return self.heard[-1] if self.heard else None
+
+    def _handle(self, line):
+        try:
+            self.heard += [e for e in self.session.handle(line, now=0) if isinstance(e, Heard)]
+        except Exception as error:
+            self.errors.append(error)
+
+
+@pytest.mark.parametrize(("mapping", "called"), [("rfc1459", "al[ice"), ("ascii", None)])
+def test_calls_follow_the_servers_case_mapping(mapping, called):
+    wire = Wire(f":s 005 rarm CASEMAPPING={mapping} :are supported", *JOINED)
+    assert wire.feed(":op!u@h PRIVMSG #HELP :AL{ICE: hi").called_name == called
+
+
+def test_rank_follows_modes_and_renames_but_not_the_nick():
+    wire = Wire(*JOINED, ":op!u@h MODE #help +kb-l+o key *!*@x al[ice", ":op!u@h NICK away")
+    assert wire.feed(":al[ice!u@h PRIVMSG #help :hi").moderator
+    renamed = wire.feed(":away!u@h PRIVMSG #help :hi")
+    assert (renamed.person, renamed.moderator) == ("op", True)
+    impostor = wire.feed(":op!x@y JOIN #help", ":op!x@y PRIVMSG #help :hi")
+    assert (impostor.person, impostor.moderator) == ("op#2", False)
+
+
+def test_a_relayed_speaker_is_never_a_moderator():
+    wire = Wire(*JOINED, ":relay!u@h JOIN #help", ":op!u@h MODE #help +o relay")
+    heard = wire.feed("@bot :relay!u@h PRIVMSG #help :<op> rarm: hi")
+    assert (heard.speaker, heard.person, heard.called_person) == ("op", "op@relay", ME)
+    assert not heard.moderator
+    assert not heard.automated
+
+
+def test_a_quit_without_a_reason_an_echo_and_a_ctcp_request():
+    wire = Wire(
+        *JOINED,
+        ":op!u@h QUIT",
+        ":rarm!u@h PRIVMSG #help :echo",
+        ":x!u@h PRIVMSG rarm :\x01VERSION\x01",
+    )
+    assert "op" not in wire.session.roster.members("#help")
+    assert not wire.heard
+
+
+def test_joining_backs_off_after_numeric_437():
+    wire, attempts = Wire(*JOINED[:2]), []
+    for second in range(100):
+        wire.session.tick(second)
+        if wire.session.paced:
+            assert wire.session.paced.pop() == "JOIN #help"
+            attempts.append(second)
+            wire.feed(":s 437 rarm #help :Nick/channel is temporarily unavailable")
+    assert 4 <= len(attempts) <= 6
+    assert attempts[-1] - attempts[-2] > 3 * attempts[1]
+    assert wire.session.roster.nick == "rarm"
+
+
+def test_a_welcome_without_sasl_is_refused():
+    wire = Wire(*JOINED[:1], login=Login("plain", "rarm", "secret"))
+    assert "without SASL" in str(wire.errors[0])
+
+
+def test_long_sasl_credentials_are_sent_in_chunks():
+    wire = Wire("AUTHENTICATE +", login=Login("plain", "rarm", "x" * 290))
+    assert [len(line.split()[1]) for line in wire.session.urgent] == [400, 1]
+
+
+def test_a_reply_waits_for_its_channel():
+    outbox = Outbox("net", seconds_per_line=2)
+    outbox.add(reply(["hello"]), now=0)
+    assert outbox.take(lambda _: False, now=30) is None
+    assert outbox.take(lambda _: True, now=31).text == "alice: hello"
+
+
+def reply(items, speaker="alice"):
+    return Reply(
+        place=Place("#help"), event_id="1", thread=None, person="", speaker=speaker, items=items
+    )
+
+
+WORDS = st.sampled_from(
+    ["rarm", "#help", "op", "+o", "LS", "ACK", "+", "*", ":", "PREFIX=", "CHANMODES"]
+)
+COMMANDS = (
+    "PRIVMSG NOTICE JOIN PART KICK QUIT NICK MODE CAP BATCH PING ERROR 001 005 353 433 437 904"
+)
+LINES = st.builds(
+    lambda tags, source, command, words: f"{tags}{source}{command} {' '.join(words)}".encode(),
+    st.sampled_from(["", "@time=never ", "@time=0001-01-01T00:00:00+09:00;batch;account= "]),
+    st.sampled_from(["", ":rarm!u@h ", ":op!u@h ", ":relay!u@h ", ":! "]),
+    st.sampled_from(COMMANDS.split()),
+    st.lists(WORDS | st.text(max_size=10), max_size=5),
+)
+
+
+@SEEDED
+@given(st.lists(LINES | st.binary(), max_size=20))
+def test_no_input_breaks_the_adapter(lines):
+    wire = Wire(*JOINED)
+    wire.connection.process_data(b"\r\n".join(lines) + b"\r\n")
+    with suppress(ConnectionError):
+        wire.session.tick(1)
+    assert all(isinstance(error, ConnectionError | RarmError) for error in wire.errors)
+    assert not any(character in heard.text for heard in wire.heard for character in "\r\n\0\x01")
+    wire.feed("PING :still there")
+    wire.connection.transport.write.assert_called_with(b"PONG :still there\r\n")
+
+
+@SEEDED
+@given(
+    st.lists(st.text(st.characters(exclude_categories=()), max_size=900), max_size=4),
+    st.text(max_size=60),
+)
+def test_no_text_becomes_a_command_or_overflows_a_line(items, speaker):
+    outbox = Outbox("net", seconds_per_line=0)
+    outbox.add(reply(items, speaker), now=0)
+    for outgoing in outbox.waiting:
+        line = f":{'n' * 30}!{'u' * 10}@{'h' * 63} PRIVMSG #help :{outgoing.text}"
+        assert len(line.encode()) <= 510
+        assert not set(line) & set("\r\n\0\x01\x10")

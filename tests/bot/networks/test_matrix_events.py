@@ -1,0 +1,142 @@
+"""The Matrix adapter without a server: literal events, and then arbitrary ones."""
+
+from contextlib import closing
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from nio import MatrixRoom
+
+from rarm.bot.config import StoreConfig
+from rarm.bot.networks.events import Reply
+from rarm.bot.networks.matrix.content import write_content
+from rarm.bot.networks.matrix.rooms import Room
+from rarm.bot.store import Store
+from rarm.bot.values import ME, Place
+
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
+MEMBERS = {"@rarm:x": "rarm", "@alice:x": "Alice", "@bob:x": "Bob", "@bob2:x": "Bob"}
+
+
+def make_room():
+    state = MatrixRoom("!room:x", "@rarm:x")
+    for user, name in MEMBERS.items():
+        state.add_member(user, name, None)
+    return Room(state, moderator_level=50)
+
+
+def message(body, **content):
+    content = {"msgtype": "m.text", "body": body, **content}
+    return {"type": "m.room.message", "sender": "@alice:x", "event_id": "$1", "content": content}
+
+
+def mentioning(*users):
+    return {"m.mentions": {"user_ids": list(users)}}
+
+
+REPLY = {"m.relates_to": {"m.in_reply_to": {"event_id": "$bot"}}}
+THREAD = {"rel_type": "m.thread", "event_id": "$root", "is_falling_back": True}
+
+
+@pytest.mark.parametrize(
+    ("event", "called"),
+    [
+        (message("rarm: hi"), ME),
+        (message("I like rarm"), None),
+        (message("Bob: hi"), None),
+        (message("Bob: hi", **mentioning("@bob2:x")), "@bob2:x"),
+        (message("Bob: ask rarm", **mentioning("@rarm:x", "@bob:x")), "@bob:x"),
+        (message("hi", **mentioning("@bob:x", "@rarm:x")), ME),
+        (message("hi", **REPLY), ME),
+        (message("hi", **{"m.relates_to": REPLY["m.relates_to"] | THREAD}), None),
+    ],
+)
+def test_who_is_called(event, called):
+    assert make_room().hear(event, {"$bot": "@rarm:x"}, history=False).called_person == called
+
+
+def test_a_quoted_fallback_neither_hides_nor_fakes_anything():
+    html = '<mx-reply><a href="https://matrix.to/#/@rarm:x">rarm</a></mx-reply>!whom'
+    event = message("> <@rarm:x> rarm: hi\n> !quiet\n\n!whom", formatted_body=html, **REPLY)
+    heard = make_room().hear(event, {"$bot": "@bob:x"}, history=False)
+    assert (heard.text, heard.called_person) == ("!whom", "@bob:x")
+
+
+ANY_TEXT = st.text(st.characters(exclude_categories=()))
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | ANY_TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=4,
+)
+
+
+def mostly(*values, **fields):
+    """Usually well formed, so that malformed parts are reached."""
+    sound = st.fixed_dictionaries(fields) if fields else st.sampled_from(values)
+    return st.integers(0, 9).flatmap(lambda roll: JSON if roll == 9 else sound)
+
+
+RELATION = mostly(
+    rel_type=mostly("m.thread", "m.replace", None),
+    event_id=mostly("$1", "$2"),
+    **{"m.in_reply_to": mostly(event_id=mostly("$1", "$bot"))},
+)
+TEXT = {"msgtype": mostly("m.text", "m.notice"), "body": ANY_TEXT | JSON, "formatted_body": JSON}
+EVENTS = mostly(
+    type=mostly(
+        *["m.room.message"] * 4,
+        "m.room.redaction",
+        "m.room.create",
+        "m.room.power_levels",
+        *["m.room.member"] * 2,
+    ),
+    sender=mostly(*MEMBERS, "@gone:x"),
+    event_id=mostly("$1", "$2", "$3"),
+    state_key=mostly("", "@rarm:x"),
+    origin_server_ts=st.integers() | JSON,
+    redacts=mostly("$1"),
+    content=mostly(
+        **TEXT,
+        users=JSON,
+        membership=mostly("join", "leave", "ban"),
+        room_version=mostly("12", "1"),
+        **{
+            "m.relates_to": RELATION,
+            "m.new_content": mostly(**TEXT),
+            "m.mentions": mostly(user_ids=JSON),
+        },
+    ),
+)
+
+
+def test_no_event_breaks_the_adapter_or_the_store(tmp_path):
+    accepted = []
+
+    @SEEDED
+    @given(st.lists(EVENTS, max_size=4))
+    def check(events):
+        room = make_room()
+        for event in events:
+            room.note_state(event)
+        heard = [found for event in events if (found := room.hear(event, {}, history=False))]
+        store.add("net", heard, None, commands={})
+        accepted.extend(heard)
+
+    with closing(Store(StoreConfig(url=f"sqlite:///{tmp_path}/rarm.db"))) as store:
+        check()
+    assert {type(event).__name__ for event in accepted} == {
+        "Heard",
+        "Edited",
+        "Redacted",
+        "Moved",
+    }
+
+
+@SEEDED
+@given(st.lists(ANY_TEXT | st.sampled_from(["@room", "@ROOM", "<a href=x>"]), max_size=4))
+def test_no_text_becomes_markup_or_a_ping(items):
+    reply = Reply(place=Place("!r"), event_id="$1", thread=None, person="", speaker="", items=items)
+    content = write_content(reply)
+    assert set(content) == {"msgtype", "body", "m.mentions", "m.relates_to"}
+    assert content["m.mentions"] == {}
+    assert b"@room" not in content["body"].lower().encode()

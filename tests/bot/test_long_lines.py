@@ -1,0 +1,81 @@
+"""Every pattern that meets users' text must take linear time.
+
+The bound is no measure of speed: a quadratic pattern takes a hundred times as long.
+"""
+
+import ast
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from rarm.bot.commands import find_commands
+from rarm.bot.commands.wording import unhighlight
+from rarm.bot.export.pseudonyms import Pseudonyms
+from rarm.bot.export.wording import printable
+from rarm.bot.networks.irc.hearing import ACTION, RELAYED
+from rarm.bot.networks.irc.text import pack
+from rarm.bot.policy.privacy import without_nolog
+from rarm.bot.responders.faq import LEAD_IN
+from rarm.bot.responders.remote import THINKING
+from rarm.bot.values import ME
+from rarm.model import Message
+from rarm.model.features.calls import without_call
+from rarm.model.features.lines import LineReader
+from rarm.model.logs.irc import read_irc
+from rarm.model.logs.log import ELEMENT, JSON_LINES
+from rarm.model.logs.matrix_events import read_content
+from rarm.model.text import with_formula_guard
+from support.chat import START
+from support.records import heard
+
+PLUGINS = Path(__file__).parents[2] / "plugins"
+FILLERS = [*" \t,.-@[]()<>:'\n", ", ", " -", "[ ", "( ", "a ", "@a ", ", a", "(\x02", "<a "]
+HEADS = "", "a", ", a", "hey a", "a:", "@a"
+STARTS = "", "[10:00]", "[10:00] <a>", "[10:00]  * ", "=== a", "=== a has quit (", "--- Day "
+
+
+def plugin_patterns():
+    """The plugins can be imported only inside their hosts."""
+    for path in PLUGINS.glob("*/*/*.py"):
+        for node in ast.parse(path.read_text()).body:
+            if isinstance(node, ast.Assign) and ast.unparse(node.value).startswith("re.compile"):
+                yield eval(ast.unparse(node.value), {"re": re})
+
+
+def read_everywhere(text):
+    reader = LineReader()
+    for speaker in "a", "b":
+        reader.read(Message(line=1, time=START, speaker=speaker, text=text))
+    without_call(without_nolog(text), "a")
+    find_commands([heard(text, called_person=ME, called_name="a")], "!")
+    reply = {"m.in_reply_to": {"event_id": "$1"}}
+    read_content({"msgtype": "m.text", "body": text, "formatted_body": text, "m.relates_to": reply})
+    Pseudonyms({"a": "a"})._text(text)
+    pack([with_formula_guard(printable(unhighlight(text, ["ab"])))], 400)
+    for pattern in LEAD_IN, THINKING, JSON_LINES:
+        pattern.findall(text)
+    for pattern in ACTION, RELAYED, ELEMENT:
+        pattern.match(text)
+
+
+def seconds(work, *arguments):
+    started = time.process_time()
+    work(*arguments)
+    return time.process_time() - started
+
+
+@pytest.mark.parametrize("filler", FILLERS)
+def test_messages(filler):
+    run = filler * (60_000 // len(filler))
+    assert [head for head in HEADS if seconds(read_everywhere, f"{head}{run}x") > 3] == []
+
+
+@pytest.mark.parametrize("filler", FILLERS)
+def test_log_lines_and_plugins(filler):
+    run = filler * (60_000 // len(filler))
+    assert [s for s in STARTS if seconds(list, read_irc([f"{s}{run}x"], "log")) > 3] == []
+    patterns = list(plugin_patterns())
+    assert len(patterns) > 2
+    assert [pattern for pattern in patterns if seconds(pattern.match, f"a{run}x") > 3] == []

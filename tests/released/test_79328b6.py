@@ -1,0 +1,68 @@
+"""What commit 79328b6 offered and stored still works. record.py made the files here."""
+
+import json
+import runpy
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import typer
+
+from rarm.bot.cli import app
+from rarm.bot.config import read_config
+from rarm.bot.store import Store
+from rarm.model import Tracker
+from support.chat import chat
+from support.records import add, heard, stored_rows
+from support.running import rarm_bot
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def config(tmp_path):
+    return shutil.copytree(HERE, tmp_path / "copy") / "bot.toml"
+
+
+def rows(text):
+    return [json.loads(row) for row in text.splitlines()]
+
+
+def test_a_program_that_uses_each_public_name(capsys):
+    runpy.run_path(HERE / "program.py")
+    assert capsys.readouterr().out.splitlines() == [
+        "threshold is 2: give a probability between 0 and 1",
+        "ask away",
+    ]
+
+
+def test_each_command_and_flag():
+    group = typer.main.get_command(app)
+    for name, flags in json.loads((HERE / "flags.json").read_text()).items():
+        parameters = (group.commands[name] if name else group).params
+        assert set(flags) <= {flag for parameter in parameters for flag in parameter.opts}, name
+
+
+def test_the_config_opens_its_database_and_exports_the_same(config):
+    exported = rows(rarm_bot("export", "--config", config).stdout)
+    for row, old in zip(exported, rows((HERE / "export.jsonl").read_text()), strict=True):
+        assert list(row.items())[: len(old)] == list(old.items())
+    text = rarm_bot("export", "--config", config, "--format", "text").stdout
+    assert text == (HERE / "export.txt").read_text("utf-8")
+    assert len(rows(rarm_bot("exports", "--config", config).stdout)) == 4
+
+
+def test_its_choices_and_restraints_still_hold(config):
+    with closing(Store(read_config(config).store)) as store:
+        add(store, heard("a secret", "cy"), heard("!whom 3", "ann"), network="test")
+        assert "a secret" not in [row["text"] for row in stored_rows(store)]
+        assert [post.command.argument for post in store.undecided(["test"], 9)] == ["3"]
+        standing = {(restraint.kind, restraint.person) for restraint in store.restraints()}
+    assert standing == {("dismissed", "ann"), ("ignored", "bob")}
+
+
+def test_its_weights_give_the_same_verdicts():
+    verdicts = Tracker(weights=HERE / "tiny.safetensors").observe_all("#", chat(20)[0])
+    for verdict, old in zip(verdicts, rows((HERE / "tiny.jsonl").read_text()), strict=True):
+        assert verdict.as_dict() == old | {"confidence": pytest.approx(old["confidence"], abs=2e-3)}

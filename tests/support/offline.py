@@ -1,0 +1,81 @@
+"""The whole bot, with its real store and weights, on a network that is only a list."""
+
+from contextlib import asynccontextmanager, closing
+
+from rarm.bot.app import Bot
+from rarm.bot.config import read_config
+from rarm.bot.operations.startup import Prepared
+from rarm.bot.responders.faq import read_faq
+from rarm.bot.store import Store
+from rarm.bot.values import ME
+from rarm.model.features.calls import find_call
+
+from .records import heard
+from .running import flat, irc_table, write_config
+
+PEOPLE = {ME: "rarm", "alice": "alice", "bob": "bob"}
+
+
+class ListNetwork:
+    name, my_name = "net", "rarm"
+
+    def __init__(self):
+        self.sent = []
+
+    def send(self, reply):
+        self.sent.append(reply)
+
+    def members(self, _):
+        return PEOPLE
+
+    def configured_as(self, place, _):
+        return place.name
+
+    async def drain(self):
+        pass
+
+
+class OfflineBot:
+    def __init__(self, prepared, tracker):
+        self.bot, self.sent, self.decided = Bot(prepared, tracker), prepared.networks[0].sent, []
+        self.bot.pipeline.listeners.append(lambda record: self.decided.append(flat(record)))
+        self._echoed = 0
+
+    async def receive(self, text, speaker="alice", **fields):
+        people = {name: person for person, name in PEOPLE.items()}
+        if call := find_call(text, people):
+            fields = {"called_person": people[call.name], "called_name": call.name, **fields}
+        await self.bot.receive("net", [event := heard(text, speaker, **fields)], None)
+        return event
+
+    async def says(self, text, speaker="alice", **fields):
+        """What the bot decided, once it has heard its own answer too."""
+        event = await self.receive(text, speaker, **fields)
+        await self.settle()
+        return next((d for d in self.decided if d.event_id == event.event_id), None)
+
+    async def settle(self):
+        await self.bot.settle()
+        for reply in self.sent[self._echoed :]:
+            called = {"called_person": reply.person, "called_name": reply.speaker}
+            text = f"{reply.speaker}: {' | '.join(reply.items)}"
+            await self.receive(text, "rarm", person=ME, reply_to_event=reply.event_id, **called)
+        self._echoed = len(self.sent)
+        await self.bot.settle()
+
+    def answers(self):
+        return [" | ".join(reply.items) for reply in self.sent]
+
+
+@asynccontextmanager
+async def offline(folder, tracker, *tables, responders=None, **files):
+    config = read_config(write_config(folder, *tables, irc_table(1, "#help", name="net"), **files))
+    faq = read_faq(config.responder.faq, config.bot.prefix)
+    with closing(Store(config.store)) as store:
+        try:
+            yield OfflineBot(
+                Prepared(config, faq, responders or {}, store, [ListNetwork()]), tracker
+            )
+        finally:
+            for channel in store.channels():
+                tracker.forget(f"{channel.id} ")
