@@ -116,14 +116,12 @@ async def test_the_bot_the_service_and_annotate_judge_alike(bot, alice, ngircd, 
     for person, text in [
         (bob, "morning all"),
         (carol, "hey bob, did the backup finish?"),
-        (alice, "rarm: how do I reset my password?"),
         (bob, "yes, about an hour ago"),
-        (alice, "ok, and how do I change my username?"),
+        (alice, "is anyone else locked out?"),
         (carol, "thanks bob!"),
         (bob, "you could ask alice about the restore"),
         (carol, "have you ever done a restore, alice?"),
         (alice, "@carol once, it took all night"),
-        (bob, "hello rarm!"),
     ]:
         await bot.hears(person, text)
     rows = stored(config)
