@@ -46,8 +46,8 @@ class Bot:
         faq = Faq(prepared.faq, tracker.embed, prepared.config.responder.min_similarity)
         self.responders = Responders(current, store, Chain(faq, prepared.responders))
         self.backlog = Backlog(store, networks)
-        judge = Judge(tracker, store.history, lambda channel: networks[channel.network].my_name)
-        self.jobs = Jobs(current, store, tracker, self.exports, self.backlog, judge.reread)
+        judge = Judge(tracker, store.history, lambda c: networks[c.network].my_name(c))
+        self.jobs = Jobs(current, store, self.exports, self.backlog, judge)
         commands = Commands(
             current,
             store,

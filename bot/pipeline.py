@@ -45,7 +45,7 @@ class Pipeline:
         self.judge.reread(received.rewritten)
         if received.forgot:
             await self.finish_erasures()  # before the reply says "erased"
-        self.backlog.off_record.extend(received.off_record)
+        self.backlog.off_record.extend(filter(self.judge.may_call_the_bot, received.off_record))
         return received
 
     async def catch_up(self) -> None:

@@ -10,7 +10,10 @@ Change = Literal["join", "leave", "rename", "kick", "ban", "unban"]
 
 @dataclass(frozen=True, kw_only=True)
 class Message:
-    """One chat message. `addressee` and `reply_to` hold what the platform already knows."""
+    """One chat message. `addressee` and `reply_to` hold what the platform already knows.
+
+    `bot` is the name of whoever would act on the verdict.
+    """
 
     line: int
     time: datetime
@@ -18,6 +21,7 @@ class Message:
     text: str
     addressee: str | None = None
     reply_to: int | None = None
+    bot: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

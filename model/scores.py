@@ -14,12 +14,22 @@ NEGLIGIBLE = 1e-5
 
 
 @dataclass(frozen=True)
+class Reading:
+    """The reader's opinion of a line, with W2W's weighed in."""
+
+    log_odds: float  # that it is for the bot
+    noise: float  # the probability that it is noise, if it is not
+    named: bool  # it holds the bot's name
+
+
+@dataclass(frozen=True)
 class Scores:
     """The models' uncalibrated opinion of one line."""
 
     addressees: Addressees
     parents: dict[int, float]  # by how many lines back; 0 opens a conversation
-    noise_log_odds: float
+    noise_log_odds: Sequence[float]  # in-domain and out-of-domain
+    reading: Reading | None = None  # only of a line that may be for the bot
 
 
 class Thread:
@@ -38,7 +48,7 @@ class Thread:
         names: Sequence[str],
         by_seat: list[float],
         by_distance: list[float],
-        noise: float,
+        noise: list[float],
     ) -> Scores:
         parents = {distance: p for distance, p in enumerate(by_distance) if p}
         direct = zip([None, *names], [max(0.0, 1 - sum(by_seat)), *by_seat], strict=False)

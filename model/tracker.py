@@ -11,12 +11,14 @@ import numpy as np
 from cachetools import LRUCache
 
 from .errors import RarmError
-from .features.lines import Line, LineReader
+from .features.lines import Line, LineParser
+from .features.static import StaticEncoder
 from .message import Message, Verdict
 from .runtime.interface import AFTER, BEFORE, BLOCK, Floats
 from .runtime.loading import load
 from .runtime.weights_file import SHIPPED, WeightsFile
 from .scores import Past, score_in_hindsight, score_live
+from .second_look import Excerpts, SecondLook
 from .verdicts import Decider, Standards
 
 CACHED_TEXTS = 8192
@@ -26,16 +28,18 @@ READ_AHEAD = 8 * BLOCK  # the encoder is faster on many lines at once
 @dataclass(frozen=True)
 class _Channel:
     decider: Decider
-    reader: LineReader = field(default_factory=LineReader)
+    parser: LineParser = field(default_factory=LineParser)
     past: Past = field(default_factory=Past)
+    excerpts: Excerpts = field(default_factory=Excerpts)
 
 
 class Tracker:
     """Follows any number of channels. Observe from one thread at a time.
 
     `weights` is a file from `rarm-bot train`, and `encoder` a folder that holds the encoder which
-    those weights need. `threshold` replaces the calibrated one. `veto=False` leaves RARM out, and
-    `tuned=False` runs plain PyTorch on a CPU.
+    those weights need. `threshold` replaces the calibrated one. `veto=False` calls nothing noise,
+    and `tuned=False` runs plain PyTorch on a CPU. So does `scan=False`, which leaves out W2W's
+    scans, to measure what they add.
     """
 
     def __init__(
@@ -47,12 +51,18 @@ class Tracker:
         threshold: float | None = None,
         veto: bool = True,
         tuned: bool = True,
+        scan: bool = True,
     ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
             raise RarmError(f"threshold is {threshold}: give a probability between 0 and 1")
         file = WeightsFile.read(Path(weights or SHIPPED))
-        self._encoder, self._models = load(file, str(encoder or file.encoder), device, tuned)
-        self._calibration, self._width = file.calibration, len(file.probe)
+        self._encoder, self._models, reader = load(
+            file, str(encoder or file.encoder), device, tuned, scan
+        )
+        tokenise, table = self._encoder.tokenise, file.table
+        self._embed_lines = self.embed if table is None else StaticEncoder(tokenise, table).embed
+        self._second_look = SecondLook(reader, tokenise)
+        self._calibration, self._width = file.calibration, len(file.array("probe"))
         self._channels: dict[str, _Channel] = {}
         self._vectors: LRUCache[str, Floats] = LRUCache(CACHED_TEXTS)
         self._caching = Lock()
@@ -68,11 +78,13 @@ class Tracker:
         *,
         addressee: str | None = None,
         reply_to: int | None = None,
+        bot: str | None = None,
     ) -> Verdict:
         """The live verdict on a channel's next message. Pass every message, a bot's own too.
 
         `time` defaults to now. Where the platform knows, give the `addressee`, or as `reply_to`
-        the `line` of an earlier verdict.
+        the `line` of an earlier verdict. Give your `bot`'s name, and lines that may be for it
+        are also read word by word.
         """
         if not isinstance(time, datetime):
             time = datetime.now(UTC) if time is None else datetime.fromtimestamp(time, UTC)
@@ -80,7 +92,9 @@ class Tracker:
         line = recent[-1].line + 1 if recent else 1
         if reply_to is not None and not 0 < reply_to < line:
             raise RarmError(f"reply_to is {reply_to}, which is no earlier line of {channel}")
-        message = Message(line=line, time=time, speaker=speaker, text=text, reply_to=reply_to)
+        message = Message(
+            line=line, time=time, speaker=speaker, text=text, reply_to=reply_to, bot=bot
+        )
         author = next((verdict.speaker for verdict in recent if verdict.line == reply_to), None)
         return self.observe_all(channel, [replace(message, addressee=addressee or author)])[0]
 
@@ -95,11 +109,13 @@ class Tracker:
         # Channels are put back only on success, so a failure leaves no half-updated state.
         known = {name: self._channels.pop(name) for name in waiting if name in self._channels}
         states = {name: known.get(name) or self._new_channel() for name in waiting}
-        lines = [list(map(states[name].reader.read, waiting[name])) for name in waiting]
-        vectors = self.embed([line.gist for own in lines for line in own])
+        lines = [list(map(states[name].parser.parse, waiting[name])) for name in waiting]
+        vectors = self._embed_lines([line.gist for own in lines for line in own])
         by_channel = np.split(vectors, np.cumsum([len(own) for own in lines], dtype=int))
         pasts = [state.past for state in states.values()]
         scores = score_live(self._models, list(zip(pasts, lines, by_channel, strict=False)))
+        excerpts = (state.excerpts for state in states.values())
+        scores = self._second_look.add(zip(excerpts, lines, scores, strict=True))
         verdicts = {
             name: list(map(states[name].decider.decide, waiting[name], own, scored))
             for name, own, scored in zip(waiting, lines, scores, strict=True)
@@ -112,19 +128,20 @@ class Tracker:
 
         It streams, and can run on a thread of its own.
         """
-        reader, unread = LineReader(), iter(messages)
+        parser, excerpts, unread = LineParser(), Excerpts(), iter(messages)
         decider = self._decider(self._calibration.hindsight_temperature)
         held: list[Message] = []
         lines: list[Line] = []
-        vectors, start, ended = self.embed([]), 0, False
+        vectors, start, ended = self._embed_lines([]), 0, False
         while not ended:
             new = list(islice(unread, READ_AHEAD))
             ended = len(new) < READ_AHEAD
-            held, lines = held + new, lines + list(map(reader.read, new))
+            held, lines = held + new, lines + list(map(parser.parse, new))
             gists = [line.gist for line in lines[len(vectors) :]]
-            vectors = np.concatenate([vectors, self.embed(gists)])
+            vectors = np.concatenate([vectors, self._embed_lines(gists)])
             starts = range(start, len(lines) if ended else len(lines) - BLOCK - AFTER + 1, BLOCK)
-            scores = score_in_hindsight(self._models, lines, vectors, starts)
+            scored = score_in_hindsight(self._models, lines, vectors, starts)
+            [scores] = self._second_look.add([(excerpts, lines[start:], scored)])
             yield from map(decider.decide, held[start:], lines[start:], scores)
             start += BLOCK * len(starts)
             done = max(0, start - BEFORE)
@@ -149,5 +166,8 @@ class Tracker:
         return _Channel(self._decider(self._calibration.live_temperature))
 
     def _decider(self, temperature: float) -> Decider:
-        offset = self._calibration.noise_offset if self.veto else -np.inf
-        return Decider(Standards(temperature, offset, self.threshold))
+        fixed = self._calibration
+        offsets = (fixed.noise_offset, fixed.other_world_offset) if self.veto else None
+        return Decider(
+            Standards(temperature, offsets, self.threshold, fixed.seat, fixed.room_weight)
+        )

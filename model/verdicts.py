@@ -8,7 +8,8 @@ from cachetools import FIFOCache, LRUCache
 
 from .features.lines import KNOWN_SPEAKERS, REACH, Line
 from .message import Basis, Message, Verdict
-from .scores import Scores
+from .runtime.weights_file import Seat
+from .scores import Addressees, Reading, Scores
 
 REMEMBERED_LINES = 1000  # how far back a platform's reply can still join its conversation
 
@@ -18,8 +19,10 @@ class Standards:
     """How scores become a confidence, and how much of it is enough."""
 
     temperature: float
-    noise_offset: float
+    noise_offsets: tuple[float, float] | None  # none leaves out the veto
     threshold: float
+    seat: Seat = Seat()  # noqa: RUF009
+    room_weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -34,15 +37,45 @@ def choose(line: Line, scores: Scores, standards: Standards) -> Choice:
     if line.called:
         return Choice(line.called, "explicit", 1.0, True)
     tempered = {name: p ** (1 / standards.temperature) for name, p in scores.addressees.items()}
-    best = max(tempered, key=tempered.__getitem__)
-    confidence = tempered[best] / sum(tempered.values())
+    total = sum(tempered.values())
+    beliefs = {name: p / total for name, p in tempered.items()}
+    if reading := scores.reading:
+        seemed, for_bot = beliefs.get(line.bot, 0), probability_for_bot(reading, standards.seat)
+        if reading.named and for_bot > 0.5:
+            return Choice(line.bot, "explicit", for_bot, True)
+        noise = (1 - for_bot) * reading.noise
+        if standards.noise_offsets and seemed > 0.5 and noise > 0.5:
+            return Choice(None, "noise", noise, False)
+        beliefs = _revised(beliefs, line.bot, for_bot)
+    room_weight = 1 if reading else standards.room_weight
+    best = max(beliefs, key=lambda name: beliefs[name] * (1 if name else room_weight))
     if best is None:
-        return Choice(None, "room", confidence, False)
-    noise = 0.5 + 0.5 * math.tanh((scores.noise_log_odds + standards.noise_offset) / 2)
+        return Choice(None, "room", beliefs[best], False)
+    # The reader has had the last word on a line for the bot.
+    noise = 0 if reading and best == line.bot else _noise(scores, standards)
     if noise > 0.5:
         return Choice(None, "noise", noise, False)
-    confidence = round(confidence * (1 - noise), 4)  # as it is shown and stored
+    confidence = round(beliefs[best] * (1 - noise), 4)  # as it is shown and stored
     return Choice(best, "inferred", confidence, confidence >= standards.threshold)
+
+
+def probability_for_bot(reading: Reading, seat: Seat) -> float:
+    log_odds = seat.scale * reading.log_odds + (seat.named_offset if reading.named else seat.offset)
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+
+
+def _revised(beliefs: Addressees, bot: str | None, for_bot: float) -> Addressees:
+    """What the bot loses goes to nobody. What it gains comes from everyone alike."""
+    others = {name: p for name, p in beliefs.items() if name != bot}
+    others[None] = others.get(None, 0) + max(beliefs.get(bot, 0) - for_bot, 1e-9)
+    share = (1 - for_bot) / sum(others.values())
+    return {name: share * p for name, p in others.items()} | {bot: for_bot}
+
+
+def _noise(scores: Scores, standards: Standards) -> float:
+    kinds = zip(scores.noise_log_odds, standards.noise_offsets or (), strict=False)
+    odds = sum(math.exp(min(log_odds + offset, 30)) for log_odds, offset in kinds)
+    return odds / (1 + odds)
 
 
 class Decider:
@@ -56,8 +89,8 @@ class Decider:
 
     def decide(self, message: Message, line: Line, scores: Scores) -> Verdict:
         self.spellings[line.speaker] = message.speaker
-        if message.addressee:
-            self.spellings.setdefault(message.addressee.casefold(), message.addressee)
+        for name in filter(None, [message.bot, message.addressee]):
+            self.spellings.setdefault(name.casefold(), name)
         choice = choose(line, scores, self.standards)
         reply_to = message.reply_to
         if reply_to is None and choice.basis != "noise":

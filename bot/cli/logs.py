@@ -33,6 +33,7 @@ def annotate(
         list[Path] | None, Argument(help="Files or folders; - or none is standard input.")
     ] = None,
     live: Annotated[bool, Option("--live", help="Judge each line without reading on.")] = False,
+    bot: Annotated[str | None, Option(help="The bot's nick: read what may be for it.")] = None,
     no_veto: Annotated[bool, Option("--no-veto", help="Leave out RARM's veto on noise.")] = False,
     format: FormatOption = None,
     output: Output = None,
@@ -50,6 +51,8 @@ def annotate(
 
     if not logs and sys.stdin.isatty():
         raise RarmError("name a log, or pipe one in")
+    if format == "scenes" and not bot:
+        raise RarmError("--format scenes needs --bot NICK: whose exchanges should it write?")
     with TemporaryDirectory() as folder:
         found: list[Log] = []
         for path in logs or [STANDARD_INPUT]:
@@ -75,7 +78,9 @@ def annotate(
             tuned=not eager,
         )
         progress = bool(output) or not sys.stdout.isatty()  # a bar would garble the verdicts
-        _write(annotated_transcript(found, tracker, live, progress), format, output, pseudonymise)
+        _write(
+            annotated_transcript(found, tracker, live, bot, progress), format, output, pseudonymise
+        )
 
 
 def export(

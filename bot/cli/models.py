@@ -2,15 +2,19 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from rarm.model import RarmError
 from rarm.model.logs.labels import read_labelled_folder
+from rarm.model.logs.scenes import read_scenes
 from rarm.model.text import decode
 
 from .options import Device, Encoder, Output, Threshold, Weights, opened
+
+if TYPE_CHECKING:
+    from rarm.model import Tracker
 
 Preset = Annotated[Literal["live", "paper"], Option(help="The shipped models, or the papers'.")]
 Work = Annotated[Path, Option(help="A folder for cached encodings and checkpoints.")]
@@ -21,6 +25,7 @@ def train(
     output: Annotated[Path, Option(help="The weights file, or for --preset paper a folder.")],
     data: Annotated[Path | None, Option(help="The public data; see docs/training.md.")] = None,
     logs: Annotated[list[Path] | None, Option(help="Fine-tune on this log or folder.")] = None,
+    scenes: Annotated[list[Path] | None, Option(help="Fine-tune on this file of scenes.")] = None,
     preset: Preset = "live",
     run: Annotated[list[str] | None, Option(help="Only this run of the paper preset.")] = None,
     seed: int = 0,
@@ -30,15 +35,18 @@ def train(
     encoder: Annotated[str | None, Option(help="A Hugging Face encoder, or its folder.")] = None,
     device: Device = "auto",
 ) -> None:
-    """Train on the public data, or fine-tune on your own logs. Run it again to resume."""
-    if bool(data) == bool(logs) or (logs and preset == "paper"):
-        raise RarmError("give either --data to train, or --logs to fine-tune the live preset")
-    if (run and preset != "paper") or (weights and not logs):
-        raise RarmError("--run goes with --preset paper, and --weights with --logs")
+    """Train on the public data, or fine-tune on your logs or scenes. Run it again to resume."""
+    if bool(data) == bool(logs or scenes) or (not data and preset == "paper"):
+        raise RarmError("give --data to train, or --logs or --scenes to fine-tune the live preset")
+    if run if preset == "live" else weights:
+        raise RarmError("--run goes with --preset paper, and --weights with the live preset")
     if preset == "live" and output.is_dir():
         raise RarmError(f"--output {output} is a folder: name a file, like tuned.safetensors")
+    own = [scene for path in scenes or [] for scene in read_scenes(path)]
     for folder in work, output.parent:
         folder.mkdir(parents=True, exist_ok=True)
+
+    from torch import set_flush_denormal
 
     from rarm.model.papers import experiments
     from rarm.model.runtime.encoder_files import DEFAULT_ENCODER
@@ -47,28 +55,28 @@ def train(
     from rarm.model.training import recipes
     from rarm.model.training.corpus import Corpus
 
-    if data is None:
-        base = WeightsFile.read(weights or SHIPPED)
-        trainer = recipes.Trainer(
-            SentenceEncoder(encoder or base.encoder, device), work, seed, effort
-        )
-        trainer.fine_tune(base, logs or []).save(output)
-        return
-    corpus = Corpus(data, work)
+    set_flush_denormal(True)  # tiny gradients are very slow on CPUs
     if preset == "live":
-        sentences = SentenceEncoder(encoder or DEFAULT_ENCODER, device)
-        recipes.Trainer(sentences, work, seed, effort).train(corpus).save(output)
+        base = WeightsFile.read(weights or SHIPPED)
+        source = encoder or (base.encoder if weights else DEFAULT_ENCODER)
+        trainer = recipes.Trainer(SentenceEncoder(source, device), work, seed, effort)
+        if data:
+            trainer.train(Corpus(data, work), base if weights else None).save(output)
+        else:
+            trainer.fine_tune(base, logs or [], own).save(output)
         return
+    corpus = Corpus(data or Path(), work)
     for name in run or experiments.RUNS:
         sentences = experiments.choose_encoder(name, encoder, device)
         experiments.train(name, corpus, sentences, output, seed, effort)
 
 
 def evaluate(
-    folder: Annotated[Path, Argument(help="Labelled logs, or for --preset paper the public data.")],
+    folder: Annotated[Path, Argument(help="Labelled logs, scenes, or the papers' data.")],
     noise: Annotated[list[Path] | None, Option(help="Plant these lines, one a row.")] = None,
     plots: Annotated[Path | None, Option(help="Draw the plots in this PNG or SVG file.")] = None,
     threshold: Threshold = None,
+    no_scan: Annotated[bool, Option("--no-scan", help="Leave out W2W's scans.")] = False,
     preset: Preset = "live",
     split: Annotated[Literal["dev", "test"], Option(help="For --preset paper.")] = "dev",
     work: Work = DEFAULT_WORK,
@@ -78,6 +86,16 @@ def evaluate(
     device: Device = "auto",
 ) -> None:
     """Measure the models beside simple rules. Writes one JSON object for each system."""
+    if plots and plots.suffix not in (".png", ".svg"):
+        raise RarmError(f"--plots {plots}: name a .png or .svg file")
+
+    def tracker() -> "Tracker":
+        from rarm.model import Tracker
+
+        return Tracker(
+            weights=weights, encoder=encoder, device=device, threshold=threshold, scan=not no_scan
+        )
+
     if preset == "paper":
         if weights is None:
             raise RarmError("--preset paper needs --weights: the folder that `train` wrote")
@@ -85,23 +103,27 @@ def evaluate(
         from rarm.model.training.corpus import Corpus
 
         rows = list(results(Corpus(folder, work), split, weights, device))
-    else:
-        if plots and plots.suffix not in (".png", ".svg"):
-            raise RarmError(f"--plots {plots}: name a .png or .svg file")
-        logs, lines = (
-            read_labelled_folder(folder),
-            {path.stem: _lines(path) for path in noise or []},
-        )
-        from rarm.model import Tracker
-        from rarm.model.evaluation.plots import save_plots
+    elif folder.is_dir():
+        logs = read_labelled_folder(folder)
+        lines = {path.stem: _lines(path) for path in noise or []}
         from rarm.model.evaluation.report import Evaluation
 
-        tracker = Tracker(weights=weights, encoder=encoder, device=device, threshold=threshold)
-        evaluation = Evaluation(tracker, logs, lines)
+        evaluation = Evaluation(tracker(), logs, lines)
         rows = evaluation.rows()
         if plots:
+            from rarm.model.evaluation.plots import save_plots
+
             plots.parent.mkdir(parents=True, exist_ok=True)
-            save_plots(evaluation.results, tracker.threshold, plots)
+            save_plots(evaluation.results, evaluation.tracker.threshold, plots)
+    else:
+        scenes = read_scenes(folder)
+        if plots or noise:
+            raise RarmError(
+                "--plots and --noise go with a folder of labelled logs, not with scenes"
+            )
+        from rarm.model.evaluation.scenes import scene_figures
+
+        rows = scene_figures(tracker(), scenes)
     with opened(output) as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
 

@@ -12,13 +12,14 @@ from rarm.model import Message, Tracker, Verdict
 from rarm.model.logs import Entry, Log
 from rarm.model.message import Movement
 
+from ..values import ME
 from .transcript import VERDICT_COLUMNS, Item, Said, Section, Transcript
 
 LIVE_AT_ONCE = 2048
 
 
 def annotated_transcript(
-    logs: Sequence[Log], tracker: Tracker, live: bool, progress: bool
+    logs: Sequence[Log], tracker: Tracker, live: bool, bot: str | None, progress: bool
 ) -> Transcript:
     """Each log is judged apart. Where there are several, or several channels, rows say which."""
     labels = ["file"] * (len(logs) > 1) + ["channel"] * any(len(g.channel_names) > 1 for g in logs)
@@ -35,20 +36,23 @@ def annotated_transcript(
             for log in logs:
                 for channel, entries in log.channels():
                     source = {"file": log.name, "channel": channel}
-                    items = _items(entries, tracker, live, {key: source[key] for key in labels})
+                    items = _items(
+                        entries, tracker, live, bot, {key: source[key] for key in labels}
+                    )
                     yield Section(f"{log.name} {channel}".strip(), _counted(items, bar))
 
     names = {name: name.casefold() for log in logs for name in log.names}
+    names |= {name: ME for name in names if bot and name.casefold() == bot.casefold()}
     return Transcript(sections(), VERDICT_COLUMNS + labels, names, from_files=True)
 
 
 def _items(
-    entries: Iterable[Entry], tracker: Tracker, live: bool, labels: dict[str, str]
+    entries: Iterable[Entry], tracker: Tracker, live: bool, bot: str | None, labels: dict[str, str]
 ) -> Iterator[Item]:
     shown, judged = tee(entries)
-    messages = (entry for entry in judged if isinstance(entry, Message))
+    messages = (replace(entry, bot=bot) for entry in judged if isinstance(entry, Message))
     verdicts = _live(tracker, messages) if live else tracker.hindsight(messages)
-    renamed: dict[str, str] = {}
+    renamed = {bot.casefold(): ME} if bot else {}
 
     def person(name: str) -> str:
         return renamed.get(name.casefold(), name.casefold())
@@ -62,7 +66,8 @@ def _items(
         else:
             verdict = next(verdicts)
             to = verdict.addressee and person(verdict.addressee)
-            yield Said(verdict.as_dict() | labels, person(verdict.speaker), to)
+            by = person(verdict.speaker)
+            yield Said(verdict.as_dict() | labels, by, to, from_bot=by == ME)
 
 
 def _live(tracker: Tracker, messages: Iterator[Message]) -> Iterator[Verdict]:

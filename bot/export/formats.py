@@ -12,10 +12,11 @@ from rarm.model.text import with_formula_guard
 
 from ..schema.fields import Format
 from .report import write_html
+from .scenes import write_scenes
 from .transcript import Said, Section, Transcript
 from .wording import decision, moved, printable
 
-SUFFIXES = {"text": "txt", "links": "annotation.txt", "raw": "raw.txt"}
+SUFFIXES = {"text": "txt", "links": "annotation.txt", "raw": "raw.txt", "scenes": "scenes.txt"}
 LINKED_LINES = 10_000
 
 
@@ -100,4 +101,5 @@ WRITERS: dict[Format, Callable[[Transcript, TextIO], None]] = {
     "html": write_html,
     "links": _links,
     "raw": _raw,
+    "scenes": write_scenes,
 }

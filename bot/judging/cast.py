@@ -1,19 +1,20 @@
 """Translates between the bot's people and the tracker's names."""
 
-from dataclasses import dataclass, field
 from itertools import count
 
 from rarm.model import Message, Verdict
 
-from ..values import Judgement, Post
+from ..values import ME, Judgement, Post
 
 
-@dataclass
 class Cast:
     """Gives each person one name for the tracker, though real names change and collide."""
 
-    handles: dict[str, str] = field(default_factory=dict)
-    people: dict[str, tuple[str, str]] = field(default_factory=dict)  # id and latest name
+    def __init__(self, my_name: str) -> None:
+        self.my_name = my_name
+        self.handles: dict[str, str] = {}
+        self.people: dict[str, tuple[str, str]] = {}  # id and latest name
+        self._handle(ME, my_name)
 
     def message(self, post: Post) -> Message:
         called = post.called_person and self._handle(post.called_person, post.called_name or "")
@@ -24,6 +25,7 @@ class Cast:
             text=post.text,
             addressee=called,
             reply_to=post.quoted,
+            bot=self.handles[ME],
         )
 
     def judgement(self, verdict: Verdict) -> Judgement:

@@ -11,12 +11,13 @@ from rarm.model.runtime.interface import AFTER, BEFORE, BLOCK
 from ..store import Record, Store
 from ..values import Channel, Judgement
 from .cast import Cast
+from .live import Judge
 
 AT_ONCE = 2 * BLOCK - BEFORE - AFTER  # with its context, it fills two of the tracker's blocks
 
 
 def review_channel(
-    store: Store, tracker: Tracker, channel: Channel, wait: timedelta, stopping: Event
+    store: Store, judge: Judge, channel: Channel, wait: timedelta, stopping: Event
 ) -> None:
     """A message is ripe when a whole block and its sequel have been said, or after `wait`."""
     after = 0
@@ -33,15 +34,17 @@ def review_channel(
             or (post.time <= ripe_before and len(posts) < AT_ONCE + AFTER)
         ]
         context = store.history.window(first, BEFORE) + records
-        if judgements := _judge(tracker, context, {post.id for post in ripe}):
+        if judgements := _judge(
+            judge.tracker, Cast(judge.my_name(channel)), context, {post.id for post in ripe}
+        ):
             store.save_hindsight(judgements, [record.post for record in context])
         after = first.id or 0
 
 
 def _judge(
-    tracker: Tracker, context: Sequence[Record], wanted: set[int | None]
+    tracker: Tracker, cast: Cast, context: Sequence[Record], wanted: set[int | None]
 ) -> dict[int, Judgement]:
-    cast, judgements, conversations = Cast(), {}, dict[int | None, int]()
+    judgements, conversations = {}, dict[int | None, int]()
     verdicts = tracker.hindsight([cast.message(record.post) for record in context])
     for record, verdict in zip(context, verdicts, strict=True):
         known = record.hindsight or record.judgement

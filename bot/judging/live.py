@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from rarm.model import Tracker
+from rarm.model.features.mentions import holds_name
 
 from ..store.history import History
 from ..values import ME, Channel, Judgement, Post
@@ -25,7 +26,7 @@ class Judge:
     def __init__(
         self, tracker: Tracker, history: History, my_name: Callable[[Channel], str]
     ) -> None:
-        self._tracker, self._history, self._my_name = tracker, history, my_name
+        self.tracker, self._history, self.my_name = tracker, history, my_name
         self._casts: Followed[Cast] = Followed(tracker, MAX_WINDOWS)
         self._thread = ThreadPoolExecutor(1, "models")
         self._rewritten: set[int] = set()
@@ -34,9 +35,17 @@ class Judge:
         """These channels' stored messages have changed, so their windows must be read again."""
         self._rewritten |= channel_ids
 
+    def may_call_the_bot(self, post: Post) -> bool:
+        """Any other line that is off the record goes no further."""
+        if post.aside or post.called_person:
+            return post.aside or post.called_person == ME
+        return holds_name(post.text, self.my_name(post.channel))
+
     async def judge(self, posts: Sequence[Post]) -> list[Judgement | None]:
         """Where the models fail or cannot keep up, only calls and commands get a judgement."""
-        chat = _calmest([post for post in posts if post.id and not post.aside])
+        chat = _calmest(
+            [post for post in posts if not post.aside and (post.id or not post.called_person)]
+        )
         rewritten, self._rewritten = self._rewritten, set()
         judged = await asyncio.wrap_future(self._thread.submit(self._judge, chat, rewritten))
         return [judged.get(post) or self._by_name(post) for post in posts]
@@ -44,7 +53,7 @@ class Judge:
     def _by_name(self, post: Post) -> Judgement | None:
         """A call is explicit, and a command is for the bot."""
         if post.aside and post.person != ME:
-            person, name, conversation = ME, self._my_name(post.channel), post.id
+            person, name, conversation = ME, self.my_name(post.channel), post.id
         elif post.called_person:
             person, name = post.called_person, post.called_name or ""
             conversation = post.quoted if post.aside else None
@@ -65,7 +74,8 @@ class Judge:
         for key in [key for key in self._casts if int(key.partition(" ")[0]) in rewritten]:
             del self._casts[key]
         try:
-            return self._observe(posts)
+            alone = {post: self._alone(post) for post in posts if not post.id}
+            return alone | self._observe([post for post in posts if post.id])
         except Exception:
             logger.exception("The models failed on message %s", posts[0].id)
             for post in posts:
@@ -73,15 +83,25 @@ class Judge:
         singly = (self._judge([post], set()) for post in posts if len(posts) > 1)
         return {post: judged for one in singly for post, judged in one.items()}
 
+    def _alone(self, post: Post) -> Judgement:
+        """A line that is off the record enters no window."""
+        cast = Cast(self.my_name(post.channel))
+        [verdict] = self.tracker.observe_all("off the record", [cast.message(post)])
+        self.tracker.forget("off the record")
+        return cast.judgement(verdict)
+
     def _observe(self, posts: Sequence[Post]) -> dict[Post, Judgement]:
         groups, casts, messages = defaultdict(list), {}, {}
         for post in posts:
             groups[_key(post)].append(post)
         for key, own in groups.items():
+            my_name = self.my_name(own[0].channel)
+            if key in self._casts and self._casts[key].my_name != my_name:
+                del self._casts[key]
             earlier = [] if key in self._casts else self._history.window(own[0], WINDOW)
-            casts[key] = self._casts.setdefault(key, Cast())
+            casts[key] = self._casts.setdefault(key, Cast(my_name))
             messages[key] = list(map(casts[key].message, [*(r.post for r in earlier), *own]))
-        verdicts, judged = self._tracker.observe_channels(messages), dict[Post, Judgement]()
+        verdicts, judged = self.tracker.observe_channels(messages), dict[Post, Judgement]()
         for key, own in groups.items():
             judged |= zip(own, map(casts[key].judgement, verdicts[key][-len(own) :]), strict=True)
             if len(casts[key].people) > MAX_PEOPLE:

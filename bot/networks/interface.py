@@ -24,8 +24,8 @@ class Inbox(Protocol):
 class Network(Protocol):
     name: str
 
-    @property
-    def my_name(self) -> str: ...
+    def my_name(self, place: Place) -> str:
+        """The one word that people there call the bot."""
 
     @property
     def connected(self) -> bool: ...

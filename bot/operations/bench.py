@@ -5,6 +5,7 @@ import os
 import platform
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -36,6 +37,10 @@ class Bench:
         """Times are in milliseconds. Each figure has a new tracker, so no text is cached yet."""
         tuned, tuned_addressees = self._live(count, tuned=True)
         eager, eager_addressees = self._live(count, tuned=False)
+        reading, share = self._with_reader(count)
+        medians = {"tuned": tuned["median"], "eager": eager["median"]} | (
+            {"with_reader": reading["median"]} if reading else {}
+        )
         bulk = {"annotate": self._annotate(), "annotate_live": self._annotate("--live")}
         channels, (bert, hardware) = self._across_channels(count), self._bert_base()
         agreement = np.mean(
@@ -45,11 +50,11 @@ class Bench:
             "hardware": hardware,
             "messages": {"live": len(tuned_addressees), "annotate": len(self.messages)},
             "bert_base_ms": bert,
-            "live_ms": {"tuned": tuned, "eager": eager},
+            "live_ms": {"tuned": tuned, "eager": eager, "with_reader": reading},
+            "lines_that_reach_the_reader_percent": share,
             "ms_per_message": {**bulk, f"live_in_{CHANNELS}_channels": channels},
             "times_faster_than_bert_base": {
-                name: round(bert / ms, 1)
-                for name, ms in {"tuned": tuned["median"], "eager": eager["median"], **bulk}.items()
+                name: round(bert / ms, 1) for name, ms in (medians | bulk).items()
             },
             "same_addressee_percent": round(100 * float(agreement), 2),
         }
@@ -65,9 +70,20 @@ class Bench:
             verdict = tracker.observe("bench", message.speaker, message.text, message.time)
             times.append(1000 * (perf_counter() - started))
             addressees.append(verdict.addressee)
-        median, p99 = np.percentile(times[WARM_UP:], [50, 99]).tolist()
-        figures = {"median": median, "p99": p99, "p99_over_median": p99 / median}
-        return {name: round(x, 2) for name, x in figures.items()}, addressees[WARM_UP:]
+        return _spread(times[WARM_UP:]), addressees[WARM_UP:]
+
+    def _with_reader(self, count: int) -> tuple[dict[str, float] | None, float]:
+        """The times of the verdicts that need the reader, and their share of all."""
+        logger.info("Timing live verdicts with the busiest speaker as the bot")
+        tracker, messages, times = self._tracker(tuned=True), self.messages[:count], []
+        [(bot, _)] = Counter(message.speaker for message in messages).most_common(1)
+        for message in messages:
+            said = "bench", message.speaker, message.text, message.time
+            read_before = tracker._second_look.lines_read
+            elapsed = _milliseconds(partial(tracker.observe, *said, bot=bot))
+            times += [elapsed] * (tracker._second_look.lines_read - read_before)
+        # The first of them also builds the reader's graph.
+        return _spread(times[1:]) if times[1:] else None, round(100 * len(times) / len(messages), 1)
 
     def _across_channels(self, count: int) -> float:
         """One waiting message in each channel, as a busy bot finds them."""
@@ -118,6 +134,12 @@ class Bench:
             times = [_milliseconds(lambda: model(tokens)[1].cpu()) for _ in range(BERT_PASSES)]
         gpu = f", {torch.cuda.get_device_name()}" if device.type == "cuda" else ""
         return round(float(np.median(times)), 1), f"{platform.machine()}, {CORES} cores{gpu}"
+
+
+def _spread(times: list[float]) -> dict[str, float]:
+    median, p99 = np.percentile(times, [50, 99]).tolist()
+    figures = {"median": median, "p99": p99, "p99_over_median": p99 / median}
+    return {name: round(x, 2) for name, x in figures.items()}
 
 
 def _milliseconds(work: Callable[[], object]) -> float:

@@ -11,12 +11,13 @@ from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from rarm.model import RarmError, Tracker
+from rarm.model import RarmError
 
 from ..config.current import CurrentConfig
 from ..export.folder import ExportFolder
 from ..judging.backlog import Backlog
 from ..judging.hindsight import review_channel
+from ..judging.live import Judge
 from ..store import Store, Unavailable
 from ..store.database import describe
 from ..values import Channel
@@ -34,13 +35,12 @@ class Jobs:
         self,
         current: CurrentConfig,
         store: Store,
-        tracker: Tracker,
         exports: ExportFolder,
         backlog: Backlog,
-        reread: Callable[[set[int]], None],  # is told which channels have lost messages
+        judge: Judge,
     ) -> None:
-        self.current, self.store, self.tracker, self.exports = current, store, tracker, exports
-        self.backlog, self.reread, self.run = backlog, reread, store.run
+        self.current, self.store, self.exports = current, store, exports
+        self.backlog, self.judge, self.run = backlog, judge, store.run
         self._scheduler = AsyncIOScheduler(timezone=UTC)
         self._background = ThreadPoolExecutor(1, "housekeeping")
         self._stopping = threading.Event()
@@ -62,14 +62,14 @@ class Jobs:
     async def apply_retention(self) -> None:
         now, channels = datetime.now(UTC), await self.run(self._own_channels)
         days = {channel.id: self.current.retention_days(channel) for channel in channels}
-        self.reread(await self.run(self.store.purge, now, days))
+        self.judge.reread(await self.run(self.store.purge, now, days))
         await self.run(self.exports.clear, channels, now)
 
     async def finish_erasures(self) -> None:
         """Rewrite the database's files, and drop the windows after an erasure by the operator."""
         if (erased := await self.run(self.store.last_erasure)) != self._erased:
             self._erased = erased
-            self.reread({channel.id for channel in await self.run(self._own_channels)})
+            self.judge.reread({channel.id for channel in await self.run(self._own_channels)})
         if (started := time.monotonic()) >= self._next_scrub:
             await self.run(self.store.scrub)
             if (seconds := time.monotonic() - started) > 1:
@@ -85,7 +85,7 @@ class Jobs:
 
     def _review(self, channel: Channel) -> None:
         wait = timedelta(minutes=self.current.config.model.hindsight_minutes)
-        review_channel(self.store, self.tracker, channel, wait, self._stopping)
+        review_channel(self.store, self.judge, channel, wait, self._stopping)
 
     async def _in_background(self, work: Callable[[Channel], None]) -> None:
         """For each public channel. What fails is tried again at the job's next turn."""

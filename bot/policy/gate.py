@@ -62,7 +62,7 @@ def decide(
         Reason.for_other: judgement and judgement.addressee_person != ME,
         Reason.other_command: inferred and now.prefixed,
         Reason.unsure: judgement and not judgement.actionable,
-        Reason.named_only: inferred and now.mode == "named",
+        Reason.named_only: inferred and (now.mode == "named" or post.id is None),
         Reason.dismissed: now.dismissed and (inferred or (found and not command)),
         Reason.quiet: now.quiet and not moderating,
         Reason.ignored: now.ignored and not moderating,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rarm.model.features.calls import without_call
+from rarm.model.features.mentions import without_name
 
 from ..config import FAQ
 from ..config.current import CurrentConfig
@@ -43,14 +44,18 @@ def _question(post: Post, judgement: Judgement, earlier: Sequence[Record]) -> Qu
         network=channel.network,
         channel=None if channel.private else channel.title,
         speaker=post.speaker,
-        text=_bare(post),
+        text=_bare(post, judgement),
         inferred=judgement.basis == "inferred",
-        conversation=[Turn(r.post.speaker, _bare(r.post), r.post.person == ME) for r in earlier],
+        conversation=[
+            Turn(r.post.speaker, _bare(r.post, r.judgement), r.post.person == ME) for r in earlier
+        ],
     )
 
 
-def _bare(post: Post) -> str:
-    """Without the call, where that is the bot's or is made by the bot."""
+def _bare(post: Post, judgement: Judgement | None) -> str:
+    """Without the call, where that is to the bot or by it."""
     if ME in (post.person, post.called_person):
         return without_call(post.text, post.called_name or "")
+    if judgement and (judgement.basis, judgement.addressee_person) == ("explicit", ME):
+        return without_name(post.text, (judgement.addressee or "").partition(" ")[0])
     return post.text

@@ -37,7 +37,7 @@ Seconds = Annotated[float, Field(gt=0, le=86400)]
 Days = Annotated[float, Field(gt=0, le=36500)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Url = Annotated[str, like(r"https?://[^\s/]\S*", "https://example.org")]
-Format = Literal["jsonl", "csv", "text", "html", "links", "raw"]
+Format = Literal["jsonl", "csv", "text", "html", "links", "raw", "scenes"]
 
 
 class Table(BaseModel):

@@ -44,6 +44,7 @@ class NewMessage(BaseModel):
         [], max_length=100, description="Whom the platform says it calls. The first one counts."
     )
     reply_to: int | None = Field(None, description="The `line` of the verdict that it replies to.")
+    bot: Name | None = Field(None, description="Your bot's name, even before it has spoken.")
 
 
 class Channels:
@@ -75,7 +76,7 @@ class Channels:
         )
         said = message.channel, message.speaker, message.text, message.time
         verdict = self.tracker.observe(
-            *said, addressee=next(others, None), reply_to=message.reply_to
+            *said, addressee=next(others, None), reply_to=message.reply_to, bot=message.bot
         )
         self.names[message.channel] = None
         return verdict

@@ -20,7 +20,7 @@ from .tables import ChannelRow, MessageRow, MovementRow
 @dataclass
 class Received:
     rewritten: set[int] = field(default_factory=set)  # channels whose stored messages changed
-    off_record: list[Post] = field(default_factory=list)  # not kept, but for the bot
+    off_record: list[Post] = field(default_factory=list)  # not kept
     newcomers: list[tuple[Channel, str]] = field(default_factory=list)
     forgot: bool = False
 
@@ -58,11 +58,8 @@ class Intake:
             self._choose(choice, heard)
         said = {name: getattr(heard, name) for name in UTTERANCE}
         if choice or self._keeps_private(heard):
-            if command or heard.called_person == ME:
-                said |= {"text": without_nolog(heard.text), "aside": bool(command)}
-                self.received.off_record.append(
-                    Post(id=None, channel=channel, command=command, **said)
-                )
+            said |= {"text": without_nolog(heard.text), "aside": bool(command)}
+            self.received.off_record.append(Post(id=None, channel=channel, command=command, **said))
             return
         quoted = self._find(channel, heard.reply_to_event)
         if heard.person == ME and not quoted:

@@ -88,6 +88,12 @@ def at_threshold(results: Sequence[Outcome], threshold: float) -> dict[str, floa
     return rates(acted)
 
 
+def seat_rates(lines: Sequence[tuple[bool, bool]]) -> tuple[float, float]:
+    """Caught and butt-in, in percent, from whether each line was for the bot and was taken so."""
+    caught, butt_in = ([taken for was, taken in lines if was == kind] for kind in (True, False))
+    return _percent(caught), _percent(butt_in)
+
+
 def link_f1(logs: Sequence[LabelledLog], verdicts: Sequence[Verdicts]) -> float:
     """A line without a parent counts as linked to itself."""
     hits = links = 0
@@ -96,6 +102,10 @@ def link_f1(logs: Sequence[LabelledLog], verdicts: Sequence[Verdicts]) -> float:
             hits += ((line in by_line and by_line[line].reply_to) or line) in parents
             links += len(parents) + 1
     return round(200 * hits / links, 1)
+
+
+def _percent(outcomes: Sequence[bool]) -> float:
+    return round(100 * sum(outcomes) / max(len(outcomes), 1), 1)
 
 
 def _counts(results: Sequence[Outcome]) -> NDArray[np.int64]:

@@ -47,16 +47,19 @@ class Beliefs:
 
 
 class Cues:
-    """The cues of a window's last `judged` lines. `rarity` weighs each word id."""
+    """The cues of a window's last `judged` lines. `rarity` weighs each word id.
 
-    def __init__(self, window: Window, judged: int, rarity: Tensor) -> None:
-        self.window = window
+    `blind` blanks those that say who has been talking to whom, which is the scan's job too.
+    """
+
+    def __init__(self, window: Window, judged: int, rarity: Tensor, blind: bool = False) -> None:
+        self.window, self.blind = window, blind
         self.view = view = View(window, judged)
         self.calls = (window.mentions == Mention.CALL).float()  # [B, N, S]
         self.named = (window.mentions >= Mention.LAST_WORD).float()
         self.cosine = window.vectors[:, -judged:] @ window.vectors.mT  # [B, T, N]
         self.overlap = word_overlap(window.words, judged, rarity)
-        self.people = torch.cat([view.exchanges(self.named), self._likeness(view)], 3)
+        self.people = self._seen(torch.cat([view.exchanges(self.named), self._likeness(view)], 3))
 
         ranked = self._priority().topk(min(CANDIDATES, window.seat.shape[1]))
         self.rows = ranked.indices  # [B, T, C]
@@ -152,7 +155,7 @@ class Cues:
             links[:, -judged:],
         ]
         picked = torch.stack([self.pick(cue) for cue in pairs], 3)
-        return torch.cat([picked, self.of_people(view.exchanges(to))], 3)
+        return self._seen(torch.cat([picked, self.of_people(view.exchanges(to))], 3))
 
     def future(self, ahead: View, beliefs: Beliefs) -> Tensor:
         """[B, T, C, FUTURE_CUES]: what later lines say. Every line must be judged."""
@@ -171,6 +174,9 @@ class Cues:
         people = torch.cat([ahead.exchanges(to), self._likeness(ahead)], 3)
         picked = torch.stack([self.pick(cue) for cue in pairs], 3)
         return torch.cat([picked, self.of_people(people)], 3)
+
+    def _seen(self, cues: Tensor) -> Tensor:
+        return torch.zeros_like(cues) if self.blind else cues
 
     def _likeness(self, view: View) -> Tensor:
         lines = view.by_person(torch.ones_like(self.cosine)) + 0.2

@@ -48,34 +48,39 @@ class Line:
     gist: str  # what the encoder reads
     words: tuple[int, ...]
     surface: tuple[float, ...]
+    text: str = ""  # as written, but for a call
+    bot: str | None = None
 
     @property
     def called(self) -> str | None:
         return next((name for name, how in self.mentions.items() if how is Mention.CALL), None)
 
 
-class LineReader:
+class LineParser:
     """Reads one channel's messages in order, and learns the speakers' names as it goes."""
 
     def __init__(self) -> None:
         self._known: LRUCache[str, None] = LRUCache(KNOWN_SPEAKERS)
         self._recent: deque[str] = deque(maxlen=REACH)
 
-    def read(self, message: Message) -> Line:
+    def parse(self, message: Message) -> Line:
         speaker, called = self._learn(message.speaker), None
         text = without_formatting(message.text)
-        if (call := find_call(text, self._known)) and call.name != speaker:
+        bot = self._learn(message.bot) if message.bot else None
+        if (call := find_call(text, self._known, bot)) and call.name != speaker:
             called, text = call.name, call.rest
         if message.addressee and message.addressee.casefold() != speaker:
             if not called:
                 text = without_call(text, message.addressee)
             called = self._learn(message.addressee)
-        others = dict.fromkeys(name for name in reversed(self._recent) if name != speaker)
-        mentions, text = find_mentions(text[:MAX_CHARACTERS], others)
+        text, present = text[:MAX_CHARACTERS], [*reversed(self._recent), bot]
+        others = dict.fromkeys(name for name in present if name and name != speaker)
+        mentions, nameless = find_mentions(text, others)
         if called:
             mentions[called] = Mention.CALL
         self._recent.append(speaker)
-        return Line(speaker, message.time.timestamp() // 60 * 60, mentions, *describe(text))
+        seconds = message.time.timestamp() // 60 * 60
+        return Line(speaker, seconds, mentions, *describe(nameless), text, bot)
 
     def _learn(self, name: str) -> str:
         folded = name.casefold()

@@ -23,6 +23,23 @@ class Mention(IntEnum):
     CALL = 6  # bob: try this
 
 
+def words_in(text: str) -> list[re.Match[str]]:
+    """The words that could be names, which those inside a link cannot."""
+    return list(WORD.finditer(URL.sub(lambda url: "/" * len(url[0]), text)))
+
+
+def holds_name(text: str, name: str) -> bool:
+    return any(word[0].casefold() == name.casefold() for word in words_in(text))
+
+
+def without_name(text: str, name: str) -> str:
+    """What a line asks of someone whom it calls with no punctuation."""
+    for word in reversed(words_in(text)):
+        if word[0].casefold() == name.casefold():
+            text = text[: word.start()].rstrip() + text[word.end() :]
+    return text.strip(" ,")
+
+
 def find_mentions(text: str, names: Collection[str]) -> tuple[dict[str, Mention], str]:
     """The case-folded `names` that stand in a text short of a call, and the text without them."""
     mentions: dict[str, Mention] = {}
@@ -30,7 +47,7 @@ def find_mentions(text: str, names: Collection[str]) -> tuple[dict[str, Mention]
     if opening and opening.end() < len(text) and (name := _misspelt(opening[1].casefold(), names)):
         mentions[name] = Mention.MISSPELT_CALL
         text = text[opening.end() :]
-    words = list(WORD.finditer(URL.sub(lambda url: "/" * len(url[0]), text)))
+    words = words_in(text)
     for place, found in reversed(list(enumerate(words))):
         word, first, last = found[0].casefold(), place == 0, place == len(words) - 1
         if word in names:

@@ -25,9 +25,6 @@ class Recognised:
     codes: Tensor  # [B, CODES]
     quantisation_loss: Tensor
 
-    def noise_log_odds(self) -> Tensor:
-        return self.logits[:, NOISE] - self.logits[:, NOISE + 1 :].logsumexp(1)
-
 
 class Codebook(nn.Module):
     """Equations 6 to 10: the nearest code to h, then to what is left over, three times."""

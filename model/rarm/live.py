@@ -8,9 +8,10 @@ from torch import Tensor, nn
 
 from ..features.cues import OPENING_CUES, Cues
 from ..precision import mixed_precision
-from .cells import Recognised, Recogniser
+from .cells import NOISE, Recognised, Recogniser
 
 TOKENS = 12  # the query, then the first of its shortlist
+OTHER_WORLD = TOKENS  # the class of out-of-domain noise
 BAG_OF_WORDS = 1024
 
 
@@ -36,7 +37,7 @@ class Queries(NamedTuple):
 
 
 class LiveRarm(nn.Module):
-    """Its classes are noise, then the speaker of each line of context."""
+    """Its classes are in-domain noise, the speaker of each line of context, and OTHER_WORLD."""
 
     def __init__(self, config: RarmConfig) -> None:
         super().__init__()
@@ -55,7 +56,7 @@ class LiveRarm(nn.Module):
         )
         self.transformer = nn.TransformerEncoder(layer, config.layers, enable_nested_tensor=False)
         self.h = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, config.code_width))
-        self.recogniser = Recogniser(config.code_width, TOKENS, BAG_OF_WORDS)
+        self.recogniser = Recogniser(config.code_width, TOKENS + 1, BAG_OF_WORDS)
 
     def forward(self, queries: Queries) -> Recognised:
         vectors = self.dropout(10 * queries.vectors)
@@ -66,3 +67,9 @@ class LiveRarm(nn.Module):
             states = self.transformer(tokens, src_key_padding_mask=~queries.valid)
         found: Recognised = self.recogniser(self.h(states[:, 0].float()))
         return found
+
+    def noise_log_odds(self, queries: Queries) -> Tensor:
+        """[B, 2]: in-domain and out-of-domain noise, each against a clean line."""
+        logits: Tensor = self(queries).logits
+        kinds = torch.stack([logits[:, NOISE], logits[:, OTHER_WORLD]], 1)
+        return kinds - logits[:, NOISE + 1 : OTHER_WORLD].logsumexp(1, keepdim=True)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from ..features.excerpts import Tokens
 from ..features.lines import REACH
 from ..features.seating import Arrays
 
@@ -21,7 +22,16 @@ class Opinion(NamedTuple):
 
     addressees: Floats  # [T, SEATS], the remainder being nobody
     parents: Floats  # [T, REACH + 1], by distance
-    noise_log_odds: Floats  # [T]
+    noise_log_odds: Floats  # [T, 2], in-domain and out-of-domain
+
+
+class ReadersOpinion(NamedTuple):
+    """Of one excerpt."""
+
+    noise: float  # three logits
+    for_bot: float
+    for_others: float
+    trust: float  # how much W2W's log-odds should count
 
 
 class Models(Protocol):
@@ -32,8 +42,15 @@ class Models(Protocol):
         """Judge windows of up to BEFORE + BLOCK + AFTER lines, each line from all the others."""
 
 
+class Reads(Protocol):
+    def read(self, excerpts: Sequence[Tokens]) -> list[ReadersOpinion]: ...
+
+
 class SentenceEncoder(Protocol):
     source: str
+
+    def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+        """Each text's ids, between the encoder's first and last special token."""
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Unit vectors, [len(texts), width]."""

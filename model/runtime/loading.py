@@ -4,50 +4,56 @@ import ctypes
 import logging
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import RarmError
 from .encoder_files import WEIGHTS, is_folder
-from .interface import Models, SentenceEncoder
+from .interface import Models, Reads, SentenceEncoder
 from .weights_file import WeightsFile
 
 logger = logging.getLogger(__name__)
 
 
-def load(
-    file: WeightsFile, source: str, device: str, tuned: bool
-) -> tuple[SentenceEncoder, Models]:
+class Loaded(NamedTuple):
+    encoder: SentenceEncoder
+    models: Models
+    reader: Reads | None
+
+
+def load(file: WeightsFile, source: str, device: str, tuned: bool, scan: bool) -> Loaded:
     if device not in ("auto", "cpu", "cuda"):
         raise RarmError(f'device "{device}" is unknown: use "auto", "cpu" or "cuda"')
     on_cpu = device == "cpu" or (device == "auto" and not _has_gpu())
-    encoder, models = (tuned and on_cpu and _on_onnx(file, source)) or _in_torch(
-        file, source, device
+    return (tuned and scan and on_cpu and _on_onnx(file, source)) or _in_torch(
+        file, source, device, scan
     )
-    file.check_encoder(encoder)
-    return encoder, models
 
 
-def _on_onnx(file: WeightsFile, source: str) -> tuple[SentenceEncoder, Models] | None:
+def _on_onnx(file: WeightsFile, source: str) -> Loaded | None:
     from .onnx.bert import is_supported
     from .onnx.encoder import OnnxEncoder
     from .onnx.models import OnnxModels, fits
+    from .onnx.reader import OnnxReader
 
     complete = not is_folder(source) or all(
         Path(source, name).exists() for name in (WEIGHTS, "tokenizer.json")
     )
-    if complete and fits(file) and is_supported(source):
-        return OnnxEncoder(source), OnnxModels(file)
-    logger.info("The tuned path does not cover this encoder or these weights. Using PyTorch.")
-    return None
+    if not (complete and fits(file) and is_supported(source)):
+        logger.info("The tuned path does not cover this encoder or these weights. Using PyTorch.")
+        return None
+    file.check_encoder(encoder := OnnxEncoder(source))
+    return Loaded(encoder, OnnxModels(file), OnnxReader(file, encoder) if file.has_reader else None)
 
 
-def _in_torch(file: WeightsFile, source: str, device: str) -> tuple[SentenceEncoder, Models]:
+def _in_torch(file: WeightsFile, source: str, device: str, scan: bool) -> Loaded:
     from .pytorch.encoder import Encoder
-    from .pytorch.models import TorchModels
+    from .pytorch.models import TorchModels, TorchReader
     from .pytorch.weights import Weights
 
-    encoder = Encoder(source, device)
-    weights = Weights.of(file).to(encoder.device)
-    return encoder, TorchModels(weights.w2w, weights.rarm)
+    file.check_encoder(encoder := Encoder(source, device))
+    weights = Weights.of(file, encoder)
+    reader = TorchReader(weights.reader) if weights.reader else None
+    return Loaded(encoder, TorchModels(weights.w2w, weights.rarm, scan), reader)
 
 
 def _has_gpu() -> bool:

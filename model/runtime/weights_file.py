@@ -1,26 +1,53 @@
-"""Reads the one safetensors file that holds both live models and their calibration."""
+"""Reads and writes the one safetensors file that holds the live models and their calibration.
+
+Format 2 has the static encoder's table, W2W, RARM and the reader. Format 1 has only W2W, and a
+RARM with one output for all noise, both over the sentence encoder's own vectors.
+"""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
 
 from ..errors import RarmError
-from .interface import Floats, SentenceEncoder
+from ..files import replacing
+from .interface import SentenceEncoder
 
-FORMAT = 1
+FORMAT = 2
 PROBE = "which encoder turns these words into a vector"
 SHIPPED = Path(__file__).parents[1] / "live.safetensors"
+STATIC = "static.table"
+IN_BYTES = STATIC, "reader.transformer."  # their matrices are kept as int8, with a scale a row
+SCALES = ".scales"
+SAME_ENCODER = 0.97  # the least cosine between two probes, which allows for int8
+
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Seat:
+    """How the reader's log-odds become the probability that a line is for the bot."""
+
+    scale: float = 1.0
+    offset: float = 0.0
+    named_offset: float = 0.0  # for a line that holds the bot's name
 
 
 @dataclass(frozen=True)
 class Calibration:
     live_temperature: float = 1.0
     hindsight_temperature: float = 1.0
-    noise_offset: float = 0.0  # moves RARM's log-odds from training's noise rate to a channel's
+    # These move RARM's log-odds from training's rates of noise to a channel's.
+    noise_offset: float = 0.0
+    other_world_offset: float = 0.0
     threshold: float = 0.8
+    seat: Seat = Seat()
+    room_weight: float = 1.0  # below 1, a near tie between nobody and someone goes to someone
 
 
 @dataclass(frozen=True)
@@ -30,29 +57,79 @@ class WeightsFile:
     w2w: dict[str, Any]  # each model's sizes
     rarm: dict[str, Any]
     calibration: Calibration
-    arrays: dict[str, Floats]
-    probe: Floats  # the vector that the right encoder gives for PROBE
+    arrays: Arrays
 
     @staticmethod
     def read(path: Path) -> "WeightsFile":
         try:
-            with safe_open(path, "np") as file:
-                about = json.loads((file.metadata() or {})["rarm"])
+            with safe_open(path, "np") as stored:
+                about = json.loads((stored.metadata() or {})["rarm"])
                 if about["format"] > FORMAT:
                     raise RarmError(f"{path} comes from a newer rarm-bot: upgrade to use it")
-                names = file.keys()
-                arrays = {name: file.get_tensor(name) for name in names}
+                names = stored.keys()
+                arrays = {name: stored.get_tensor(name) for name in names}
+            seat = Seat(**about["calibration"].pop("seat", {}))
+            calibration = Calibration(**about["calibration"], seat=seat)
             described = about["encoder"], about["w2w"], about["rarm"]
-            calibration = Calibration(**about["calibration"])
-            return WeightsFile(path, *described, calibration, arrays, arrays["probe"])
-        except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
+            file = WeightsFile(path, *described, calibration, arrays)
+            return _from_format_1(file) if about["format"] == 1 else file
+        except (OSError, SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
             raise unusable(path, error) from error
+
+    def write(self) -> None:
+        arrays = dict(self.arrays)
+        for name, array in self.arrays.items():
+            if name.startswith(IN_BYTES) and array.ndim == 2:
+                arrays[name], arrays[name + SCALES] = in_bytes(array)
+        about = {"format": FORMAT, "encoder": self.encoder, "w2w": self.w2w, "rarm": self.rarm}
+        about["calibration"] = asdict(self.calibration)
+        with replacing(self.path) as partial:
+            save_file(arrays, str(partial), {"rarm": json.dumps(about)})
+            partial.chmod(0o644)
+
+    def array(self, name: str) -> NDArray[np.float32]:
+        scales = self.arrays.get(name + SCALES)
+        return self.arrays[name] if scales is None else self.arrays[name] * scales
+
+    def part(self, model: str) -> Arrays:
+        names = (n for n in self.arrays if n.startswith(f"{model}.") and not n.endswith(SCALES))
+        return {name.removeprefix(f"{model}."): self.array(name) for name in names}
+
+    @property
+    def table(self) -> NDArray[np.float16] | None:
+        return self.array(STATIC).astype(np.float16) if STATIC in self.arrays else None
+
+    @property
+    def has_reader(self) -> bool:
+        return any(name.startswith("reader.") for name in self.arrays)
 
     def check_encoder(self, encoder: SentenceEncoder) -> None:
         """Another encoder's vectors would give confident nonsense."""
-        [vector] = encoder.embed([PROBE])
-        if vector.shape != self.probe.shape or vector @ self.probe < 0.97:
+        if not self.fits(encoder.embed([PROBE])[0]):
             raise RarmError(f"{encoder.source} is not {self.encoder}, which the weights need")
+
+    def fits(self, probe: NDArray[np.float32]) -> bool:
+        """Whether this is the vector that the right encoder gives for PROBE."""
+        own = self.arrays.get("probe", np.empty(0))
+        return own.shape == probe.shape and bool(own @ probe >= SAME_ENCODER)
+
+
+def in_bytes(matrix: NDArray[Any]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """A matrix as int8, and the column of scales that restores it."""
+    scales = np.abs(matrix.astype(np.float32)).max(1, keepdims=True).clip(min=1e-12) / 127
+    return np.round(matrix / scales).astype(np.int8, order="C"), scales
+
+
+def _from_format_1(file: WeightsFile) -> WeightsFile:
+    """Its RARM gains an output that never fires. It borrows the shipped reader, if that fits."""
+    arrays, classifier = dict(file.arrays), "rarm.recogniser.classifier"
+    arrays[f"{classifier}.weight"] = np.pad(arrays[f"{classifier}.weight"], [(0, 1), (0, 0)])
+    arrays[f"{classifier}.bias"] = np.append(arrays[f"{classifier}.bias"], np.float32(-1e4))
+    calibration = file.calibration
+    if file.path != SHIPPED and (shipped := WeightsFile.read(SHIPPED)).fits(arrays["probe"]):
+        arrays |= {name: x for name, x in shipped.arrays.items() if name.startswith("reader.")}
+        calibration = replace(calibration, seat=shipped.calibration.seat)
+    return replace(file, calibration=calibration, arrays=arrays)
 
 
 def unusable(path: Path, error: Exception) -> RarmError:

@@ -1,6 +1,9 @@
-"""The public data sets, in the folder that docs/training.md describes."""
+"""The project's own scenes, and the public data in the folder that docs/training.md describes."""
 
 import csv
+import json
+import logging
+import lzma
 import re
 import tarfile
 from dataclasses import dataclass
@@ -10,9 +13,20 @@ from ..errors import RarmError
 from ..files import replacing
 from ..logs import read_log
 from ..logs.labels import LabelledLog, read_labelled_folder
+from ..logs.scenes import Scene, read_scenes
 from ..message import Message
 
+logger = logging.getLogger(__name__)
+
+SCENES = Path(__file__).with_name("scenes")
+HELD_OUT = SCENES / "held-out.txt"
+DRILLS = SCENES / "drills"  # scenes of a line or three, on names and on turning to the room
 TURN = re.compile(r"^User [12]: *(\S.*)$", re.MULTILINE)
+
+
+def training_scenes(folder: Path = SCENES) -> list[Scene]:
+    paths = sorted(set(folder.glob("*.txt")) - {HELD_OUT})
+    return [scene for path in paths for scene in read_scenes(path)]
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,21 @@ class Corpus:
         paths = sorted((unpacked / "ubuntu-2013" / split).rglob("*.txt"))
         return {path: read_log(path) for path in paths}
 
+    def gitter(self) -> list[list[Message]]:
+        """Each room's messages. This set and the next two may be missing."""
+        rooms = []
+        for packed in sorted((self.folder / "gitter").glob("*.log.xz")):
+            (unpacked := self.work / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
+            rooms.append(read_log(unpacked))
+        return rooms
+
+    def self_dialogues(self) -> list[list[str]]:
+        return list(map(json.loads, self._packed_rows("chitchat/self-dialogue.jsonl.xz")))
+
+    def requests(self) -> list[str]:
+        """What people asked of an assistant."""
+        return self._packed_rows("chitchat/clinc.txt.xz")
+
     def small_talk(self, split: str) -> list[list[str]]:
         """Dialogues between two people. The `valid` file is split into train and dev."""
         name = "test" if split == "test" else "valid"
@@ -46,6 +75,12 @@ class Corpus:
         dialogues = [turns for turns in dialogues if len(turns) > 3]
         cut = len(dialogues) * 9 // 10
         return {"train": dialogues[:cut], "dev": dialogues[cut:], "test": dialogues}[split]
+
+    def _packed_rows(self, name: str) -> list[str]:
+        if not (path := self.folder / name).exists():
+            logger.warning("Training without %s: docs/training.md says where to get it", path)
+            return []
+        return list(filter(None, lzma.decompress(path.read_bytes()).decode().split("\n")))
 
     def _find(self, name: str) -> Path:
         if not (path := self.folder / name).exists():

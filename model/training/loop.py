@@ -30,6 +30,11 @@ class Schedule:
         return replace(self, steps=max(1, round(self.steps * effort)))
 
 
+def checksum(model: nn.Module) -> float:
+    """Tells one set of weights from another, whatever the machine's rounding."""
+    return round(sum(float(p.detach().double().abs().sum()) for p in model.parameters()), 1)
+
+
 def fit(
     model: nn.Module,
     loss: Callable[[Random], Tensor],
@@ -50,7 +55,6 @@ def fit(
         done = saved["steps"]
         logger.info("%s: resuming after step %d of %d", name.name, done, schedule.steps)
 
-    torch.set_flush_denormal(True)  # tiny gradients are very slow on CPUs
     model.train()
     for step in track(range(done, schedule.steps), f"Training {name.name}"):
         # Each step has its own seed, so a resumed run matches an unbroken one.

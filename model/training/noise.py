@@ -13,16 +13,15 @@ from ..features.lines import Line, describe
 from ..features.seating import Seating
 from ..features.window import Window
 from ..rarm.cells import KINDS, NOISE
-from ..rarm.live import BAG_OF_WORDS, TOKENS, LiveRarm, Queries
+from ..rarm.live import BAG_OF_WORDS, OTHER_WORLD, TOKENS, LiveRarm, Queries
 from .augment import hide_names, quieten
-from .cache import VectorCache
-from .stretches import Stretch, Target
+from .stretches import Embed, Stretch, Target
 
 LINES = 96
 WINDOWS = 8
 QUERY_SHARE = 0.5  # of the lines that have an addressee
-SMALL_TALK_CHANNELS = 0.08
-OPENER_SHARE = 0.6  # of in-domain noise
+SHORTEST_NOISE = 6  # words; shorter small talk fits any conversation
+WORLDS = {"technical": 0.78, "small talk": 0.1, "scenes": 0.12}  # shares of the windows
 
 
 class LinePool:
@@ -31,7 +30,8 @@ class LinePool:
     def __init__(self, lines: Iterable[tuple[Line, Tensor]]) -> None:
         self.by_length: dict[int, list[tuple[Line, Tensor]]] = defaultdict(list)
         for line, vector in lines:
-            self.by_length[len(line.words) // 4].append((line, vector))
+            if len(line.words) >= SHORTEST_NOISE:
+                self.by_length[len(line.words) // 4].append((line, vector))
 
     def like(self, line: Line, draw: Random) -> tuple[Line, Tensor]:
         wanted = len(line.words) // 4
@@ -47,14 +47,32 @@ class NoiseBatch:
 
 
 class NoiseData:
-    """Small talk is noise in a channel, and a channel's lines are noise in small talk."""
+    """Small talk is noise in a channel, and a channel's lines are noise in small talk.
 
-    def __init__(self, channels: Sequence[Stretch], small_talk: Sequence[Stretch]) -> None:
-        self.channels = channels = [s for s in channels if len(s.lines) >= TOKENS]
-        self.small_talk = small_talk = [s for s in small_talk if len(s.lines) >= TOKENS]
-        self.channel_lines = _pool(channels, openers=False)
-        self.openers = _pool(channels, openers=True)
-        self.small_talk_lines = _pool(small_talk or channels, openers=False)
+    Scenes are about anything, so only other scenes' lines are noise in them.
+    """
+
+    def __init__(
+        self,
+        channels: Sequence[Stretch],
+        small_talk: Sequence[Sequence[Stretch]],  # by source
+        loose_lines: Sequence[Stretch],  # more small talk, which is no conversation
+        scenes: Sequence[Stretch],
+    ) -> None:
+        worlds = channels, [stretch for source in small_talk for stretch in source], scenes
+        self.worlds = {
+            name: [stretch for stretch in stretches if len(stretch.lines) >= TOKENS]
+            for name, stretches in zip(WORLDS, worlds, strict=True)
+        }
+        technical, openers = _pool(channels), _pool(channels, openers=True)
+        talk = [_pool(source) for source in small_talk]
+        self.sources = {
+            ("technical", "in-domain"): [technical, technical, openers, openers, openers],
+            ("technical", "out-of-domain"): [*talk, *(_pool([lines]) for lines in loose_lines)],
+            ("small talk", "in-domain"): talk,
+            ("small talk", "out-of-domain"): [technical, openers],
+            ("scenes", "in-domain"): [_pool(scenes)],
+        }
 
     def draw_batch(self, draw: Random, rarity: Tensor) -> NoiseBatch:
         batches = [self._draw_window(draw, rarity) for _ in range(WINDOWS)]
@@ -63,10 +81,10 @@ class NoiseData:
         return NoiseBatch(queries, classes, torch.cat([batch.words for batch in batches]))
 
     def _draw_window(self, draw: Random, rarity: Tensor) -> NoiseBatch:
-        social = bool(self.small_talk) and draw.random() < SMALL_TALK_CHANNELS
-        stretches = self.small_talk if social else self.channels
+        [world] = draw.choices(list(WORLDS), [WORLDS[w] * bool(self.worlds[w]) for w in WORLDS])
+        stretches = self.worlds[world]
         stretch = draw.choices(stretches, [len(stretch.lines) for stretch in stretches])[0]
-        if social or draw.random() < 0.15:
+        if world == "small talk" or draw.random() < 0.15:
             quiet = quieten(stretch, draw)
             stretch = quiet if len(quiet.lines) >= TOKENS else stretch
         start = draw.randint(0, max(0, len(stretch.lines) - LINES))
@@ -74,7 +92,7 @@ class NoiseData:
         if draw.random() < 0.15:
             stretch = hide_names(stretch, 1, draw)[0]
 
-        planted, addressees = set(), {}
+        planted, addressees = {}, {}
         for row, (line, target) in enumerate(zip(stretch.lines, stretch.targets, strict=True)):
             addressee = max(target.addressees, key=target.addressees.__getitem__, default=None)
             # Lines that were written without a name are the ones that RARM meets.
@@ -82,34 +100,30 @@ class NoiseData:
                 continue
             addressees[row] = addressee
             [kind] = draw.choices(list(KINDS), list(KINDS.values()))
-            if kind != "clean":
-                noise, stretch.vectors[row] = self._source(kind, social, draw).like(line, draw)
+            kind = kind if len(line.words) >= SHORTEST_NOISE else "clean"
+            if pools := [pool for pool in self.sources.get((world, kind), ()) if pool.by_length]:
+                noise, stretch.vectors[row] = draw.choice(pools).like(line, draw)
                 line = replace(noise, speaker=line.speaker, seconds=line.seconds)
-                planted.add(row)
+                planted[row] = NOISE if kind == "in-domain" else OTHER_WORLD
             stretch.lines[row] = replace(line, mentions={})
         return _queries(stretch, addressees, planted, rarity)
 
-    def _source(self, kind: str, social: bool, draw: Random) -> LinePool:
-        if social == (kind == "in-domain"):
-            return self.small_talk_lines
-        opener = self.openers.by_length and draw.random() < OPENER_SHARE
-        return self.openers if opener else self.channel_lines
 
-
-def small_talk_stretches(dialogues: Sequence[list[str]], cache: VectorCache) -> list[Stretch]:
+def small_talk_stretches(dialogues: Sequence[list[str]], embed: Embed) -> list[Stretch]:
     """Eight dialogues to a channel, in which each turn calls nobody and answers the one before."""
     stretches = []
     for first in range(0, len(dialogues), 8):
         lines: list[Line] = []
-        targets, vectors = [], []
+        targets = []
         for number, turns in enumerate(dialogues[first : first + 8]):
             names = f"a{number}", f"b{number}"
             for turn, text in enumerate(turns):
                 partner = names[1 - turn % 2] if turn else None
                 targets.append(Target({len(lines) - bool(turn): 1.0}, {partner: 1.0}))
-                lines.append(Line(names[turn % 2], 60 * (len(lines) // 3), {}, *describe(text)))
-            vectors.append(cache.encode([line.gist for line in lines[-len(turns) :]]))
-        stretches.append(Stretch(lines, torch.cat(vectors), targets))
+                lines.append(
+                    Line(names[turn % 2], 60 * (len(lines) // 3), {}, *describe(text), text)
+                )
+        stretches.append(Stretch(lines, embed([line.gist for line in lines]), targets))
     return stretches
 
 
@@ -117,7 +131,7 @@ def rarm_loss(model: LiveRarm, batch: NoiseBatch) -> Tensor:
     return model.recogniser.loss(model(batch.queries), batch.classes, batch.words)
 
 
-def _pool(stretches: Sequence[Stretch], openers: bool) -> LinePool:
+def _pool(stretches: Sequence[Stretch], openers: bool = False) -> LinePool:
     return LinePool(
         (line, stretch.vectors[row])
         for stretch in stretches
@@ -127,7 +141,7 @@ def _pool(stretches: Sequence[Stretch], openers: bool) -> LinePool:
 
 
 def _queries(
-    stretch: Stretch, addressees: dict[int, str], planted: set[int], rarity: Tensor
+    stretch: Stretch, addressees: dict[int, str], planted: dict[int, int], rarity: Tensor
 ) -> NoiseBatch:
     """The queries whose addressee wrote a line of their context, noise or not."""
     window = Window.of(Seating().seat(stretch.lines, stretch.vectors.numpy()).arrays, rarity.device)
@@ -139,7 +153,7 @@ def _queries(
         speakers = [stretch.lines[earlier].speaker for earlier in context]
         if addressee in speakers[1:]:
             wanted[0, row] = True
-            classes.append(NOISE if row in planted else speakers.index(addressee, 1))
+            classes.append(planted.get(row, speakers.index(addressee, 1)))
     words = window.words[wanted] % BAG_OF_WORDS
     queries = Queries(*(field[wanted[0]] for field in Queries.of(cues)))
     return NoiseBatch(queries, words.new_tensor(classes), words)

@@ -1,50 +1,60 @@
-"""How the live weights are made: from the public data, or by fine-tuning on an operator's logs."""
+"""How the live weights are made: from the public data, or by fine-tuning on an operator's own."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ..errors import RarmError
+from ..features.lines import describe
+from ..features.static import StaticEncoder
 from ..logs import find_logs
-from ..logs.labels import LabelledLog
+from ..logs.scenes import Scene, read_scenes
 from ..message import Message
 from ..progress import track
 from ..rarm.live import LiveRarm, RarmConfig
+from ..rarm.reader import Reader
 from ..runtime.pytorch.encoder import Encoder
+from ..runtime.pytorch.models import TorchModels
 from ..runtime.pytorch.weights import Weights
 from ..runtime.weights_file import Calibration, WeightsFile
 from ..w2w.live import LiveW2W, W2WConfig
+from . import reader, seats
 from .cache import VectorCache
 from .calibrate import calibrate
-from .corpus import Corpus
-from .loop import Schedule, fit
+from .corpus import DRILLS, HELD_OUT, Corpus, training_scenes
+from .distil import distil
+from .loop import Schedule, checksum, fit
+from .material import Material, sample_texts
 from .muon import muon
-from .noise import NoiseData, rarm_loss, small_talk_stretches
-from .stretches import (
-    Stretch,
-    fingerprint,
-    joined,
-    labelled_stretch,
-    unlabelled_stretch,
-    unlinked_opening,
-)
+from .noise import NoiseData, rarm_loss
+from .reader import Pupil, Source, examples, named_sources, planted
+from .stretches import Embed, Stretch, fingerprint, joined, scene_stretch, unlabelled_stretch
 from .teach import model_labelled
 from .w2w import LINES, W2WData, w2w_loss, word_rarity
 
+DISTILLED_LINES = 11_000  # of each kind of chat
+DISTILLING = Schedule(steps=700, learning_rate=1e-2, weight_decay=0.05)
 TEACHERS = 2
 TEACHER = Schedule(steps=400, learning_rate=6e-3, weight_decay=0.3)
 # Each round has its share of the reply links. They are few, and soon learnt by heart.
-ROUNDS = (
-    (Schedule(steps=2000, learning_rate=5e-3, weight_decay=0.25), 0.35),
-    (Schedule(steps=2600, learning_rate=4e-3, weight_decay=0.2), 0.15),
-)
+FIRST_ROUND = Schedule(steps=2000, learning_rate=5e-3, weight_decay=0.25), 0.35
+LAST_ROUND = Schedule(steps=2000, learning_rate=3e-3, weight_decay=0.2), 0.17
+GITTER_SHARE = 0.2
+# The same lines once more, for rooms where names are seldom typed.
+NAMELESS_ROUND = Schedule(steps=1000, learning_rate=2e-3, weight_decay=0.2)
+NAMELESS_SOURCES, NAMELESS_NAMING = (0.17, 0.48, 0.35), (0.3, 0.1, 0.35, 0.25)
+COMMON_TOKENS = range(2000, 16_000)  # of the encoder's vocabulary
 RARM = Schedule(steps=2400, learning_rate=4e-3, weight_decay=0.2)
+READER = Schedule(steps=2300, learning_rate=1.2e-4, weight_decay=0.05)
+DRILLING = Schedule(steps=350, learning_rate=4e-5, weight_decay=0.05)
 FINE_TUNING = Schedule(steps=200, learning_rate=3e-4)
+READER_FINE_TUNING = Schedule(steps=60, learning_rate=3e-5)
 
 
 class Trainer:
@@ -52,41 +62,115 @@ class Trainer:
         self.encoder, self.work, self.seed, self.effort = encoder, work, seed, effort
         self.cache = VectorCache(encoder, work / "vectors")
 
-    def train(self, corpus: Corpus) -> Weights:
-        """Teachers learn the reply links and label far more chat. The shipped models learn both."""
-        logs, dev, dialogues = (
-            corpus.replies("train"),
-            corpus.replies("dev"),
-            corpus.small_talk("train"),
-        )
-        labelled = [labelled_stretch(log, self.cache) for log in track(logs, "Encoding replies")]
-        teachers = [self._teacher(number, labelled) for number in range(TEACHERS)]
-        w2w, unlabelled = teachers[0], self._unlabelled(corpus, logs)
-        for number, (schedule, share) in enumerate(ROUNDS, 1):
-            taught = self._teach(teachers, unlabelled)
-            data = W2WData((labelled, share), (taught, 1 - share))
-            self._fit_w2w(f"student-{number}", w2w, data, schedule)
-            teachers = [w2w]
-
-        torch.manual_seed(self.seed)
-        rarm = LiveRarm(RarmConfig(encoder_width=self.encoder.width)).to(self.encoder.device)
-        noise = NoiseData(labelled + taught, small_talk_stretches(dialogues, self.cache))
-        self._fit(
-            "rarm",
-            rarm,
-            lambda draw: rarm_loss(rarm, noise.draw_batch(draw, w2w.rarity)),
-            RARM,
-            taught,
-        )
-
-        weights = Weights(self.encoder.source, w2w, rarm, Calibration())
-        weights.record_encoder(self.encoder)
-        weights.calibration = calibrate(weights, dev, self.cache)
+    def train(self, corpus: Corpus, base: WeightsFile | None = None) -> Weights:
+        """The whole recipe of docs/training.md. With a `base`, W2W goes on from that one's."""
+        dev, table = corpus.replies("dev"), self.distil(corpus)
+        material = Material(corpus, self.embedder(table))
+        w2w, channels = self.train_w2w(material, base)
+        models = w2w, self.train_rarm(material, w2w, channels), self.train_reader(material)
+        weights = Weights(self.encoder, table, *models, Calibration())
+        scenes = [
+            scene_stretch(scene, material.embed) for scene in self._some(read_scenes(HELD_OUT))
+        ]
+        weights.calibration = calibrate(weights, dev, scenes, material.embed)
         return weights
 
-    def fine_tune(self, base: WeightsFile, paths: Sequence[Path]) -> Weights:
-        """Teach W2W an operator's channels, from their calls by name and from its own hindsight."""
-        base.check_encoder(self.encoder)
+    def fine_tune(
+        self, base: WeightsFile, logs: Sequence[Path], scenes: Sequence[Scene]
+    ) -> Weights:
+        """Teach W2W an operator's logs, and the reader their scenes."""
+        weights = self._weights(base)
+        if scenes and not weights.reader:
+            raise RarmError(f"{base.path} has no reader to teach: train again with --data")
+        if logs:
+            self._fine_tune_w2w(weights, logs)
+        if scenes:
+            self._fine_tune_reader(weights, scenes)
+        return weights
+
+    def distil(self, corpus: Corpus) -> NDArray[np.float16]:
+        draw, most = Random(self.seed), max(100, round(DISTILLED_LINES * min(self.effort, 1)))
+        kinds = [draw.sample(texts, min(most, len(texts))) for texts in sample_texts(corpus)]
+        gists = [describe(text[:300])[0] for texts in kinds for text in texts]
+        return distil(
+            gists, self.cache, self._scaled(DISTILLING), self._folder([], gists) / "table"
+        )
+
+    def embedder(self, table: NDArray[np.float16] | None) -> Embed:
+        if table is None:
+            return self.cache.encode
+        static = StaticEncoder(self.encoder.tokenise, table)
+        return lambda texts: torch.from_numpy(static.embed(texts)).half()
+
+    def train_w2w(
+        self, material: Material, base: WeightsFile | None
+    ) -> tuple[LiveW2W, list[Stretch]]:
+        """Teachers learn the reply links and label far more chat. Gives a student, and its data."""
+        if base:
+            teachers, rounds = [self._weights(base).w2w], [LAST_ROUND]
+        else:
+            teachers = [self._teacher(number, material.labelled) for number in range(TEACHERS)]
+            rounds = [FIRST_ROUND, LAST_ROUND]
+        w2w = teachers[0]
+        for number, (schedule, share) in enumerate(rounds, 1):
+            unlabelled = material.unlabelled, material.gitter
+            sources = material.labelled, *(self._teach(teachers, own) for own in unlabelled)
+            shares = share, 1 - share - GITTER_SHARE, GITTER_SHARE
+            self._fit_w2w(
+                f"student-{number}", w2w, W2WData(*zip(sources, shares, strict=True)), schedule
+            )
+            teachers = [w2w]
+        data = W2WData(*zip(sources, NAMELESS_SOURCES, strict=True), naming=NAMELESS_NAMING)
+        self._fit_w2w("nameless", w2w, data, NAMELESS_ROUND)
+        return w2w, data.stretches
+
+    def train_rarm(self, material: Material, w2w: LiveW2W, channels: list[Stretch]) -> LiveRarm:
+        torch.manual_seed(self.seed)
+        rarm = LiveRarm(RarmConfig(encoder_width=self.encoder.width)).to(self.encoder.device)
+        vocabulary = self.encoder.tokenizer.convert_ids_to_tokens(list(COMMON_TOKENS))
+        words = [token for token in vocabulary if token and token.isalpha() and len(token) > 3]
+        noise = NoiseData(
+            channels, material.small_talk, material.loose_lines(words), material.scene_channels
+        )
+
+        def loss(draw: Random) -> Tensor:
+            return rarm_loss(rarm, noise.draw_batch(draw, w2w.rarity))
+
+        self._fit("rarm", rarm, loss, RARM, channels + material.scene_channels)
+        return rarm
+
+    def train_reader(self, material: Material) -> Reader:
+        """W2W is too sure of lines that it has learnt, so the odds come from one that has not."""
+        seen, unseen = material.labelled[::2], material.labelled[1::2] or material.labelled
+        stranger = TorchModels(self._teacher(TEACHERS, seen), None, scan=False)
+        real = [s for log in track(unseen, "Seating helpers") for s in seats.in_log(log, stranger)]
+        scenes = self._some(training_scenes())
+        in_scenes, renamed = self._sittings(scenes, stranger, material.embed)
+        engaged = examples([s for s in real if s.engaged])
+        talk = [line for source in material.small_talk for s in source for line in s.lines]
+        sources = [
+            (examples([s for s in in_scenes if not s.named]), 0.5),
+            *named_sources(in_scenes, 0.09),
+            *named_sources(renamed, 0.04),
+            *named_sources(real, 0.03),
+            (engaged, 0.22),
+            (examples([s for s in real if not s.engaged and not s.named]), 0.09),
+            (planted(engaged, talk, Random(self.seed)), 0.03),
+        ]
+        torch.manual_seed(self.seed)
+        new = Reader(self.encoder.transformer).to(self.encoder.device)
+        self._fit_reader("reader", new, sources, READER)
+
+        drills, _ = self._sittings(self._some(training_scenes(DRILLS)), stranger, material.embed)
+        sources += [
+            *named_sources(drills, 0.3),
+            (examples([s for s in drills if not s.named]), 0.1),
+        ]
+        self._fit_reader("reader-drills", new, sources, DRILLING)
+        return new
+
+    def _fine_tune_w2w(self, weights: Weights, paths: Sequence[Path]) -> None:
+        """It learns from the logs' calls by name, and from its own hindsight."""
         logs = [
             [entry for entry in entries if isinstance(entry, Message)]
             for log in find_logs(paths)
@@ -94,11 +178,39 @@ class Trainer:
         ]
         if (count := sum(map(len, logs))) < LINES:
             raise RarmError(f"the logs hold {count} messages: fine-tuning needs at least {LINES}")
-        stretches = [unlabelled_stretch(log, self.cache) for log in track(logs, "Encoding")]
-        tuned = Weights.of(base).to(self.encoder.device)
-        taught = self._teach([tuned.w2w], [joined(stretches)])
-        self._fit_w2w("fine-tuning", tuned.w2w, W2WData((taught, 1)), FINE_TUNING)
-        return tuned
+        embed = self.embedder(weights.table)
+        stretches = [unlabelled_stretch(log, embed) for log in track(logs, "Encoding")]
+        taught = self._teach([weights.w2w], [joined(stretches)])
+        self._fit_w2w("fine-tuning", weights.w2w, W2WData((taught, 1)), FINE_TUNING)
+
+    def _fine_tune_reader(self, weights: Weights, own: Sequence[Scene]) -> None:
+        """Half of each batch is from the project's scenes, so that it forgets little."""
+        assert weights.reader
+        models, embed = TorchModels(weights.w2w, None), self.embedder(weights.table)
+        if not (new := examples(self._sittings(own, models, embed)[0])):
+            raise RarmError("the scenes hold no unmarked line that might be for the bot")
+        old = examples(self._sittings(self._some(training_scenes()), models, embed)[0])
+        self._fit_reader("reader-tuning", weights.reader, [(new, 1), (old, 1)], READER_FINE_TUNING)
+
+    def _weights(self, file: WeightsFile) -> Weights:
+        file.check_encoder(self.encoder)
+        return Weights.of(file, self.encoder)
+
+    def _some(self, scenes: list[Scene]) -> list[Scene]:
+        """All of them, unless the effort is too small to need that many."""
+        return scenes[:: max(1, round(0.1 / max(self.effort, 0.005)))]
+
+    def _sittings(
+        self, scenes: Sequence[Scene], models: TorchModels, embed: Embed
+    ) -> tuple[list[seats.Sitting], list[seats.Sitting]]:
+        """In the scenes as written, and with bare names put in."""
+        draw = Random(self.seed)
+        versions = scenes, [seats.with_bare_names(scene, draw) for scene in scenes]
+        written, renamed = (
+            seats.in_scenes([scene_stretch(scene, embed) for scene in own], models)
+            for own in versions
+        )
+        return written, renamed
 
     def _teacher(self, number: int, labelled: list[Stretch]) -> LiveW2W:
         torch.manual_seed(self.seed + number)
@@ -107,16 +219,6 @@ class Trainer:
         data = W2WData((labelled, 1))
         self._fit_w2w(f"teacher-{number + 1}", teacher.to(self.encoder.device), data, TEACHER)
         return teacher
-
-    def _unlabelled(self, corpus: Corpus, logs: list[LabelledLog]) -> list[Stretch]:
-        """The month's channels, but for #ubuntu, which the replies' unlinked lines stand for."""
-        channels = defaultdict(list)
-        for path, messages in track(corpus.channel_days("train").items(), "Encoding channels"):
-            if path.stem != "#ubuntu":
-                channels[path.stem].append(unlabelled_stretch(messages, self.cache))
-        openings = [opening for log in logs if len(opening := unlinked_opening(log)) >= LINES]
-        stretches = [unlabelled_stretch(o, self.cache) for o in track(openings, "Encoding context")]
-        return stretches + [joined(days) for days in channels.values()]
 
     def _teach(self, teachers: list[LiveW2W], stretches: list[Stretch]) -> list[Stretch]:
         pieces = [p for stretch in stretches for p in stretch.pieces() if len(p.lines) >= LINES]
@@ -128,6 +230,16 @@ class Trainer:
 
         self._fit(name, model, loss, schedule, data.stretches)
 
+    def _fit_reader(
+        self, name: str, model: Reader, sources: Sequence[Source], schedule: Schedule
+    ) -> None:
+        pupil = Pupil(model, self.encoder.tokenise, sources)
+        lessons = [
+            ([(e.excerpt.query.text, e.label) for e in own], share) for own, share in sources
+        ]
+        folder = self._folder([], lessons, checksum(model))
+        fit(pupil, pupil.loss, self._scaled(schedule), folder / name, reader.adam)
+
     def _fit(
         self,
         name: str,
@@ -136,6 +248,13 @@ class Trainer:
         schedule: Schedule,
         data: list[Stretch],
     ) -> None:
-        # A run resumes only from a checkpoint of the same data and seed.
-        folder = self.work / "checkpoints" / fingerprint(data, self.encoder.source, self.effort)
-        fit(model, loss, replace(schedule.scaled(self.effort), seed=self.seed), folder / name, muon)
+        fit(model, loss, self._scaled(schedule), self._folder(data, checksum(model)) / name, muon)
+
+    def _scaled(self, schedule: Schedule) -> Schedule:
+        return replace(schedule.scaled(self.effort), seed=self.seed)
+
+    def _folder(self, data: list[Stretch], *more: object) -> Path:
+        """A run resumes only from a checkpoint of the same data and the same starting point."""
+        return (
+            self.work / "checkpoints" / fingerprint(data, self.encoder.source, self.effort, *more)
+        )

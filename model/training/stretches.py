@@ -1,18 +1,20 @@
 """Stretches of chat, read and encoded once, with what is known of each line's parent."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from hashlib import sha256
 
 import torch
 from torch import Tensor
 
-from ..features.lines import REACH, Line, LineReader
+from ..features.lines import REACH, Line, LineParser
 from ..logs.labels import LabelledLog
+from ..logs.scenes import Scene
 from ..message import Message
-from .cache import VectorCache
 
 PIECE = 1000
+
+Embed = Callable[[Sequence[str]], Tensor]  # half-precision line vectors, on the CPU
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,10 @@ class Stretch:
         ]
 
 
-def joined(unlabelled: Sequence[Stretch]) -> Stretch:
-    lines = [line for stretch in unlabelled for line in stretch.lines]
-    return Stretch(lines, torch.cat([s.vectors for s in unlabelled]), [UNKNOWN] * len(lines))
+def joined(unlinked: Sequence[Stretch]) -> Stretch:
+    lines = [line for stretch in unlinked for line in stretch.lines]
+    targets = [target for stretch in unlinked for target in stretch.targets]
+    return Stretch(lines, torch.cat([stretch.vectors for stretch in unlinked]), targets)
 
 
 def fingerprint(stretches: Sequence[Stretch], *settings: object) -> str:
@@ -59,15 +62,15 @@ def fingerprint(stretches: Sequence[Stretch], *settings: object) -> str:
     return sha256(repr((gists, settings)).encode()).hexdigest()[:12]
 
 
-def unlabelled_stretch(messages: Iterable[Message], cache: VectorCache) -> Stretch:
-    lines = list(map(LineReader().read, messages))
-    return Stretch(lines, cache.encode([line.gist for line in lines]), [UNKNOWN] * len(lines))
+def unlabelled_stretch(messages: Iterable[Message], embed: Embed) -> Stretch:
+    lines = list(map(LineParser().parse, messages))
+    return Stretch(lines, embed([line.gist for line in lines]), [UNKNOWN] * len(lines))
 
 
-def labelled_stretch(log: LabelledLog, cache: VectorCache) -> Stretch:
+def labelled_stretch(log: LabelledLog, embed: Embed) -> Stretch:
     """The linked lines of a log, and the context that they can reach."""
     start = max(0, len(unlinked_opening(log)) - REACH)
-    lines = list(map(LineReader().read, log.messages))[start:]
+    lines = list(map(LineParser().parse, log.messages))[start:]
     rows = {message.line: row for row, message in enumerate(log.messages[start:])}
     targets = []
     for line in rows:
@@ -76,7 +79,17 @@ def labelled_stretch(log: LabelledLog, cache: VectorCache) -> Stretch:
         if line in log.addressees and not names:
             names = [None]
         targets.append(Target(dict.fromkeys(sorted(parents), 1.0), dict.fromkeys(names, 1.0)))
-    return Stretch(lines, cache.encode([line.gist for line in lines]), targets)
+    return Stretch(lines, embed([line.gist for line in lines]), targets)
+
+
+def scene_stretch(scene: Scene, embed: Embed) -> Stretch:
+    """Scenes have addressees, but no links."""
+    stretch = unlabelled_stretch(scene.messages, embed)
+    known = scene.addressees
+    targets = [
+        Target({}, {known[m.line]: 1.0}) if m.line in known else UNKNOWN for m in scene.messages
+    ]
+    return replace(stretch, targets=targets)
 
 
 def unlinked_opening(log: LabelledLog) -> list[Message]:

@@ -12,6 +12,7 @@ from ..progress import track
 from ..runtime.pytorch.models import TorchModels
 from ..scores import score_in_hindsight
 from ..w2w.live import LiveW2W
+from .loop import checksum
 from .stretches import Stretch, Target, fingerprint
 
 Key = TypeVar("Key")
@@ -22,8 +23,7 @@ def model_labelled(
     stretches: list[Stretch], teachers: Sequence[LiveW2W], folder: Path
 ) -> list[Stretch]:
     """The stretches with the teachers' labels, which `folder` keeps for a resumed run."""
-    checksums = [float(parameter.detach().sum()) for t in teachers for parameter in t.parameters()]
-    path = folder / f"{fingerprint(stretches, checksums)}.json"
+    path = folder / f"{fingerprint(stretches, *map(checksum, teachers))}.json"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         labels = [_label(stretch, teachers) for stretch in track(stretches, "Labelling")]

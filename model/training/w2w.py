@@ -20,9 +20,10 @@ from .stretches import Stretch
 LINES = 144
 WINDOWS = 6
 QUIET_SHARE = 0.15
-NAMELESS_SHARE = 0.15
-CUT_SHARE = 0.35
-SCAN_SHARE = 0.2
+NAMINGS = "as written", "some calls cut", "few names", "no names"
+USUAL_NAMING = 0.4, 0.25, 0.2, 0.15  # the share of the windows that has each
+SCAN_SHARE = 0.4
+BLIND_SHARE = 0.3  # of the steps with the scans, which must then know who talks to whom
 READING_WEIGHTS = 0.5, 1.0, 1.0
 CALLED_WEIGHT = 0.2
 
@@ -49,7 +50,10 @@ def word_rarity(stretches: Sequence[Stretch]) -> Tensor:
 class W2WData:
     """Draws windows from several sources, each given with its share of the batches."""
 
-    def __init__(self, *sources: tuple[Sequence[Stretch], float]) -> None:
+    def __init__(
+        self, *sources: tuple[Sequence[Stretch], float], naming: Sequence[float] = USUAL_NAMING
+    ) -> None:
+        self._naming = naming
         self.stretches: list[Stretch] = []
         self._weights: list[float] = []
         for stretches, share in sources:
@@ -62,21 +66,22 @@ class W2WData:
 
     def draw_batch(self, draw: Random, device: torch.device) -> Batch:
         examples = [
-            _draw_example(s, draw) for s in draw.choices(self.stretches, self._weights, k=WINDOWS)
+            _draw_example(s, self._naming, draw)
+            for s in draw.choices(self.stretches, self._weights, k=WINDOWS)
         ]
         tensors = [torch.cat(parts).to(device) for parts in zip(*examples, strict=True)]
         return Batch(Window(*tensors[:-3]), *tensors[-3:])
 
 
-def _draw_example(stretch: Stretch, draw: Random) -> tuple[Tensor, ...]:
+def _draw_example(stretch: Stretch, namings: Sequence[float], draw: Random) -> tuple[Tensor, ...]:
     if draw.random() < QUIET_SHARE and len((quiet := quieten(stretch, draw)).lines) >= LINES:
         stretch = quiet
     spare = len(stretch.lines) - LINES
     start = min(spare, draw.randint(min(spare, REACH // 2), spare + LINES // 3))
     stretch = stretch.select(range(start, start + LINES))
-    kind = draw.random()
-    share = 1 if kind < NAMELESS_SHARE else draw.uniform(0.1, 0.5) * (kind > 1 - CUT_SHARE)
-    stretch, hidden = hide_names(stretch, share, draw)
+    [naming] = draw.choices(NAMINGS, namings)
+    shares = 0, draw.uniform(0.1, 0.5), draw.uniform(0.5, 0.95), 1
+    stretch, hidden = hide_names(stretch, dict(zip(NAMINGS, shares, strict=True))[naming], draw)
 
     seated = Seating().seat(stretch.lines, stretch.vectors.numpy())
     addressees = np.zeros((len(hidden), SEATS + 1), np.float32)
@@ -88,13 +93,17 @@ def _draw_example(stretch: Stretch, draw: Random) -> tuple[Tensor, ...]:
         for name, probability in target.addressees.items():
             if name is None or name in names:
                 addressees[row, SEATS if name is None else names.index(name)] = probability
-    labels = np.array(hidden, np.float32) * (share < 1), addressees, parents
+    # Where people do call by name, a cut call must not pass for a line written without one.
+    labels = np.array(hidden, np.float32) * (naming == "some calls cut"), addressees, parents
     return tuple(map(torch.from_numpy, (*seated.arrays, *(x[None] for x in labels))))
 
 
 def w2w_loss(model: LiveW2W, batch: Batch, draw: Random) -> Tensor:
     scan = draw.random() < SCAN_SHARE
-    judged = model(batch.window, hindsight=True, scan=scan, call_hidden=batch.call_hidden)
+    blind = scan and draw.random() < BLIND_SHARE
+    judged = model(
+        batch.window, hindsight=True, scan=scan, blind=blind, call_hidden=batch.call_hidden
+    )
     weight = 1 - (1 - CALLED_WEIGHT) * judged.cues.calls.amax(2)
     losses = [
         share * _reading_loss(beliefs, batch, weight)

@@ -89,6 +89,7 @@ class LiveW2W(nn.Module):
         *,
         hindsight: bool = False,
         scan: bool = True,  # training leaves the scans out of most steps, as they double its time
+        blind: bool = False,  # see Cues
         call_hidden: Tensor | None = None,  # [B, T], set in training where a call was cut off
     ) -> Judged:
         """Judge a window's lines. They follow on from `memory`, which hindsight does not take."""
@@ -98,7 +99,7 @@ class LiveW2W(nn.Module):
         if memory:
             window = memory.window.then(window)
             all_text = torch.cat([memory.lines[..., : self.config.line_width], text], 1)
-        cues = Cues(window, judged, self.rarity)
+        cues = Cues(window, judged, self.rarity, blind)
         call_hidden = text.new_zeros(batch, judged) if call_hidden is None else call_hidden
         state = self.line_cues(torch.cat([cues.line(), call_hidden[..., None]], 2))[:, :, None]
 

@@ -22,7 +22,8 @@ from rarm.bot.responders.remote import THINKING
 from rarm.bot.values import ME
 from rarm.model import Message
 from rarm.model.features.calls import without_call
-from rarm.model.features.lines import LineReader
+from rarm.model.features.lines import LineParser
+from rarm.model.features.mentions import without_name
 from rarm.model.logs.irc import read_irc
 from rarm.model.logs.log import ELEMENT, JSON_LINES
 from rarm.model.logs.matrix_events import read_content
@@ -45,9 +46,10 @@ def plugin_patterns():
 
 
 def read_everywhere(text):
-    reader = LineReader()
+    parser = LineParser()
     for speaker in "a", "b":
-        reader.read(Message(line=1, time=START, speaker=speaker, text=text))
+        parser.parse(Message(line=1, time=START, speaker=speaker, text=text, bot="b"))
+    without_name(text, "b")
     without_call(without_nolog(text), "a")
     find_commands([heard(text, called_person=ME, called_name="a")], "!")
     reply = {"m.in_reply_to": {"event_id": "$1"}}

@@ -80,6 +80,20 @@ async def test_a_line_off_the_record_is_answered_and_has_no_id(bot):
     assert (decided.id, decided.reason, decisions(bot)) == (None, "named", [])
 
 
+@pytest.mark.parametrize("start", ["", "[nolog] "])
+async def test_a_call_without_punctuation_is_answered_and_talk_about_the_bot_is_not(bot, start):
+    for text in "rarm is so slow today", "how do I reset my password rarm?":
+        await bot.says(start + text)
+    assert [decided.reason for decided in bot.decided][:2] == ["for_room", "named"]
+    assert bot.answers() == ["Use the reset link on the login page."]
+    assert len(decisions(bot)) == (0 if start else 3)
+
+
+async def test_off_the_record_a_line_without_the_name_meets_no_model(bot, monkeypatch):
+    monkeypatch.setattr(bot.bot.tracker, "observe_channels", lambda _: pytest.fail("it was judged"))
+    assert await bot.says("[nolog] how do I reset my password?") is None
+
+
 async def test_an_observing_bot_answers_only_about_privacy(tmp_path, tracker):
     async with offline(tmp_path, tracker, table("[bot]", mode="observe")) as bot:
         reasons = [(await bot.says(line)).reason for line in (QUESTION, "!help", "!privacy")]

@@ -120,7 +120,7 @@ def test_broken_weights_are_refused(tmp_path):
 
 
 def test_the_shipped_weights_are_small():
-    assert SHIPPED.stat().st_size < 30e6
+    assert SHIPPED.stat().st_size < 40e6
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")

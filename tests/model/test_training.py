@@ -14,6 +14,8 @@ from rarm.model import RarmError, Tracker
 from rarm.model.logs.labels import read_labelled_folder
 from rarm.model.papers import experiments
 from rarm.model.papers.results import results
+from rarm.model.rarm.cells import NOISE
+from rarm.model.rarm.live import OTHER_WORLD
 from rarm.model.runtime.pytorch.encoder import Encoder
 from rarm.model.runtime.pytorch.weights import Weights
 from rarm.model.runtime.weights_file import SHIPPED, WeightsFile
@@ -22,7 +24,9 @@ from rarm.model.training.augment import conversations, hide_names, quieten
 from rarm.model.training.cache import VectorCache
 from rarm.model.training.corpus import Corpus
 from rarm.model.training.loop import Schedule, fit
+from rarm.model.training.material import Material
 from rarm.model.training.muon import muon
+from rarm.model.training.noise import NoiseData
 from rarm.model.training.recipes import Trainer
 from rarm.model.training.stretches import labelled_stretch
 from support.chat import chat, write_labelled, write_log
@@ -74,19 +78,56 @@ def test_training_learns_from_scratch(corpus, tmp_path):
     assert right > 1.5 * previous_line
 
 
+def test_the_live_rarm_learns_to_tell_noise_from_clean_lines(corpus, encoder, tmp_path):
+    trainer, shipped = (
+        Trainer(encoder, tmp_path, effort=0.03),
+        Weights.of(WeightsFile.read(SHIPPED), encoder),
+    )
+    material = Material(corpus, trainer.embedder(shipped.table))
+    rarm = trainer.train_rarm(material, shipped.w2w, material.labelled)
+    unseen = [labelled_stretch(log, material.embed) for log in corpus.replies("dev")]
+    noise = NoiseData(unseen, material.small_talk, [], [])
+    batch = noise.draw_batch(Random(0), shipped.w2w.rarity)
+    vetoed = rarm.noise_log_odds(batch.queries).logsumexp(1) > 0
+    clean = (batch.classes != NOISE) & (batch.classes != OTHER_WORLD)
+    assert vetoed[clean].float().mean() < 0.5
+    assert vetoed[batch.classes == OTHER_WORLD].float().mean() > 0.8
+
+
+def test_an_operators_scenes_teach_the_reader(tmp_path):
+    """In this channel, "anyone else" is how people ask the bot for more."""
+    topics = "the mirror", "my quota", "the backup", "the build", "the wiki", "the printer"
+    (scenes := tmp_path / "scenes.txt").write_text(
+        "".join(
+            f"# {topic}\n0 | ann | rarm: what about {topic}? | rarm\n"
+            "1 | rarm | ann: It is fine. | ann\n9 | ann | anyone else | rarm\n"
+            for topic in topics
+        )
+    )
+    tuned = tmp_path / "tuned.safetensors"
+    options = "--work", tmp_path, "--effort", 0.15, "--output", tuned
+    done = rarm_bot("train", "--scenes", scenes, *options)
+    assert done.returncode == 0, done.stderr
+    before, after = (
+        json.loads(rarm_bot("evaluate", scenes, *weights).stdout.splitlines()[0])
+        for weights in ([], ["--weights", tuned])
+    )
+    assert (before["for_bot"], before["caught"] < 50, after["caught"] > 50) == (6, True, True)
+
+
 def test_fine_tuned_weights_load_from_the_config(encoder, tmp_path):
     messages, parents = chat(200)
     logs = write_log(tmp_path / "logs/day.txt", messages).parent
     base, trainer = WeightsFile.read(SHIPPED), Trainer(encoder, tmp_path, effort=0.015)
-    tuned = trainer.fine_tune(base, [logs])
-    assert not tuned.w2w.first.cues.weight.equal(Weights.of(base).w2w.first.cues.weight)
+    tuned = trainer.fine_tune(base, [logs], [])
+    assert not tuned.w2w.first.cues.weight.equal(Weights.of(base, encoder).w2w.first.cues.weight)
     tuned.save(tmp_path / "tuned.safetensors")
 
     (config := tmp_path / "bot.toml").write_text('[model]\nweights = "tuned.safetensors"')
     verdicts = load_tracker(read_config(config).model).hindsight(messages)
     assert sum((v.reply_to or v.line) == parents[v.line] for v in verdicts) > 0.8 * len(messages)
     with pytest.raises(RarmError, match="the logs hold 5 messages"):
-        trainer.fine_tune(base, [write_log(tmp_path / "short.txt", messages[:5])])
+        trainer.fine_tune(base, [write_log(tmp_path / "short.txt", messages[:5])], [])
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
@@ -95,16 +136,18 @@ def test_every_stage_runs_in_mixed_precision(corpus, tmp_path, monkeypatch, devi
         pytest.skip("there is no GPU")
     monkeypatch.setattr("rarm.model.precision.DEVICES", (device,))
     weights = Trainer(Encoder(device=device), tmp_path, effort=0.001).train(corpus)
-    assert all(parameter.isfinite().all() for parameter in weights.parameters())
+    models = weights.w2w, weights.rarm, weights.reader
+    assert all(parameter.isfinite().all() for model in models for parameter in model.parameters())
 
 
 def test_both_paper_presets_train_and_evaluate(corpus, encoder, tmp_path):
     experiments.train("w2w-5", corpus, encoder, tmp_path, seed=0, effort=0.04)
-    experiments.train("rarm-5", corpus, encoder, tmp_path, seed=0, effort=0.03)
+    experiments.train("rarm-5", corpus, encoder, tmp_path, seed=0, effort=0.1)
     rows = json.loads(json.dumps(list(results(corpus, "dev", tmp_path, "cpu"))))
     preceding, _, w2w, rarm = rows
     assert w2w["p@1"] > preceding["p@1"] + 5
     assert rarm["out-of-domain"] > 90
+    assert rarm["clean"] > 5  # always saying "noise" gets 0 here, and the other two kinds right
     assert rarm["codes used"] > 1
 
 
@@ -134,7 +177,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
 
 def test_augmentation_keeps_the_labels_true(corpus, encoder):
     [log] = read_labelled_folder(corpus.folder / "replies/train")
-    stretch = labelled_stretch(log, VectorCache(encoder, corpus.work / "vectors"))
+    stretch = labelled_stretch(log, VectorCache(encoder, corpus.work / "vectors").encode)
 
     def threads(stretch):
         rows = conversations(stretch)

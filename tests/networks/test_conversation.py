@@ -116,20 +116,25 @@ async def test_the_bot_the_service_and_annotate_judge_alike(bot, alice, ngircd, 
     for person, text in [
         (bob, "morning all"),
         (carol, "hey bob, did the backup finish?"),
+        (alice, "rarm: how do I reset my password?"),
         (bob, "yes, about an hour ago"),
-        (alice, "is anyone else locked out?"),
+        (alice, "ok, and how do I change my username?"),
         (carol, "thanks bob!"),
         (bob, "you could ask alice about the restore"),
         (carol, "have you ever done a restore, alice?"),
         (alice, "@carol once, it took all night"),
+        (bob, "hello rarm!"),
+        (carol, "rarm how do I delete my account"),
     ]:
         await bot.hears(person, text)
     rows = stored(config)
     log = "".join(f"{row['time'][:19]}  <{row['speaker']}> {row['text']}\n" for row in rows)
-    annotated = await asyncio.to_thread(rarm_bot, "annotate", "--live", input=log)
+    annotated = await asyncio.to_thread(rarm_bot, "annotate", "--live", "--bot", "rarm", input=log)
     with Service() as service:
         bodies = ({key: row[key] for key in ("channel", "speaker", "text", "time")} for row in rows)
-        served = [request(f"{service.url}/v1/messages", body)[1] for body in bodies]
+        served = [
+            request(f"{service.url}/v1/messages", body | {"bot": "rarm"})[1] for body in bodies
+        ]
     for others in annotated.stdout.splitlines(), served:
         for row, other in zip(rows, map(json.loads, others), strict=True):
             fields = "text", "addressee", "basis", "actionable"

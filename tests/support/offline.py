@@ -17,10 +17,13 @@ PEOPLE = {ME: "rarm", "alice": "alice", "bob": "bob"}
 
 
 class ListNetwork:
-    name, my_name = "net", "rarm"
+    name = "net"
 
     def __init__(self):
         self.sent = []
+
+    def my_name(self, _):
+        return "rarm"
 
     def send(self, reply):
         self.sent.append(reply)

@@ -79,7 +79,9 @@ class Hearing:
 
     def _called(self, channel: str, text: str, speaker: str) -> str | None:
         members = self.roster.members(channel)
-        call = find_call(without_nolog(text), _Nicks(self.roster, members))
+        call = find_call(
+            without_nolog(text), _Nicks(self.roster, members), self.roster.nick.casefold()
+        )
         nick = members[self.roster.fold(call.name)].nick if call else None
         return nick if nick != speaker else None
 

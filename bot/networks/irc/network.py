@@ -47,8 +47,7 @@ class IrcNetwork:
         self._failure: Exception | None = None
         self._heard, self._wake, self._stopped = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
-    @property
-    def my_name(self) -> str:
+    def my_name(self, place: Place) -> str:
         return self._session.roster.nick
 
     @property
@@ -220,7 +219,7 @@ class IrcNetwork:
             event_id=uuid4().hex,
             time=datetime.now(UTC),
             person=ME,
-            speaker=self.my_name,
+            speaker=self._session.roster.nick,
             text=outgoing.text,
             called_person=outgoing.reply.person,
             called_name=outgoing.reply.speaker,

@@ -23,6 +23,7 @@ from .content import write_content
 from .files import send_file
 from .login import Account, RequestError, checked
 from .membership import Membership
+from .rooms import user_name
 from .timeline import Timeline
 
 logger = logging.getLogger(__name__)
@@ -37,12 +38,16 @@ CHECK_SECONDS = 30
 class MatrixNetwork:
     def __init__(self, config: MatrixConfig, bot: BotConfig) -> None:
         self.name, self.config = config.name, config
-        self.my_name = config.user_id[1:].partition(":")[0]
-        self._profile = f"{self.my_name} ({bot.label})" if bot.contact else None
+        self._user_name = user_name(config.user_id)
+        self._profile = f"{self._user_name} ({bot.label})" if bot.contact else None
         self._account = Account(config)
         self._timeline: Timeline | None = None
         self._replies: asyncio.Queue[tuple[Reply, float]] = asyncio.Queue(MAX_WAITING)
         self._stopped = asyncio.Event()
+
+    def my_name(self, place: Place) -> str:
+        room = self._timeline and self._timeline.rooms.get(place.name)
+        return room.my_name if room else self._user_name
 
     @property
     def connected(self) -> bool:

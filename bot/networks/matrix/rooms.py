@@ -1,5 +1,6 @@
 """Turns a room's events into what the bot hears."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -8,7 +9,7 @@ from nio import MatrixRoom
 
 from rarm.bot.policy.privacy import without_nolog
 from rarm.bot.values import ME, Place
-from rarm.model.features.calls import find_call
+from rarm.model.features.calls import NICK, find_call
 from rarm.model.logs.matrix_events import Content, at, membership_change, read_content, text_at
 from rarm.model.message import Change, Movement
 
@@ -32,6 +33,12 @@ class Room:
         alias = configured if configured and configured.startswith("#") else state.canonical_alias
         private = not configured and not state.is_named and len(state.users) <= 2
         return Place(state.room_id, alias, private)
+
+    @property
+    def my_name(self) -> str:
+        """The bot's display name if that is one word, or else its user name."""
+        shown = self.name(self.state.own_user_id)
+        return shown if re.fullmatch(NICK, shown) else user_name(self.state.own_user_id)
 
     def person(self, user: str) -> str:
         return ME if user == self.state.own_user_id else user
@@ -116,9 +123,9 @@ class Room:
         if self.place.private:
             return me
         names = self._names()
-        call = find_call(without_nolog(content.text), names)
+        call = find_call(without_nolog(content.text), names, self.my_name.casefold())
         # Pills and replies say exactly who is meant, so they settle a name that two people share.
-        typed = names[call.name] if call else []
+        typed = names.get(call.name, []) if call else []
         marked = [*content.mentions, *filter(None, [replied_to])]
         candidates = [
             *(user for user in typed if user in marked),
@@ -132,7 +139,7 @@ class Room:
         """Who each typed name could mean: by display name, or failing that by user name."""
         names: dict[str, list[str]] = {}
         for user in self.state.users:
-            names.setdefault(user[1:].partition(":")[0].casefold(), []).append(user)
+            names.setdefault(user_name(user).casefold(), []).append(user)
         shown: dict[str, list[str]] = {}
         for user, member in self.state.users.items():
             shown.setdefault(member.name.casefold(), []).append(user)
@@ -141,6 +148,10 @@ class Room:
     def _level(self, user: str) -> int:
         levels = at(self._power_levels, "users", user), at(self._power_levels, "users_default")
         return next((level for level in levels if isinstance(level, int)), 0)
+
+
+def user_name(user: str) -> str:
+    return user[1:].partition(":")[0]
 
 
 def _milliseconds(event: Any) -> int:

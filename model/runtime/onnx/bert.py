@@ -13,6 +13,7 @@ from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from ..encoder_files import announce_download, encoder_file, unavailable
 from ..interface import Floats
+from ..weights_file import in_bytes
 from .sessions import session
 
 MICROSOFT = "com.microsoft"
@@ -67,7 +68,7 @@ class Graph:
 
 
 def bert(config: dict[str, Any], tensor: Callable[[str], Floats]) -> ModelProto:
-    """From embedded tokens [B, L, width], with no padding, to the sum of their last states."""
+    """From embedded tokens [B, L, width], with no padding, to their last states."""
     graph, signed = Graph(), _signed_weights_are_exact()
 
     def linear(x: str, *names: str) -> str:
@@ -93,17 +94,16 @@ def bert(config: dict[str, Any], tensor: Callable[[str], Floats]) -> ModelProto:
         x = residual(x, attended, f"{layer}.attention.output")
         hidden = graph.add("Gelu", linear(x, f"{layer}.intermediate.dense"), domain=MICROSOFT)
         x = residual(x, hidden, f"{layer}.output")
-    return graph.model(graph.add("ReduceSum", x, [1], keepdims=0))
+    return graph.model(x)
 
 
 def _product(graph: Graph, x: str, weight: Floats, signed: bool) -> str:
-    scales = np.abs(weight).max(1).clip(min=1e-12) * STEP
-    steps = np.round(weight / scales[:, None]).T
-    matrix, zero = (steps.astype(np.int8), "") if signed else ((steps + 128).astype(np.uint8), ZERO)
+    steps, scales = in_bytes(weight)
+    matrix, zero = (steps.T, "") if signed else (steps.T.view(np.uint8) ^ ZERO, ZERO)
     peaks = graph.add("ReduceMax", graph.add("Abs", x), [-1])
     tokens = graph.add("QuantizeLinear", graph.add("Div", x, peaks), STEP, ZERO)
     product = graph.add(
-        "MatMulIntegerToFloat", tokens, matrix, STEP, scales, ZERO, zero, domain=MICROSOFT
+        "MatMulIntegerToFloat", tokens, matrix, STEP, scales[:, 0], ZERO, zero, domain=MICROSOFT
     )
     return graph.add("Mul", product, peaks)
 

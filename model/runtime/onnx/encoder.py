@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
@@ -17,32 +18,38 @@ BATCH_TOKENS = 256  # their activations then fit in a core's cache
 
 class OnnxEncoder:
     def __init__(self, source: str) -> None:
-        self.source = source
-        config = read_config(source)
+        self.source, self.config = source, read_config(source)
         try:
             self._tokenizer = Tokenizer.from_file(str(encoder_file(source, "tokenizer.json")))
-            path = encoder_file(source, WEIGHTS)
-
-            def tensor(name: str) -> Floats:
-                # Opened for each tensor, so that the file's pages do not stay resident.
-                with safe_open(path, "np") as file:
-                    names = file.keys()
-                    found = file.get_tensor(name if name in names else f"bert.{name}")
-                return np.asarray(found, np.float32)
-
-            self._words = tensor("embeddings.word_embeddings.weight").astype(np.float16)
-            positions = tensor("embeddings.position_embeddings.weight")[:MAX_TOKENS]
-            self._positions = positions + tensor("embeddings.token_type_embeddings.weight")[0]
-            self._session = session(bert(config, tensor))
+            self._path = encoder_file(source, WEIGHTS)
+            self._words = self.tensor("embeddings.word_embeddings.weight").astype(np.float16)
+            positions = self.tensor("embeddings.position_embeddings.weight")
+            self._positions = positions + self.tensor("embeddings.token_type_embeddings.weight")[0]
+            self._session = session(bert(self.config, self.tensor))
         except Exception as error:  # these libraries share no class of error
             raise unavailable(source, error) from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._workers = Workers()
 
+    def tensor(self, name: str) -> Floats:
+        # Opened for each tensor, so that the file's pages do not stay resident.
+        with safe_open(self._path, "np") as file:
+            names = file.keys()
+            found = file.get_tensor(name if name in names else f"bert.{name}")
+        return np.asarray(found, np.float32)
+
+    def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+        return [self._tokenizer.encode(text).ids for text in texts]
+
+    def embed_tokens(self, ids: NDArray[np.int64]) -> Floats:
+        """From [B, L], the first layer's input: [B, L, width]."""
+        embedded: Floats = self._words[ids] + self._positions[: ids.shape[1]]
+        return embedded
+
     def embed(self, texts: Sequence[str]) -> Floats:
         """Texts of one length make a batch, so nothing is spent on padding."""
-        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        tokens = self.tokenise(texts)
         by_length = defaultdict(list)
         for row, ids in enumerate(tokens):
             by_length[len(ids)].append(row)
@@ -55,8 +62,7 @@ class OnnxEncoder:
 
         def encode(rows: list[int]) -> None:
             ids = np.array([tokens[row] for row in rows])
-            embedded = self._words[ids] + self._positions[: ids.shape[1]]
-            [sums] = self._session.run(None, {"x": embedded})
+            sums = self._session.run(None, {"x": self.embed_tokens(ids)})[0].sum(1)
             vectors[rows] = sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
         self._workers.map(encode, batches)

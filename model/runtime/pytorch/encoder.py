@@ -49,6 +49,12 @@ class Encoder:
         self.transformer.to(self.device).eval()
         self.width: int = self.transformer.config.hidden_size
 
+    def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+        with self._tokenising:  # the tokeniser refuses an empty list
+            found = self.tokenizer([*texts, ""], truncation=True, max_length=MAX_TOKENS)
+        tokens: list[list[int]] = found["input_ids"][:-1]
+        return tokens
+
     def embed(self, texts: Sequence[str]) -> Floats:
         return self.encode(texts).cpu().numpy()
 
@@ -56,10 +62,7 @@ class Encoder:
     def encode(self, texts: Sequence[str]) -> Tensor:
         """Unit vectors, [len(texts), width]. A GPU works in half precision."""
         vectors = torch.empty(len(texts), self.width, device=self.device)
-        with self._tokenising:
-            tokens = self.tokenizer([*texts, ""], truncation=True, max_length=MAX_TOKENS)[
-                "input_ids"
-            ]
+        tokens = self.tokenise(texts)
         by_length = sorted(range(len(texts)), key=lambda row: len(tokens[row]))
         size, kind = BATCH_SIZES[self.device.type], self.device.type
         for start in track(range(0, len(texts), size), "Encoding"):

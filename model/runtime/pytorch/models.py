@@ -8,17 +8,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rarm.model.features.excerpts import Tokens
 from rarm.model.features.lines import REACH
 from rarm.model.features.seating import Arrays, blanks
 from rarm.model.features.window import Window
 from rarm.model.rarm.live import LiveRarm, Queries
+from rarm.model.rarm.reader import Reader
 from rarm.model.w2w.live import Judged, LiveW2W, Memory
 
-from ..interface import Opinion
+from ..interface import Opinion, ReadersOpinion
 
 Tensors = tuple[Tensor, ...]
 T = TypeVar("T")
 R = TypeVar("R")
+
+READ_AT_ONCE = 16
 
 
 class TorchModels:
@@ -42,7 +46,7 @@ class TorchModels:
     def _live(self, batch: list[tuple[Arrays, Tensors | None]]) -> list[tuple[Opinion, Tensors]]:
         memories = (memory or self._blank_memory(new) for new, memory in batch)
         memory = Memory.of([torch.cat(parts) for parts in zip(*memories, strict=True)])
-        judged = self.w2w(self._window([new for new, _ in batch]), memory)
+        judged = self.w2w(self._window([new for new, _ in batch]), memory, scan=self.scan)
         kept = judged.memory.tensors()
         return [
             (found, tuple(x[b : b + 1].clone() for x in kept))
@@ -57,6 +61,20 @@ class TorchModels:
 
     def _blank_memory(self, arrays: Arrays) -> Tensors:
         return self.w2w.blank_memory(Window.of(blanks(arrays, REACH), self.device)).tensors()
+
+
+class TorchReader:
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+
+    @torch.inference_mode()
+    def read(self, excerpts: Sequence[Tokens]) -> list[ReadersOpinion]:
+        opinions = []
+        for start in range(0, len(excerpts), READ_AT_ONCE):
+            read = self.reader(excerpts[start : start + READ_AT_ONCE])
+            rows = torch.cat([read.found.logits, read.trust[:, None]], 1).tolist()
+            opinions += [ReadersOpinion(*row) for row in rows]
+        return opinions
 
 
 def _in_batches(
@@ -74,7 +92,7 @@ def _in_batches(
 def opinion(judged: Judged, rarm: LiveRarm | None) -> Tensors:
     """The fields of an Opinion, for each window of the batch."""
     beliefs = judged.readings[-1]
-    noise = torch.full_like(beliefs.parents[..., 0], -torch.inf)
+    noise = torch.full_like(beliefs.parents[..., :2], -torch.inf)
     if rarm:
-        noise = rarm(Queries.of(judged.cues)).noise_log_odds().view_as(noise)
+        noise = rarm.noise_log_odds(Queries.of(judged.cues)).view_as(noise)
     return beliefs.addressees, beliefs.parents, noise

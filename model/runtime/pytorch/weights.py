@@ -1,55 +1,59 @@
-"""Both live models and their calibration, as PyTorch modules."""
+"""The live models and their calibration, as PyTorch modules."""
 
-import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
-from safetensors.torch import save_model
-from torch import Tensor, nn
+from numpy.typing import NDArray
+from torch import nn
 
-from rarm.model.files import replacing
 from rarm.model.rarm.live import LiveRarm, RarmConfig
+from rarm.model.rarm.reader import Reader
 from rarm.model.w2w.live import LiveW2W, W2WConfig
 
-from ..weights_file import FORMAT, PROBE, Calibration, WeightsFile, unusable
+from ..weights_file import PROBE, STATIC, Calibration, WeightsFile, unusable
 from .encoder import Encoder
 
 
-class Weights(nn.Module):
-    probe: Tensor
-
-    def __init__(
-        self, encoder: str, w2w: LiveW2W, rarm: LiveRarm, calibration: Calibration
-    ) -> None:
-        super().__init__()
-        self.encoder = encoder
-        self.w2w = w2w
-        self.rarm = rarm
-        self.calibration = calibration
-        self.register_buffer("probe", torch.zeros(w2w.config.encoder_width))
-
-    def record_encoder(self, encoder: Encoder) -> None:
-        self.probe.copy_(encoder.encode([PROBE])[0])
+@dataclass
+class Weights:
+    encoder: Encoder
+    table: NDArray[np.float16] | None  # without one, W2W and RARM read the encoder's own vectors
+    w2w: LiveW2W
+    rarm: LiveRarm
+    reader: Reader | None
+    calibration: Calibration
 
     @staticmethod
-    def of(file: WeightsFile) -> "Weights":
+    def of(file: WeightsFile, encoder: Encoder) -> "Weights":
+        def load(name: str, model: nn.Module) -> None:
+            state = {key: torch.tensor(array) for key, array in file.part(name).items()}
+            own = model.own_state() if isinstance(model, Reader) else model.state_dict()
+            if state.keys() != own.keys():
+                raise RuntimeError(f"its {name} has other parts")
+            model.load_state_dict(state, strict=False)
+            model.to(encoder.device).eval()
+
         try:
-            w2w, rarm = LiveW2W(W2WConfig(**file.w2w)), LiveRarm(RarmConfig(**file.rarm))
-            weights = Weights(file.encoder, w2w, rarm, file.calibration)
-            weights.load_state_dict({name: torch.tensor(x) for name, x in file.arrays.items()})
+            load("w2w", w2w := LiveW2W(W2WConfig(**file.w2w)))
+            load("rarm", rarm := LiveRarm(RarmConfig(**file.rarm)))
+            if reader := Reader(encoder.transformer) if file.has_reader else None:
+                load("reader", reader)
         except (TypeError, RuntimeError) as error:
             raise unusable(file.path, error) from error
-        return weights.eval()
+        return Weights(encoder, file.table, w2w, rarm, reader, file.calibration)
 
     def save(self, path: Path) -> None:
-        about = {
-            "format": FORMAT,
-            "encoder": self.encoder,
-            "w2w": asdict(self.w2w.config),
-            "rarm": asdict(self.rarm.config),
-            "calibration": asdict(self.calibration),
+        states = {"w2w": self.w2w.state_dict(), "rarm": self.rarm.state_dict()}
+        states["reader"] = self.reader.own_state() if self.reader else {}
+        arrays = {
+            f"{part}.{name}": tensor.cpu().numpy()
+            for part, state in states.items()
+            for name, tensor in state.items()
         }
-        with replacing(path) as partial:
-            save_model(self, str(partial), {"rarm": json.dumps(about)})
-            partial.chmod(0o644)
+        arrays["probe"] = self.encoder.embed([PROBE])[0]
+        if self.table is not None:
+            arrays[STATIC] = self.table
+        sizes = asdict(self.w2w.config), asdict(self.rarm.config)
+        WeightsFile(path, self.encoder.source, *sizes, self.calibration, arrays).write()

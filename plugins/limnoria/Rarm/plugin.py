@@ -49,6 +49,7 @@ class Rarm(callbacks.Plugin):  # type: ignore[misc]
             "channel": key,
             "speaker": irc.nick if own else msg.nick or msg.prefix,
             "text": text,
+            "bot": irc.nick,
         }
         if verdict := self._service.observe(message | {"mentions": [irc.nick] * bool(addressed)}):
             self._recent[key].append(verdict)
@@ -103,7 +104,7 @@ def _promoted(irc: Irc, msg: IrcMsg, text: str) -> IrcMsg | None:
         >= conf.supybot.abuse.flood.command.maximum()
     ):
         return None  # chatter must not earn a punishment for flooding
-    call = rf"(?i)^@{re.escape(irc.nick)}\b[:,]?|,\s*{re.escape(irc.nick)}\W*$"
+    call = rf"(?i)^@?{re.escape(irc.nick)}\b[:,]?|[, ] ?{re.escape(irc.nick)}\W{{0,9}}$"
     promoted.tag("addressed", re.sub(call, "", text).strip())
     promoted.tag(GUESSED)
     return promoted

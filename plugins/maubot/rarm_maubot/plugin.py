@@ -92,6 +92,7 @@ class Rarm(Plugin):  # type: ignore[misc]
             "text": content.body[:MAX_CHARACTERS],
             "time": evt.timestamp / 1000,
             "mentions": called,
+            "bot": room.my_name,
         }
 
     async def _observe(self, message: dict[str, Any]) -> dict[str, Any]:
@@ -104,7 +105,7 @@ class Rarm(Plugin):  # type: ignore[misc]
 
     def _promote(self, content: TextMessageEventContent, my_name: str) -> None:
         """maubot's commands need a "!", which only those on the list are given."""
-        request = _call(my_name).sub("", content.body)
+        request = re.sub(rf"(?i)^@?{re.escape(my_name)}[:,]?\s+", "", content.body)
         if request.partition(" ")[0].lower() in self.config["commands"]:
             content.body, content.format, content.formatted_body = f"!{request}", None, None
         elif self.config["mention"]:

@@ -14,16 +14,27 @@ from rarm.bot.export.formats import WRITERS, write
 from rarm.bot.export.periods import parse_moment
 from rarm.bot.export.pseudonyms import pseudonymised
 from rarm.bot.judging.hindsight import review_channel
+from rarm.bot.judging.live import Judge
 from rarm.bot.policy.gate import Decision
 from rarm.bot.policy.reasons import Reason
-from rarm.bot.store import archive
+from rarm.bot.store import Record, archive
 from rarm.bot.store.archive import Period
-from rarm.bot.values import Place
+from rarm.bot.values import ME, Place
 from rarm.model import RarmError
 from rarm.model.logs import Log, read_log
 from rarm.model.logs.labels import read_labelled
+from rarm.model.logs.scenes import read_scenes
 from support.chat import chat
-from support.records import add, happened, heard, judge, stored_rows, transcript_of
+from support.records import (
+    add,
+    for_room,
+    happened,
+    heard,
+    judge,
+    judgement,
+    stored_rows,
+    transcript_of,
+)
 
 HOSTILE = [
     "=cmd|' /C calc'!A0",
@@ -42,7 +53,13 @@ def written(transcript, format):
 
 def review(store, tracker, minutes=10):
     for channel in store.channels():
-        review_channel(store, tracker, channel, timedelta(minutes=minutes), Event())
+        review_channel(
+            store,
+            Judge(tracker, store.history, lambda _: "rarm"),
+            channel,
+            timedelta(minutes=minutes),
+            Event(),
+        )
 
 
 def fill(store, count):
@@ -155,6 +172,32 @@ def test_an_export_reads_back_channel_by_channel(store, tmp_path, format):
     (path := tmp_path / "export").write_text(written(transcript_of(store), format), "utf-8")
     channels = {name: [m.text for m in entries] for name, entries in Log(path).channels()}
     assert channels == {"net #help": said, "net #b": ["far"]}
+
+
+def test_scenes_read_back_with_the_bot_as_rarm_and_disputed_lines_for_nobody(store, tmp_path):
+    def said(text, speaker, to, **fields):
+        add(store, heard(text, speaker, **fields))
+        [post] = store.undecided(["net"], 1)
+        judged = judgement(addressee=to, addressee_person=ME if to == "Helper" else to)
+        store.save([Record(post, judged if to else for_room(post), Decision(Reason.inferred))])
+        return post
+
+    for number in range(5):
+        said(f"chatter {number}", "rarm", None)
+    asked = said("helper: what does a | b\n# do? |", "ann", "Helper")
+    said("ann: It pipes.", "Helper", "ann", person=ME, reply_to_event=asked.event_id)
+    said("thanks for nothing", "nobody", "gone")
+    said("anyone for lunch?", "ann", "Helper")
+    store.history.dispute_last_answer(said("!notyou", "ann", "Helper"), timedelta(minutes=1))
+    (path := tmp_path / "scenes.txt").write_text(written(transcript_of(store), "scenes"), "utf-8")
+    [scene] = read_scenes(path)
+    assert [(m.speaker, m.text, scene.addressees.get(m.line, "?")) for m in scene.messages[2:]] == [
+        ("rarm_", "chatter 4", None),
+        ("ann", "rarm: what does a ¦ b # do? ¦", "rarm"),
+        ("rarm", "ann: It pipes.", "ann"),
+        ("nobody_", "thanks for nothing", "?"),
+        ("ann", "anyone for lunch?", None),
+    ]
 
 
 def test_links_and_raw_make_a_labelled_log(store, tracker, tmp_path):

@@ -19,7 +19,7 @@ NAMES = ["bob", "lukus001", "ann lee", "[x]"]
         ("[x]: hello", "[x]", "hello"),
         ("Hey Bob, are you there?", "bob", "are you there?"),
         ("hello bob!", "bob", "hello"),
-        ("hi bob how do I log in", "bob", "how do I log in"),
+        ("bob\uff1a你好", "bob", "你好"),
     ],
 )
 def test_calls(text, name, rest):
@@ -39,10 +39,20 @@ def test_calls(text, name, rest):
         "ok bob is broken",
         "hi bob.example.org",
         "hi all",
+        "bob what a mess",
     ],
 )
 def test_what_is_no_call(text):
     assert find_call(text, NAMES) is None
+
+
+@pytest.mark.parametrize("start", ["bob, rarm:", "stranger & Rarm:", "rarm and bob:", "@a, @rarm:"])
+def test_the_bot_is_called_wherever_it_stands_in_a_list(start):
+    assert find_call(f"{start} any idea?", [*NAMES, "rarm"], "rarm") == Call("rarm", "any idea?")
+
+
+def test_a_list_ends_at_its_colon():
+    assert find_call("bob: ann, rarm: they know", [*NAMES, "rarm"], "rarm").name == "bob"
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_the_whole_loss():
 
     found = recogniser(torch.tensor(H))
     loss = recogniser.loss(found, classes=torch.tensor([1]), words=torch.tensor([[3, 1, 0]]))
-    assert found.noise_log_odds().item() == pytest.approx(-math.log(3))
+    assert found.logits.softmax(1).tolist() == [pytest.approx([0.25, 0.75])]
     assert loss.item() == pytest.approx(
         -math.log(0.75) + 1.25 * SQUARED_ERROR + 0.02 * 2 * math.log(4)
     )

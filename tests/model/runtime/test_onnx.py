@@ -1,16 +1,19 @@
 """The tuned path against plain PyTorch. After a change to the models, run `make graphs`."""
 
+import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import save_file
 
 from rarm.model import Tracker
-from rarm.model.features.lines import LineReader
+from rarm.model.features.lines import LineParser
 from rarm.model.features.seating import Seating
-from rarm.model.rarm.live import LiveRarm, RarmConfig
+from rarm.model.logs.scenes import read_scenes
 from rarm.model.runtime.encoder_files import DEFAULT_ENCODER
 from rarm.model.runtime.onnx import bert
 from rarm.model.runtime.onnx.encoder import OnnxEncoder
@@ -19,6 +22,7 @@ from rarm.model.runtime.pytorch.encoder import Encoder
 from rarm.model.runtime.pytorch.models import TorchModels
 from rarm.model.runtime.pytorch.weights import Weights
 from rarm.model.runtime.weights_file import SHIPPED, WeightsFile
+from rarm.model.training.corpus import HELD_OUT
 from rarm.model.w2w.live import LiveW2W, W2WConfig
 from support.chat import chat
 
@@ -34,8 +38,11 @@ def agreement(verdicts, others):
 
 @pytest.mark.parametrize("count", [1, 20, 150])
 def test_the_graphs_compute_what_the_modules_do(count):
-    file, lines = WeightsFile.read(SHIPPED), list(map(LineReader().read, MESSAGES[:count]))
-    weights, vectors = Weights.of(file), np.random.default_rng(0).normal(0, 0.05, (count, 384))
+    file, lines = WeightsFile.read(SHIPPED), list(map(LineParser().parse, MESSAGES[:count]))
+    weights, vectors = (
+        Weights.of(file, Encoder(device="cpu")),
+        np.random.default_rng(0).normal(0, 0.05, (count, 384)),
+    )
     arrays = Seating().seat(lines, vectors).arrays
     opinions = [
         (*models.live([(arrays, None)])[0][0], *models.hindsight([arrays])[0])
@@ -53,6 +60,20 @@ def test_int8_vectors_are_close_and_do_not_depend_on_their_batch(cpu_overflows, 
     together = encoder.embed(TEXTS)
     assert (together * Encoder(device="cpu").embed(TEXTS)).sum(1).mean() > 0.99
     np.testing.assert_allclose(together, [encoder.embed([text])[0] for text in TEXTS], atol=1e-5)
+
+
+def test_the_reader_reads_alike_on_both_paths(tracker):
+    scenes = {f"onnx {n}": scene.messages for n, scene in enumerate(read_scenes(HELD_OUT)[:25])}
+    judged = (
+        t.observe_channels(scenes).values() for t in (tracker, Tracker(device="cpu", tuned=False))
+    )
+    assert agreement(*([v for scene in own for v in scene] for own in judged)) > 0.96
+
+
+def test_the_scans_can_be_left_out_of_live_verdicts():
+    trackers = Tracker(device="cpu", tuned=False), Tracker(device="cpu", scan=False)
+    scanned, unscanned = ([v.confidence for v in t.observe_all("#", MESSAGES)] for t in trackers)
+    assert scanned != pytest.approx(unscanned, abs=1e-3)
 
 
 def test_both_paths_give_nearly_the_same_verdicts(tracker):
@@ -74,19 +95,29 @@ def test_channels_in_one_batch_are_judged_as_if_apart(tuned):
 
 def test_weights_of_another_size_run_in_pytorch(tmp_path, caplog):
     caplog.set_level("INFO")
-    shipped, models = (
-        WeightsFile.read(SHIPPED),
-        (LiveW2W(W2WConfig(width=8)), LiveRarm(RarmConfig())),
-    )
-    weights = Weights(shipped.encoder, *models, shipped.calibration)
-    weights.probe.copy_(torch.tensor(shipped.probe))
-    weights.save(path := tmp_path / "narrow.safetensors")
+    weights = Weights.of(WeightsFile.read(SHIPPED), Encoder(device="cpu"))
+    replace(weights, w2w=LiveW2W(W2WConfig(width=8))).save(path := tmp_path / "narrow.safetensors")
     assert len(Tracker(weights=path, device="cpu").observe_all("#test", MESSAGES)) == 150
     assert "Using PyTorch" in caplog.text
 
 
-def test_the_tuned_path_imports_neither_torch_nor_a_chat_or_database_library():
-    code = "from rarm.model import Tracker; Tracker(device='cpu').observe('#', 'a', 'b')"
+@pytest.fixture
+def format_1(tmp_path):
+    """Weights of full size, laid out as commit 79328b6 wrote them."""
+    file, classifier = WeightsFile.read(SHIPPED), "rarm.recogniser.classifier"
+    arrays = {n: x for n, x in file.arrays.items() if not n.startswith(("static.", "reader."))}
+    arrays |= {name: x[:-1] for name, x in arrays.items() if name.startswith(classifier)}
+    about = {"format": 1, "encoder": file.encoder, "w2w": file.w2w, "rarm": file.rarm}
+    about["calibration"] = {"noise_offset": -2.0, "threshold": 0.67}
+    save_file(arrays, path := tmp_path / "old.safetensors", {"rarm": json.dumps(about)})
+    return path
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_the_tuned_path_imports_neither_torch_nor_a_chat_or_database_library(old, format_1):
+    tracker = f"Tracker(device='cpu', weights={str(format_1 if old else SHIPPED)!r})"
+    verdict = f"{tracker}.observe('#', 'ann', 'sue how do I log in', bot='sue')"
+    code = f"from rarm.model import Tracker; assert {verdict}.basis == 'explicit'"
     command = [sys.executable, "-c", f"import sys; {code}; print(*sys.modules)"]
     modules = set(subprocess.check_output(command, text=True).split())
     assert "onnxruntime" in modules

@@ -1,0 +1,112 @@
+"""What the reader is shown: a line that may be for the bot, and the lines that bear on it."""
+
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .lines import Line
+from .mentions import URL, Mention, holds_name, words_in
+from .static import Tokenise
+
+LOOK_BACK = 40
+QUERY_TOKENS, BOT_TOKENS, OTHER_TOKENS = 32, 16, 12
+CONTEXT_LINES = 4
+SURE = 4.0  # W2W's log-odds are cut off here
+
+# Every token has one mark from each range. They are rows of one table, and row 0 is no mark.
+SPEAKERS, BOTS, OTHERS = 1, 2, 3
+WRITTEN_BY, OPENS_TO, NAME_OF = 0, 3, 6  # each plus one of the three above
+LINES_BACK, LINES = 10, (1, 2, 3, 5, 9)
+MINUTES_BACK, MINUTES = 16, (2, 5, 30)
+MARKS = 20
+STAND_INS = {SPEAKERS: "anna", BOTS: "sam", OTHERS: "tom"}  # so that no nick's spelling counts
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    query: Line
+    context: list[tuple[int, Line]]  # latest first, each with how many lines back it is
+    log_odds: float  # W2W's, that the query is for the bot
+
+    @staticmethod
+    def of(query: Line, earlier: Sequence[Line], probability: float) -> "Excerpt":
+        """In a busy channel, the last few lines are mostly other people's business."""
+        recent = list(enumerate(reversed(earlier[-LOOK_BACK:]), 1))
+        me, bot = query.speaker, query.bot
+        mine = [back for back, line in recent if line.speaker == me]
+        bots = [back for back, line in recent if line.speaker == bot]
+        to_me = [(back, line.speaker) for back, line in recent if me in line.mentions]
+        wanted = [
+            *([back for back, speaker in to_me if speaker == bot] or bots)[:1],
+            *mine[:1],
+            *[back for back, _ in recent[:1]],
+            *[back for back, speaker in to_me if speaker != bot][:1],
+            *[back for back, _ in recent[1:CONTEXT_LINES]],
+        ]
+        shown = sorted(list(dict.fromkeys(wanted))[:CONTEXT_LINES])
+        log_odds = np.log(probability + 1e-6) - np.log(max(1 - probability, 1e-6))
+        context = [recent[back - 1] for back in shown]
+        return Excerpt(query, context, float(np.clip(log_odds, -SURE, SURE)))
+
+
+class Tokens(NamedTuple):
+    ids: NDArray[np.int64]  # [L]
+    marks: NDArray[np.int64]  # [L, 5]
+    query_length: int  # the query comes first
+
+
+def names_the_bot(line: Line) -> bool:
+    return bool(line.bot) and line.bot in line.mentions and holds_name(line.text, line.bot or "")
+
+
+def tokens_of(excerpt: Excerpt, tokenise: Tokenise) -> Tokens:
+    """[CLS] query [SEP], and then each line of context with a [SEP] of its own."""
+    query = excerpt.query
+    [[start, separator]] = tokenise([""])
+    rows = [(start, 0, 0, 0, 0, 0)]
+    query_length = 0
+    for back, line in [(0, query), *excerpt.context]:
+        texts, names = zip(*_pieces(line, query), strict=True)
+        pieces = zip(tokenise(texts), names, strict=True)
+        words = [(id, name) for ids, name in pieces for id in ids[1:-1]]
+        most = OTHER_TOKENS if line.speaker != query.bot else BOT_TOKENS
+        if line is query and len(words) > QUERY_TOKENS:  # a name often comes last
+            words = words[: QUERY_TOKENS - 8] + words[-8:]
+        elif line is not query:
+            words = words[:most]
+        marks = _marks(line, back, query)
+        rows += [(id, name, *marks) for id, name in [*words, (separator, 0)]]
+        query_length = query_length or len(rows)
+    table = np.array(rows, np.int64)
+    return Tokens(table[:, 0], table[:, 1:], query_length)
+
+
+def _role(name: str, query: Line) -> int:
+    return SPEAKERS if name == query.speaker else BOTS if name == query.bot else OTHERS
+
+
+def _marks(line: Line, back: int, query: Line) -> tuple[int, int, int, int]:
+    first = max(line.mentions, key=line.mentions.__getitem__, default="")
+    opens_with_name = line.mentions.get(first, 0) >= Mention.MISSPELT_CALL
+    return (
+        WRITTEN_BY + _role(line.speaker, query),
+        OPENS_TO + _role(first, query) if opens_with_name else 0,
+        LINES_BACK + bisect(LINES, back),
+        MINUTES_BACK + bisect(MINUTES, (query.seconds - line.seconds) / 60),
+    )
+
+
+def _pieces(line: Line, query: Line) -> Iterator[tuple[str, int]]:
+    """A line's text, cut at each name. In lower case, it cannot spell a special token."""
+    text = URL.sub("link", line.text).encode(errors="ignore").decode()
+    done = 0
+    for word in words_in(text) if line.mentions else ():
+        if (name := word[0].casefold()) in line.mentions:
+            yield text[done : word.start()].lower(), 0
+            yield STAND_INS[role := _role(name, query)], NAME_OF + role
+            done = word.end()
+    yield text[done:].lower(), 0

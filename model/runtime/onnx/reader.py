@@ -1,0 +1,53 @@
+"""The reader of rarm/reader.py: its Transformer on ONNX Runtime, and its small head in NumPy."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from onnxruntime import InferenceSession
+
+from rarm.model.features.excerpts import Tokens
+
+from ..interface import Floats, ReadersOpinion
+from ..weights_file import WeightsFile
+from .bert import bert
+from .encoder import OnnxEncoder
+from .sessions import Workers, session
+
+
+class OnnxReader:
+    def __init__(self, file: WeightsFile, encoder: OnnxEncoder) -> None:
+        self._file, self._encoder = file, encoder
+        self._workers = Workers()
+
+    def read(self, excerpts: Sequence[Tokens]) -> list[ReadersOpinion]:
+        graph = self._graph
+        return self._workers.map(lambda excerpt: self._read(graph, excerpt), excerpts)
+
+    def _read(self, graph: InferenceSession, excerpt: Tokens) -> ReadersOpinion:
+        marks = self._own("marks.weight")[excerpt.marks].sum(1)
+        [[states]] = graph.run(None, {"x": self._encoder.embed_tokens(excerpt.ids[None]) + marks})
+        means = np.concatenate([states[: excerpt.query_length].mean(0), states.mean(0)])
+        rest, codebook = self._linear("h", means), self._own("recogniser.codebook.e")
+        z = np.empty((self._own("trust.weight").size // len(rest), len(rest)), np.float32)
+        for code in z:
+            code[:] = codebook[np.square(codebook - rest).sum(1).argmin()]
+            rest -= code
+        outputs = (self._linear(name, z.ravel()) for name in ("recogniser.classifier", "trust"))
+        return ReadersOpinion(*np.concatenate(list(outputs)).tolist())
+
+    def _linear(self, name: str, x: Floats) -> Floats:
+        return self._own(f"{name}.weight") @ x + self._own(f"{name}.bias")
+
+    def _own(self, name: str) -> Floats:
+        return self._file.array(f"reader.{name}")
+
+    @cached_property
+    def _graph(self) -> InferenceSession:
+        """Built when it is first needed, which without a bot is never."""
+
+        def tensor(name: str) -> Floats:
+            borrowed = name.startswith("embeddings")
+            return self._encoder.tensor(name) if borrowed else self._own(f"transformer.{name}")
+
+        return session(bert(self._encoder.config, tensor))

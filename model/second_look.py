@@ -1,0 +1,77 @@
+"""The second stage: the reader reads the few lines that may be for the bot."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .features.excerpts import LOOK_BACK, Excerpt, names_the_bot, tokens_of
+from .features.lines import Line
+from .features.static import Tokenise
+from .runtime.interface import ReadersOpinion, Reads
+from .scores import Reading, Scores
+
+WORTH_READING = 0.01  # the least probability, by W2W, that the line is for the bot
+
+
+def excerpt_for(line: Line, earlier: Iterable[Line], scores: Scores) -> Excerpt | None:
+    """None for a line that the reader need not see."""
+    if not line.bot or line.bot == line.speaker or line.called:
+        return None
+    probability = scores.addressees.get(line.bot, 0)
+    worth_reading = probability >= WORTH_READING or names_the_bot(line)
+    return Excerpt.of(line, list(earlier), probability) if worth_reading else None
+
+
+class Excerpts:
+    """Follows one channel's lines."""
+
+    def __init__(self) -> None:
+        self._earlier: deque[Line] = deque(maxlen=LOOK_BACK)
+
+    def cut(self, line: Line, scores: Scores) -> Excerpt | None:
+        excerpt = excerpt_for(line, self._earlier, scores)
+        self._earlier.append(line)
+        return excerpt
+
+
+@dataclass
+class SecondLook:
+    reader: Reads | None
+    tokenise: Tokenise
+    lines_read: int = 0
+
+    def add(
+        self, channels: Iterable[tuple[Excerpts, Sequence[Line], Iterable[Scores]]]
+    ) -> list[list[Scores]]:
+        """Each channel's scores, with a reading wherever one is due."""
+        cut = [
+            [
+                (scored, excerpts.cut(line, scored))
+                for line, scored in zip(lines, scores, strict=False)
+            ]
+            for excerpts, lines, scores in channels
+        ]
+        readings = iter(self.read([excerpt for rows in cut for _, excerpt in rows if excerpt]))
+        return [
+            [replace(s, reading=next(readings, None)) if excerpt else s for s, excerpt in rows]
+            for rows in cut
+        ]
+
+    def read(self, excerpts: Sequence[Excerpt]) -> list[Reading]:
+        if not self.reader or not excerpts:
+            return []
+        self.lines_read += len(excerpts)
+        opinions = self.reader.read([tokens_of(excerpt, self.tokenise) for excerpt in excerpts])
+        return list(map(_combined, excerpts, opinions))
+
+
+def _combined(excerpt: Excerpt, opinion: ReadersOpinion) -> Reading:
+    not_for_bot = float(np.logaddexp(opinion.noise, opinion.for_others))
+    own = opinion.for_bot - not_for_bot + opinion.trust * excerpt.log_odds
+    # The reader is too sure of itself on real people's lines, so W2W gets an equal say.
+    # But W2W knows nothing of a bot that is named before it has spoken.
+    named = names_the_bot(excerpt.query)
+    log_odds = own if named else own + excerpt.log_odds
+    return Reading(log_odds, float(np.exp(opinion.noise - not_for_bot)), named)

@@ -1,0 +1,89 @@
+"""The shipped weights in the bot's own seat, on invented conversations."""
+
+from dataclasses import replace
+
+import pytest
+
+from rarm.model import Message, Tracker
+from rarm.model.evaluation.scenes import scene_figures
+from rarm.model.logs.scenes import read_scenes
+from rarm.model.training.corpus import HELD_OUT
+from support.chat import START
+
+ANSWERED = [
+    ("ann", "rarm: how do I reset my password?"),
+    ("rarm", "ann: Use the reset link on the login page."),
+]
+
+
+def last(tracker, lines, bot="rarm"):
+    tracker.forget("#test")
+    return [tracker.observe("#test", *line, 10 * n, bot=bot) for n, line in enumerate(lines)][-1]
+
+
+def wakes(verdict, bot="rarm"):
+    return verdict.actionable and verdict.addressee == bot
+
+
+def test_the_weights_are_not_clearly_worse_than_those_of_the_model_card(tracker):
+    live, unread = scene_figures(tracker, read_scenes(HELD_OUT))
+    assert live["caught"] > 75
+    assert live["butt_in"] < 12 < unread["butt_in"]
+    assert live["accuracy"] > 70
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "rarm I forgot my password",
+        "rarm help",
+        "is the mirror down rarm?",
+        "hey rarm do i need root",
+        "bob, rarm: any idea?",
+        "rarm\uff1a is it down?",
+    ],
+)
+@pytest.mark.parametrize("bot", ["rarm", "Helper9"])
+def test_a_call_even_as_the_first_line(tracker, text, bot):
+    verdict = last(tracker, [("ann", text.replace("rarm", bot.lower()))], bot)
+    assert (verdict.addressee, verdict.basis, verdict.actionable) == (bot, "explicit", True)
+
+
+@pytest.mark.parametrize(
+    "text", ["rarm what a useless bot", "rarm is so slow today", "just ask rarm"]
+)
+@pytest.mark.parametrize("earlier", [[], [("bob", "ann: did it tell you anything?")]])
+def test_talk_about_the_bot(tracker, earlier, text):
+    assert not wakes(last(tracker, [*earlier, ("ann", text)]))
+
+
+@pytest.mark.parametrize("text", ["night all", "can somebody lend me 400 coins"])
+def test_turning_back_to_the_room(tracker, text):
+    assert not wakes(last(tracker, [*ANSWERED, ("ann", text)]))
+
+
+def test_a_follow_up_is_inferred(tracker):
+    verdict = last(tracker, [*ANSWERED, ("ann", "and if the mail never arrives?")])
+    assert (wakes(verdict), verdict.basis) == (True, "inferred")
+
+
+def test_without_a_bot_the_reader_does_not_run():
+    tracker = Tracker()
+    last(tracker, [*ANSWERED, ("ann", "rarm and if the mail never arrives?")], bot=None)
+    assert tracker._second_look.lines_read == 0
+
+
+def test_a_reading_depends_on_neither_its_batch_nor_later_lines(tracker):
+    scenes = read_scenes(HELD_OUT)[:12]
+    together = tracker.observe_channels({f"scene {n}": s.messages for n, s in enumerate(scenes)})
+    for scene, verdicts in zip(scenes, together.values(), strict=True):
+        tracker.forget("#test")
+        for message, verdict in zip(scene.messages, verdicts, strict=True):
+            [alone] = tracker.observe_all("#test", [message])
+            assert alone.confidence == pytest.approx(verdict.confidence, abs=2e-3)
+            assert replace(alone, confidence=0) == replace(verdict, confidence=0)
+
+
+def test_hindsight_reads_too(tracker):
+    first = Message(line=1, time=START, speaker="ann", text="rarm where are the docs", bot="rarm")
+    assert next(tracker.hindsight([first])).basis == "explicit"
