@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,8 +28,10 @@ from .pipeline import Pipeline
 from .policy.conduct import Conduct
 from .policy.restraints import Restraints
 from .responders.asking import Responders
-from .responders.chain import Chain, build_responders
-from .responders.faq import Faq, read_faq
+from .responders.chain import Chain
+from .responders.kinds import build_responders
+from .responders.knowledge.library import Library
+from .values import Channel
 
 logger = logging.getLogger(__name__)
 
@@ -43,8 +45,8 @@ class Bot:
         store, current = self.store, CurrentConfig(prepared.config, networks)
         self.current, self.background = current, Background()
         self.exports, restraints = ExportFolder(current, store), Restraints(store.restraints())
-        faq = Faq(prepared.faq, tracker.embed, prepared.config.responder.min_similarity)
-        self.responders = Responders(current, store, Chain(faq, prepared.responders))
+        chain = Chain(Library(prepared.config, [tracker.encoder]), prepared.responders)
+        self.responders = Responders(current, store, self._members, chain)
         self.backlog = Backlog(store, networks)
         judge = Judge(tracker, store.history, lambda c: networks[c.network].my_name(c))
         self.jobs = Jobs(current, store, self.exports, self.backlog, judge)
@@ -52,7 +54,7 @@ class Bot:
             current,
             store,
             restraints,
-            members=lambda channel: networks[channel.network].members(channel),
+            members=self._members,
             start_export=lambda post, since: self.background.start(
                 self.exports.send_to_moderator(networks[post.channel.network], post, since)
             ),
@@ -118,10 +120,12 @@ class Bot:
         for channel, person in received.newcomers:
             self._newcomers.greet(self._by_name[network], channel, person)
 
+    def _members(self, channel: Channel) -> Mapping[str, str]:
+        return self._by_name[channel.network].members(channel)
+
     def _chain(self, config: Config) -> Chain:
-        entries = read_faq(config.responder.faq, config.bot.prefix)
-        faq = Faq(entries, self.tracker.embed, config.responder.min_similarity)
-        return Chain(faq, build_responders(config.responders))
+        loaded = self.tracker.encoder, self.responders.chain.library.encoder
+        return Chain(Library(config, loaded), build_responders(config.responders))
 
     async def _serve(self) -> None:
         connections = asyncio.gather(*map(self._connect, self.networks))

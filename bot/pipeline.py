@@ -66,6 +66,7 @@ class Pipeline:
                 await self._answer(post, judgement, situation)
                 silent = []
             else:
+                self.conduct.overhear(post, judgement)
                 self.conduct.note(post, decision)
                 silent.append(Record(post, judgement, decision))
         await self._conclude(silent)
@@ -81,7 +82,7 @@ class Pipeline:
             self.background.start(self._answer_later(post, judgement, situation))
             return
         else:
-            found = await self.responders.ask_faq(post, judgement)
+            found = await self.responders.ask(post, judgement, only_faq=True)
         decision = self._decide_again(post, judgement, situation, found)
         self.conduct.note(post, decision)
         await self._send(post, judgement, decision)
@@ -89,7 +90,7 @@ class Pipeline:
     async def _answer_later(self, post: Post, judgement: Judgement, situation: Situation) -> None:
         """One person's questions take turns, so that their answers keep their order."""
         async with self._turns.setdefault((post.channel.id, post.person), Lock()):
-            found = await self.responders.ask_all(post, judgement)
+            found = await self.responders.ask(post, judgement, only_faq=False)
             if await self.store.run(self.store.history.still_holds, post):
                 decision = self._decide_again(post, judgement, situation, found)
                 await self._send(post, judgement, decision)
@@ -97,14 +98,15 @@ class Pipeline:
     def _decide_again(
         self, post: Post, judgement: Judgement, situation: Situation, found: Found
     ) -> Decision:
-        situation = self.conduct.restrained(situation, post, datetime.now(UTC))
+        manners = self.current.manners(post.channel)
+        situation = self.conduct.restrained(situation, post, manners, datetime.now(UTC))
         return decide(post, judgement, situation, found)
 
     async def _send(self, post: Post, judgement: Judgement, decision: Decision) -> None:
         """6. Send. The decision is stored first, so that a crash cannot repeat an answer."""
         await self._conclude([Record(post, judgement, decision)])
         if decision.speaks:
-            self.send(post.channel.network, Reply.to(post, decision.items))
+            self.send(post.channel.network, Reply.to(post, decision.items, decision.recipient))
 
     async def _conclude(self, records: Sequence[Record]) -> None:
         if records:

@@ -81,3 +81,19 @@ class Judgement:
         if threshold is None or self.basis != "inferred":
             return self
         return replace(self, actionable=self.confidence >= threshold)
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """Whom the bot was asked to tell something."""
+
+    person: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a moderator taught the bot in a channel."""
+
+    question: str
+    answer: str

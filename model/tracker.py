@@ -56,10 +56,10 @@ class Tracker:
         if threshold is not None and not 0 <= threshold <= 1:
             raise RarmError(f"threshold is {threshold}: give a probability between 0 and 1")
         file = WeightsFile.read(Path(weights or SHIPPED))
-        self._encoder, self._models, reader = load(
+        self.encoder, self._models, reader = load(
             file, str(encoder or file.encoder), device, tuned, scan
         )
-        tokenise, table = self._encoder.tokenise, file.table
+        tokenise, table = self.encoder.tokenise, file.table
         self._embed_lines = self.embed if table is None else StaticEncoder(tokenise, table).embed
         self._second_look = SecondLook(reader, tokenise)
         self._calibration, self._width = file.calibration, len(file.array("probe"))
@@ -156,7 +156,7 @@ class Tracker:
         with self._caching:
             known = {text: self._vectors[text] for text in texts if text in self._vectors}
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            encoded = dict(zip(new, map(np.copy, self._encoder.embed(new)), strict=True))
+            encoded = dict(zip(new, map(np.copy, self.encoder.embed(new)), strict=True))
             known |= encoded
             with self._caching:
                 self._vectors.update(encoded)

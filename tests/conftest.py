@@ -1,5 +1,6 @@
 import pytest
 import torch
+from huggingface_hub.constants import HF_HOME
 
 from rarm.model import Tracker
 
@@ -16,6 +17,13 @@ def tracker(shared_tracker):
     """The shipped models, with no memory of the channel "#test"."""
     yield shared_tracker
     shared_tracker.forget("#test")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """For the index of docs. Models still come from the usual place."""
+    monkeypatch.setenv("HF_HOME", HF_HOME)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(autouse=True)

@@ -9,11 +9,12 @@ import typer
 
 from rarm.model import RarmError
 
-from . import logs, models, running
+from . import answers, logs, models, running
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     *(running.demo, running.check, running.serve),
+    *(answers.ask, answers.learnt),
     *(logs.annotate, logs.export, logs.exports, logs.forget),
     *(models.train, models.evaluate, models.bench),
 ):

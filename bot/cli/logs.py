@@ -3,8 +3,6 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,15 +13,23 @@ from typer import Argument, Option
 from rarm.model import RarmError
 
 from ..schema.fields import Format
-from .options import ConfigFile, Device, Encoder, Output, Threshold, Weights, opened
+from .options import (
+    ConfigFile,
+    Device,
+    Encoder,
+    Network,
+    Output,
+    Threshold,
+    Weights,
+    opened,
+    stored,
+)
 
 if TYPE_CHECKING:
     from ..export.transcript import Transcript
-    from ..store import Store
 
 FormatOption = Annotated[Format | None, Option(help="The default goes by --output, or is jsonl.")]
 Pseudonymise = Annotated[bool, Option("--pseudonymise", help="Replace names, in messages too.")]
-Network = Annotated[str | None, Option(help="A network's name in the config.")]
 STANDARD_INPUT = Path("-")
 ENDINGS: dict[str, Format] = {".csv": "csv", ".html": "html", ".txt": "text"}
 
@@ -116,7 +122,7 @@ def export(
     selection = Selection(
         period, person, int(conversation.removeprefix("c")) if conversation else None
     )
-    with _stored(config) as store:
+    with stored(config) as store:
         if output and output.resolve() in (
             config.resolve(),
             Path(store.engine.url.database or "").resolve(),
@@ -132,7 +138,7 @@ def export(
 
 def exports(config: ConfigFile) -> None:
     """List who has exported what, as JSON Lines."""
-    with _stored(config) as store:
+    with stored(config) as store:
         for made in store.exports.all():
             row = {"network": made.channel.network, "channel": made.channel.title}
             row |= {
@@ -148,7 +154,7 @@ def forget(
     network: Network = None,
 ) -> None:
     """Erase a person's messages, and all that was derived from them."""
-    with _stored(config) as store:
+    with stored(config) as store:
         networks = {c.network for c in store.channels() if network in (None, c.network)}
         erased = store.erase(person, networks)
         if not store.scrub():
@@ -167,16 +173,6 @@ def _copy(pipe: Path, copy: Path) -> Path:
     ):
         shutil.copyfileobj(source, file)
     return copy
-
-
-@contextmanager
-def _stored(config: Path) -> Iterator["Store"]:
-    from ..config import read_config
-    from ..store import Store
-    from ..store.database import faults_explained
-
-    with closing(Store(read_config(config).store, create=False)) as store, faults_explained():
-        yield store
 
 
 def _write(

@@ -2,15 +2,19 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated, Literal, TextIO
+from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 
 from typer import Option
 
 from rarm.model.files import replacing
 
+if TYPE_CHECKING:
+    from ..store import Store
+
+Network = Annotated[str | None, Option(help="A network's name in the config.")]
 ConfigFile = Annotated[Path, Option(help="The bot's TOML file.")]
 Threshold = Annotated[float | None, Option(help="The confidence that is actionable.")]
 Weights = Annotated[Path | None, Option(help="Weights from `train`, in place of the shipped ones.")]
@@ -32,3 +36,13 @@ def opened(output: Path | None) -> Iterator[TextIO]:
     else:
         with replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             yield file
+
+
+@contextmanager
+def stored(config: Path) -> Iterator["Store"]:
+    from ..config import read_config
+    from ..store import Store
+    from ..store.database import faults_explained
+
+    with closing(Store(read_config(config).store, create=False)) as store, faults_explained():
+        yield store

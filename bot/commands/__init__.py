@@ -1,6 +1,6 @@
 """The commands that people type in a channel. Importing their modules fills the table."""
 
-from . import members, moderators, privacy  # noqa: F401
+from . import members, moderators, privacy, teaching  # noqa: F401
 from .parsing import find_commands
 from .running import Commands
 from .table import TABLE

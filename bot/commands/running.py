@@ -35,6 +35,7 @@ class Commands:
             config=config,
             members=self.members(post.channel),
             history=self.store.history,
+            lessons=self.store.lessons,
             restraints=self.restraints,
             privacy_notice=self.current.privacy_notice(post.channel),
             has_opted_out=partial(self.store.has_opted_out, post),

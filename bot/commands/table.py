@@ -7,6 +7,7 @@ from datetime import datetime
 from ..policy.restraints import Restraints
 from ..schema.manners import BotConfig
 from ..store.history import History
+from ..store.lessons import Lessons
 from ..values import Post
 
 
@@ -19,18 +20,14 @@ class Invocation:
     config: BotConfig
     members: Mapping[str, str]  # the name of each person who is there
     history: History
+    lessons: Lessons
     restraints: Restraints
     privacy_notice: list[str]
     has_opted_out: Callable[[], bool]
     export_since: Callable[[datetime], None]  # an export is slow, so this only orders it
 
     def find(self, name: str) -> str | None:
-        """The person who goes by a name now, or else who last spoke under it."""
-        name = name.rstrip(":, ")
-        for person, shown in self.members.items():
-            if name.casefold() in (person.casefold(), shown.casefold()):
-                return person
-        return self.history.person_called(name, self.post)
+        return self.history.person_called(name.rstrip(":, "), self.post, self.members)
 
 
 Handler = Callable[[Invocation], list[str]]  # gives the reply's items

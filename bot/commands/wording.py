@@ -21,6 +21,11 @@ def whom(records: Sequence[Record], members: Iterable[str]) -> list[str]:
 def why(record: Record, members: Iterable[str]) -> str:
     reason = (record.decision.reason if record.decision else Reason.unjudged).value
     text = f'"{_snippet(record.post.text)}" → {_verdict(record)}. {reason[0].upper()}{reason[1:]}.'
+    if (decision := record.decision) and decision.source:
+        score = "" if decision.score is None else f" (score {decision.score:.0%})"
+        text += (
+            f' {"Source" if decision.responder else "Closest"}: "{decision.source[:120]}"{score}.'
+        )
     return unhighlight(text, {*members, _addressee(record)})
 
 

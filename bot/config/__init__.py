@@ -20,7 +20,7 @@ from ..schema.fields import (
     Url,
     beside_config,
 )
-from ..schema.manners import BotConfig, Manners
+from ..schema.manners import BotConfig, ChannelConfig, Manners, Sources
 from ..schema.toml_file import read_toml
 
 FAQ = "faq"
@@ -54,9 +54,15 @@ class ModelConfig(Table):
     hindsight_minutes: Annotated[float, Field(gt=0, le=1440)] = 10
 
 
-class FaqConfig(Table):
-    faq: ExistingPath = Path(__file__).parents[1] / "faq.toml"
-    min_similarity: Probability = 0.62
+class FaqConfig(Sources):
+    encoder: str | None = None
+    min_similarity: Probability | None = None
+
+    @field_validator("encoder")
+    @classmethod
+    def _locate(cls, name: str, info: ValidationInfo) -> str:
+        """A folder if there is one of that name, and otherwise a model on the hub."""
+        return str(folder) if (folder := beside_config(Path(name), info)).is_dir() else name
 
 
 class ResponderConfig(Table):
@@ -100,12 +106,28 @@ class Config(NetworkTables):
     export: ExportConfig = Field({}, validate_default=True)
     monitoring: MonitoringConfig = MonitoringConfig()
 
+    @property
+    def channel_tables(self) -> list[ChannelConfig]:
+        return [own for network in self.networks for own in network.channel_tables.values()]
+
+    def responders_in(self, channel: ChannelConfig) -> list[str]:
+        chosen = channel.over(self.bot).responders
+        return [FAQ, *self.responders] if chosen is None else chosen
+
+    def sources_in(self, channel: ChannelConfig) -> Sources:
+        """A channel's own docs do not take the general address."""
+        general = self.responder
+        return Sources.model_construct(
+            faq=channel.faq or general.faq,
+            docs=channel.docs or general.docs,
+            docs_url=channel.docs_url or (None if channel.docs else general.docs_url),
+        )
+
     @model_validator(mode="after")
     def _known_responders(self) -> Self:
         if FAQ in self.responders:
             raise ValueError(f"responders.{FAQ}: that name is the FAQ file's: choose another")
-        tables: list[Manners] = [self.bot]
-        tables += [own for network in self.networks for own in network.channel_tables.values()]
+        tables: list[Manners] = [self.bot, *self.channel_tables]
         named = {name for table in tables for name in table.responders or ()}
         if unknown := sorted(named - {FAQ, *self.responders}):
             raise ValueError(f"responders: {unknown[0]} is unknown: add [responders.{unknown[0]}]")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..networks.interface import Network
 from ..policy.privacy import privacy_notice
-from ..schema.manners import BotConfig, ChannelConfig
+from ..schema.manners import BotConfig, ChannelConfig, Sources
 from ..values import Channel
 from . import FAQ, Config
 
@@ -24,8 +24,10 @@ class CurrentConfig:
         return self._own(channel).retention_days or self.config.store.retention_days
 
     def responders(self, channel: Channel) -> list[str]:
-        chosen = self.manners(channel).responders
-        return [FAQ, *self.config.responders] if chosen is None else chosen
+        return self.config.responders_in(self._own(channel))
+
+    def sources(self, channel: Channel) -> Sources:
+        return self.config.sources_in(self._own(channel))
 
     def privacy_notice(self, channel: Channel) -> list[str]:
         passed_on = bool(set(self.responders(channel)) - {FAQ})

@@ -38,7 +38,7 @@ class Selection:
 def find_channels(store: Store, channel: str | None, network: str | None) -> list[Channel]:
     """Private conversations never match."""
     public = [c for c in store.channels() if not c.private]
-    chosen = [c for c in public if network in (None, c.network) and _is_called(c, channel)]
+    chosen = [c for c in public if network in (None, c.network) and is_called(c, channel)]
     if not chosen and (channel or network):
         stored = ", ".join(f"{c.title} on {c.network}" for c in public) or "nothing yet"
         raise RarmError(f"nothing is stored for {channel or network}. The store holds: {stored}")
@@ -70,7 +70,7 @@ def stored_transcript(
     return Transcript(map(section, channels), COLUMNS, names)
 
 
-def _is_called(channel: Channel, name: str | None) -> bool:
+def is_called(channel: Channel, name: str | None) -> bool:
     def loosely(text: str) -> str:
         return fold(text.casefold(), "rfc1459")
 
@@ -117,6 +117,7 @@ def _said(record: Record, people: People) -> Said:
         "disputed": record.disputed,
     }
     missed = decision is not None and decision.reason in ASKED and decision.responder != FAQ
+    missed |= decision is not None and decision.reason is Reason.guessed
     return Said(
         row=row,
         person=people.speaker(post.person, post.account),

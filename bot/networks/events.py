@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rarm.model.message import Movement
 
-from ..values import Place, Post, Utterance
+from ..values import Place, Post, Recipient, Utterance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,15 +53,17 @@ class Reply:
     person: str
     speaker: str
     items: Sequence[str]
+    redirected: bool = False  # it is for someone other than that message's author
 
     @staticmethod
-    def to(post: Post, items: Sequence[str]) -> "Reply":
-        channel = post.channel
+    def to(post: Post, items: Sequence[str], recipient: Recipient | None) -> "Reply":
+        channel, to = post.channel, recipient or Recipient(post.person, post.speaker)
         return Reply(
             place=Place(channel.name, channel.alias, channel.private),
             event_id=post.event_id,
             thread=post.thread,
-            person=post.person,
-            speaker=post.speaker,
+            person=to.person,
+            speaker=to.name,
             items=items,
+            redirected=to.person != post.person,
         )

@@ -69,6 +69,11 @@ class NetworkConfig(Table):
 
     @property
     @abstractmethod
+    def joins(self) -> Sequence[str]:
+        """The names of the channels to join."""
+
+    @property
+    @abstractmethod
     def channel_tables(self) -> Mapping[str, ChannelConfig]:
         """The settings of single channels, by name."""
 

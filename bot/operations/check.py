@@ -11,8 +11,8 @@ from rarm.model import RarmError
 from ..config import Config
 from ..networks.interface import NetworkConfig
 from ..responders import Question
-from ..responders.chain import build_responders
-from ..responders.faq import read_faq
+from ..responders.kinds import build_responders
+from ..responders.knowledge.library import Library
 from ..store import Store
 from .startup import load_tracker, require_networks
 
@@ -22,7 +22,7 @@ QUESTION = Question(network="check", channel=None, speaker="operator", text="Say
 def checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each one's name, and a function that raises RarmError if it fails."""
     yield "config", partial(require_networks, config)
-    yield "FAQ", partial(read_faq, config.responder.faq, config.bot.prefix)
+    yield "FAQ and docs", partial(Library, config)
     yield "models", lambda: load_tracker(config.model).observe("check", "operator", "hello")
     yield "store", partial(_store, config)
     yield "export folder", partial(_export_folder, config)

@@ -10,8 +10,8 @@ from rarm.model import RarmError
 from ..config import Config, ModelConfig
 from ..networks.interface import Network, NetworkConfig
 from ..responders import Responder
-from ..responders.chain import build_responders
-from ..responders.faq import Entry, read_faq
+from ..responders.kinds import build_responders
+from ..responders.knowledge.library import read_faqs
 from ..store import Store
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Prepared:
     config: Config
-    faq: list[Entry]
     responders: dict[str, Responder]
     store: Store
     networks: list[Network]
@@ -30,7 +29,7 @@ class Prepared:
 @contextmanager
 def prepare(config: Config) -> Iterator[Prepared]:
     networks = [table.build(config.bot) for table in require_networks(config)]
-    faq = read_faq(config.responder.faq, config.bot.prefix)
+    read_faqs(config)
     responders = build_responders(config.responders)
     with ExitStack() as stack:
         store = stack.enter_context(closing(Store(config.store)))
@@ -38,7 +37,7 @@ def prepare(config: Config) -> Iterator[Prepared]:
             stack.enter_context(store.claim(network.name))
         for table in config.networks:
             stack.enter_context(table.own_server())
-        yield Prepared(config, faq, responders, store, networks)
+        yield Prepared(config, responders, store, networks)
 
 
 def require_networks(config: Config) -> list[NetworkConfig]:

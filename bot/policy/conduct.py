@@ -1,46 +1,62 @@
 """What the bot has done and been told so far, which makes the gate's situation."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
+
+from cachetools import LRUCache
 
 from ..schema.manners import BotConfig
-from ..values import Post
+from ..values import ME, Judgement, Post
 from .gate import Decision, Situation
 from .pacing import Pacing
 from .reasons import Reason
 from .restraints import Restraints
 
 UNANSWERED = Reason.rate_limit, Reason.loop, Reason.no_answer, Reason.failed
+HELP_LASTS = timedelta(minutes=10)
+MAX_HELPED = 5000
 
 
 class Conduct:
     def __init__(self, restraints: Restraints) -> None:
         self.restraints = restraints
         self._pacing = Pacing()
+        self._helped: LRUCache[tuple[int, str], datetime] = LRUCache(MAX_HELPED)  # and when
 
     def situation(self, post: Post, manners: BotConfig, now: datetime) -> Situation:
         situation = Situation(
-            mode=manners.mode,
             prefixed=post.text.startswith(manners.prefix),
             stale=(now - post.time).total_seconds() > manners.stale_seconds,
             rate_limited=self._pacing.rate_limited(post, manners.answers_per_minute),
             looping=self._pacing.looping(post, manners.max_exchanges),
         )
-        return self.restrained(situation, post, now)
+        return self.restrained(situation, post, manners, now)
 
-    def restrained(self, situation: Situation, post: Post, now: datetime) -> Situation:
-        """With the orders that stand now, some of which may have come while a responder worked."""
+    def restrained(
+        self, situation: Situation, post: Post, manners: BotConfig, now: datetime
+    ) -> Situation:
+        """With what holds the bot back now, which may have come while a responder worked."""
+        helped = self._helped.get((post.channel.id, post.person))
         return replace(
             situation,
+            mode=manners.mode,
+            helped=helped is not None and post.time - helped < HELP_LASTS,
             quiet=self.restraints.holds("quiet", post, now),
             ignored=self.restraints.holds("ignored", post, now),
             dismissed=self.restraints.holds("dismissed", post, now),
         )
 
     def take_up(self, post: Post) -> None:
-        """The bot is about to look for an answer. A question ends an earlier `!notyou`."""
+        """The bot is about to look for an answer. A call ends a `!notyou`, or another's help."""
         if not post.aside:
             self.restraints.lift("dismissed", post.channel.id, post.person)
+            self._helped.pop((post.channel.id, post.person), None)
+
+    def overhear(self, post: Post, judgement: Judgement | None) -> None:
+        """Whoever speaks to someone is taken to be helping them."""
+        to = judgement.addressee_person if judgement and judgement.confidence > 0.5 else None
+        if to and ME not in (to, post.person) and not post.automated:
+            self._helped[post.channel.id, to] = post.time
 
     def note(self, post: Post, decision: Decision) -> None:
         """Count a decision towards the limits. An answer that is under way counts as given."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..schema.manners import Mode
-from ..values import ME, Judgement, Post
+from ..values import ME, Judgement, Post, Recipient
 from .reasons import Reason
 
 DONT_KNOW = "I don't know that one, sorry."
@@ -20,6 +20,7 @@ class Situation:
     quiet: bool = False
     ignored: bool = False
     dismissed: bool = False
+    helped: bool = False
     rate_limited: bool = False
     looping: bool = False
 
@@ -30,6 +31,11 @@ class Found:
 
     items: Sequence[str] = ()  # a reply's lines, or the entries of a list
     responder: str | None = None
+    source: str | None = None  # the entry or page that it came from, or else the closest
+    score: float | None = None
+    recipient: Recipient | None = None
+    guess: bool = False
+    thanked: bool = False
     failed: bool = False
     even_if_observing: bool = False
 
@@ -39,6 +45,9 @@ class Decision:
     reason: Reason
     items: Sequence[str] = ()  # what the bot says, or would have said
     responder: str | None = None
+    source: str | None = None
+    score: float | None = None
+    recipient: Recipient | None = None  # if it is not for the post's author
 
     @property
     def speaks(self) -> bool:
@@ -64,23 +73,28 @@ def decide(
         Reason.unsure: judgement and not judgement.actionable,
         Reason.named_only: inferred and (now.mode == "named" or post.id is None),
         Reason.dismissed: now.dismissed and (inferred or (found and not command)),
+        Reason.helped: inferred and now.helped,
         Reason.quiet: now.quiet and not moderating,
         Reason.ignored: now.ignored and not moderating,
         Reason.rate_limit: now.rate_limited and not moderating,
         Reason.loop: now.looping and not command,
+        Reason.thanked: found and found.thanked,
     }
     if silence := next((reason for reason, applies in silences.items() if applies), None):
         return Decision(silence)
     if found is None:
         return Decision(Reason.unfinished)
     if not found.items and (inferred or command):
-        return Decision(Reason.failed if found.failed else Reason.no_answer)
+        reason = Reason.failed if found.failed else Reason.no_answer
+        return Decision(reason, source=found.source, score=found.score)
     answers = {
         Reason.observed: now.mode == "observe" and not found.even_if_observing,
         Reason.unknown: not found.items,
+        Reason.guessed: found.guess,
         Reason.command: command,
         Reason.private: post.channel.private,
         Reason.inferred: inferred,
     }
     reason = next((reason for reason, applies in answers.items() if applies), Reason.named)
-    return Decision(reason, found.items or [DONT_KNOW], found.responder)
+    items = found.items or [DONT_KNOW]
+    return Decision(reason, items, found.responder, found.source, found.score, found.recipient)

@@ -2,13 +2,14 @@
 
 import re
 
+from rarm.model.features.calls import MARKS
+
 from ..schema.manners import BotConfig
 
 PRIVACY_CHOICES = "optout", "optin", "forget"
 # At the start of a line, or straight after its call.
-NOLOG = re.compile(
-    r"\s*+(?P<call>(?:[^\s:,]++|[^:]{1,60})[:,]\s*+|@\S++\s++)??\[nolog\]:?\s*+", re.IGNORECASE
-)
+CALL = rf"(?:[^\s{MARKS}]++|[^:]{{1,60}})(?:[{MARKS}]| -++)\s*+|@\S++\s++"
+NOLOG = re.compile(rf"\s*+(?P<call>{CALL})??\[nolog\]:?\s*+", re.IGNORECASE)
 
 
 def is_off_record(text: str) -> bool:

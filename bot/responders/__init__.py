@@ -1,10 +1,10 @@
-"""What a responder is given, and what it gives back. docs/answers.md shows how to write one."""
+"""What a responder is given, and what it gives back. docs/responders.md shows how to write one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-__all__ = ["Answer", "Question", "Responder", "Turn"]
+__all__ = ["Answer", "Passage", "Question", "Responder", "Turn"]
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,15 @@ class Turn:
     speaker: str
     text: str
     from_bot: bool = False
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A part of the channel's docs."""
+
+    text: str
+    source: str
+    link: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,12 +33,14 @@ class Question:
     text: str
     inferred: bool = False
     conversation: Sequence[Turn] = ()
+    passages: Sequence[Passage] = ()  # those that match best, where there are docs
 
 
 @dataclass(frozen=True)
 class Answer:
     text: str
     generated: bool = False
+    passage: Passage | None = None  # what it draws on; its link is sent along
 
 
 class Responder(Protocol):

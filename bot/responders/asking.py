@@ -1,7 +1,7 @@
 """Puts a post to its channel's responders, with what they may see of the conversation."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 from rarm.model.features.calls import without_call
 from rarm.model.features.mentions import without_name
@@ -9,10 +9,11 @@ from rarm.model.features.mentions import without_name
 from ..config import FAQ
 from ..config.current import CurrentConfig
 from ..policy.gate import Found
-from ..store import Record, Store
-from ..values import ME, Judgement, Post
+from ..store import Store
+from ..values import ME, Channel, Judgement, Post, Recipient
 from . import Question, Turn
-from .chain import Chain
+from .chain import Chain, Outcome
+from .phrases import TELL
 
 MAX_TURNS = 12
 
@@ -21,34 +22,57 @@ MAX_TURNS = 12
 class Responders:
     current: CurrentConfig
     store: Store
+    members: Callable[[Channel], Mapping[str, str]]
     chain: Chain  # SIGHUP replaces it
 
     def may_be_slow(self, post: Post) -> bool:
         """A line that is off the record goes to the FAQ alone."""
         return post.id is not None and bool(set(self.current.responders(post.channel)) - {FAQ})
 
-    async def ask_faq(self, post: Post, judgement: Judgement) -> Found:
-        names = [name for name in self.current.responders(post.channel) if name == FAQ]
-        return await self.chain.ask(names, _question(post, judgement, []))
+    async def ask(self, post: Post, judgement: Judgement, only_faq: bool) -> Found:
+        channel, store = post.channel, self.store
+        names = [name for name in self.current.responders(channel) if name == FAQ or not only_faq]
+        earlier = await store.run(store.history.exchange, post, judgement.conversation, MAX_TURNS)
+        question = Question(
+            network=channel.network,
+            channel=None if channel.private else channel.title,
+            speaker=post.speaker,
+            text=_bare(post, judgement),
+            inferred=judgement.basis == "inferred",
+            conversation=[
+                Turn(r.post.speaker, _bare(r.post, r.judgement), r.post.person == ME)
+                for r in earlier
+            ],
+        )
+        recipient = None
+        if (told := TELL.fullmatch(question.text)) and (
+            recipient := await self._find(told[1], post)
+        ):
+            own = question.conversation if recipient.person == post.person else ()
+            question = replace(question, text=told[2], conversation=own)
+        lessons = await store.run(store.lessons.of, channel)
+        outcome = await self.chain.ask(names, question, self.current.sources(channel), lessons)
+        return _found(outcome.on_a_topic() if recipient else outcome, recipient)
 
-    async def ask_all(self, post: Post, judgement: Judgement) -> Found:
-        exchange = self.store.history.exchange
-        earlier = await self.store.run(exchange, post, judgement.conversation, MAX_TURNS)
-        names = self.current.responders(post.channel)
-        return await self.chain.ask(names, _question(post, judgement, earlier))
+    async def _find(self, name: str, post: Post) -> Recipient | None:
+        if name.casefold() in ("me", "us"):
+            return Recipient(post.person, post.speaker)
+        members = self.members(post.channel)
+        person = await self.store.run(self.store.history.person_called, name, post, members)
+        return Recipient(person, members.get(person, name)) if person and person != ME else None
 
 
-def _question(post: Post, judgement: Judgement, earlier: Sequence[Record]) -> Question:
-    channel = post.channel
-    return Question(
-        network=channel.network,
-        channel=None if channel.private else channel.title,
-        speaker=post.speaker,
-        text=_bare(post, judgement),
-        inferred=judgement.basis == "inferred",
-        conversation=[
-            Turn(r.post.speaker, _bare(r.post, r.judgement), r.post.person == ME) for r in earlier
-        ],
+def _found(outcome: Outcome, recipient: Recipient | None) -> Found:
+    """A guess is only for whoever asked."""
+    return Found(
+        items=outcome.said.splitlines(),
+        responder=outcome.responder,
+        source=outcome.source,
+        score=outcome.score,
+        recipient=recipient if outcome.sure else None,
+        guess=bool(outcome.text) and not outcome.sure,
+        thanked=outcome.thanked,
+        failed=outcome.failed,
     )
 
 

@@ -1,90 +1,104 @@
-"""Builds the configured responders, and asks them in turn."""
+"""Asks the responders in turn. The first sure answer wins, and a guess comes last."""
 
 import asyncio
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from importlib.metadata import entry_points
+from dataclasses import dataclass, replace
 
 from rarm.model import RarmError
 
-from ..config import FAQ, ResponderConfig
-from ..policy.gate import Found
-from . import Answer, Question, Responder
+from ..config import FAQ
+from ..schema.manners import Sources
+from ..values import Lesson
+from . import Passage, Question, Responder, phrases
+from .knowledge.library import Library
+from .knowledge.matching import Match
+from .knowledge.search import Lookup
 
 logger = logging.getLogger(__name__)
 
-ENTRY_POINTS = "rarm.responders"
-GENERATED = "[AI] "
+GUESS = "The closest I have is: "
+TOPIC = 0.35
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    text: str | None = None  # bare: with no lead-in and no link
+    sure: bool = False
+    responder: str | None = None
+    source: str | None = None  # without a text, this and the score are the closest match's
+    score: float | None = None
+    link: str | None = None
+    matches: Sequence[Match] = ()
+    failed: bool = False
+    thanked: bool = False
+
+    def on_a_topic(self) -> "Outcome":
+        """Whoever says `tell amy about ...` names a topic that they know is there."""
+        return replace(self, sure=self.sure or bool(self.text and (self.score or 0) >= TOPIC))
+
+    @property
+    def said(self) -> str:
+        """As it is put in a channel."""
+        lead_in = "" if self.sure else GUESS
+        return f"{lead_in}{self.text} {self.link or ''}".rstrip() if self.text else ""
 
 
 @dataclass(frozen=True)
-class Limited:
-    """Holds a responder to its time and length, and marks what it generates."""
-
-    responder: Responder
-    config: ResponderConfig
-
-    async def answer(self, question: Question) -> Answer | None:
-        seconds = self.config.timeout_seconds
-        try:
-            answer = await asyncio.wait_for(self.responder.answer(question), seconds)
-        except TimeoutError:
-            raise RarmError(f"no answer in {seconds:g} s: raise timeout_seconds") from None
-        if answer is None or not (text := answer.text.strip()):
-            return None
-        if answer.generated:  # on one line, so that no part goes unmarked
-            text = GENERATED + " ".join(text.split())
-        return Answer(_shortened(text, self.config.max_characters), answer.generated)
-
-
 class Chain:
-    def __init__(self, faq: Responder, others: Mapping[str, Responder]) -> None:
-        self.responders = {FAQ: faq, **others}
+    library: Library
+    others: Mapping[str, Responder]
 
-    async def ask(self, names: Sequence[str], question: Question) -> Found:
-        """The first answer. A responder that fails is passed over."""
-        failed = False
+    async def ask(
+        self, names: Sequence[str], question: Question, sources: Sources, lessons: Sequence[Lesson]
+    ) -> Outcome:
+        """A responder that fails is passed over."""
+        lookup, failed = Lookup(), False
+        try:
+            if FAQ in names or sources.docs:
+                lookup = await asyncio.to_thread(self._look_up, question, sources, lessons)
+        except Exception:
+            failed = True
+            logger.exception("The responder %s failed", FAQ)
+        passages = [Passage(match.text, match.source, match.link) for match in lookup.passages]
         for name in names:
             try:
-                if answer := await self.responders[name].answer(question):
-                    return Found(answer.text.splitlines(), name)
+                if outcome := await self._sure(name, replace(question, passages=passages), lookup):
+                    return outcome
             except Exception as error:
                 failed, unforeseen = True, not isinstance(error, RarmError)
                 logger.warning("The responder %s failed: %s", name, error, exc_info=unforeseen)
-        return Found(failed=failed)
+        if phrases.only_thanks(question.text):
+            return Outcome(thanked=True)
+        if FAQ not in names or not lookup.matches:
+            return Outcome(failed=failed)
+        if lookup.worth_a_guess and not question.inferred:
+            return _from_faq(lookup)
+        return replace(_from_faq(lookup), text=None, responder=None, link=None, failed=failed)
 
+    def _look_up(self, question: Question, sources: Sources, lessons: Sequence[Lesson]) -> Lookup:
+        return self.library.knowledge(sources, lessons).look_up(question)
 
-def build_responders(configs: Mapping[str, ResponderConfig]) -> dict[str, Responder]:
-    responders: dict[str, Responder] = {}
-    for name, config in configs.items():
-        try:
-            responders[name] = Limited(_build(config), config)
-        except RarmError as error:
-            raise RarmError(f"responders.{name}.{error}") from None
-    return responders
-
-
-def _build(config: ResponderConfig) -> Responder:
-    if config.kind in ("openai", "webhook"):
-        from .remote import OpenAiResponder, WebhookResponder  # slow to import
-
-        return OpenAiResponder(config) if config.kind == "openai" else WebhookResponder(config)
-    installed = entry_points(group=ENTRY_POINTS)
-    if config.kind not in installed.names:
-        kinds = ", ".join(["openai", "webhook", *sorted(installed.names)])
-        raise RarmError(
-            f"kind: {config.kind} is unknown: install its package, or use one of {kinds}"
+    async def _sure(self, name: str, question: Question, lookup: Lookup) -> Outcome | None:
+        if name == FAQ:
+            return _from_faq(lookup) if lookup.sure else None
+        answer = await self.others[name].answer(question)
+        if not answer or phrases.was_rejected(answer.text, question):
+            return None
+        source, link = (
+            (answer.passage.source, answer.passage.link) if answer.passage else (None, None)
         )
-    try:
-        responder: Responder = installed[config.kind].load()(**config.options)
-    except Exception as error:
-        raise RarmError(f"options: {config.kind} did not start: {error!r}") from None
-    return responder
+        return Outcome(
+            text=answer.text,
+            sure=True,
+            responder=name,
+            source=source,
+            link=link,
+            matches=lookup.matches,
+        )
 
 
-def _shortened(text: str, most: int) -> str:
-    if len(text) <= most:
-        return text
-    head = text[: most - 1]
-    return f"{head.rpartition(' ')[0] if ' ' in head[most // 2 :] else head}…"
+def _from_faq(lookup: Lookup) -> Outcome:
+    return Outcome(
+        **vars(lookup.matches[0]), sure=lookup.sure, responder=FAQ, matches=lookup.matches
+    )

@@ -21,6 +21,12 @@ def _existing(path: Path) -> Path:
     return path
 
 
+def _folder(path: Path) -> Path:
+    if not path.is_dir():
+        raise ValueError(f"{path} is a file: give the folder that holds the pages")
+    return path
+
+
 def like(pattern: str, example: str) -> AfterValidator:
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value):
@@ -32,6 +38,7 @@ def like(pattern: str, example: str) -> AfterValidator:
 
 RelativePath = Annotated[Path, AfterValidator(beside_config)]
 ExistingPath = Annotated[RelativePath, AfterValidator(_existing)]
+ExistingFolder = Annotated[ExistingPath, AfterValidator(_folder)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Seconds = Annotated[float, Field(gt=0, le=86400)]
 Days = Annotated[float, Field(gt=0, le=36500)]

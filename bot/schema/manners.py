@@ -1,10 +1,10 @@
-"""When the bot speaks: everywhere, and in one channel."""
+"""When the bot speaks and what it answers from: everywhere, and in one channel."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .fields import Days, Probability, Seconds, Table, like
+from .fields import Days, ExistingFolder, ExistingPath, Probability, Seconds, Table, Url, like
 
 Mode = Literal["inferred", "named", "observe"]
 
@@ -29,7 +29,17 @@ class BotConfig(Manners):
         return f"bot run by {self.contact}" if self.contact else "bot"
 
 
-class ChannelConfig(Manners):
+class Sources(Table):
+    """Where answers come from."""
+
+    faq: ExistingPath | None = None
+    docs: ExistingFolder | None = None
+    docs_url: (
+        Annotated[Url, like(r"(?:[^{}]|\{page\})*", "https://example.org/{page}.html")] | None
+    ) = None
+
+
+class ChannelConfig(Manners, Sources):
     retention_days: Days | None = None
 
     def over(self, bot: BotConfig) -> BotConfig:

@@ -43,6 +43,12 @@ def open_database(config: StoreConfig, create: bool) -> Engine:
     return engine
 
 
+def exists(config: StoreConfig) -> bool:
+    """A server's database is taken to."""
+    url = make_url(config.url)
+    return url.get_backend_name() != "sqlite" or Path(url.database or "").exists()
+
+
 @contextmanager
 def faults_explained() -> Iterator[None]:
     try:

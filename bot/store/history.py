@@ -1,5 +1,6 @@
 """Looks things up in a channel's stored messages. Each method blocks."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -14,7 +15,7 @@ from .records import Record, record_of
 from .tables import MessageRow
 
 CHAT = ~MessageRow.aside
-DISPUTABLE = Reason.inferred.name, Reason.named.name, Reason.unknown.name
+DISPUTABLE = Reason.inferred.name, Reason.named.name, Reason.guessed.name, Reason.unknown.name
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,11 @@ class History:
     def last_by(self, person: str, before: Post) -> Record | None:
         return next(iter(self._latest(before, 1, CHAT, MessageRow.person == person)), None)
 
-    def person_called(self, name: str, before: Post) -> str | None:
-        """Who last spoke under a name."""
+    def person_called(self, name: str, before: Post, members: Mapping[str, str]) -> str | None:
+        """The member who goes by a name now, or else who last spoke under it."""
+        for person, shown in members.items():
+            if name.casefold() in (person.casefold(), shown.casefold()):
+                return person
         named = or_(func.lower(MessageRow.speaker) == func.lower(name), MessageRow.person == name)
         return next((record.post.person for record in self._latest(before, 1, named)), None)
 

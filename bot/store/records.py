@@ -37,7 +37,9 @@ def record_of(row: Row, channel: Channel) -> Record:
         command=row["command"] and Command(row["command"], row["argument"]),
     )
     items = row["answer"].split("\n") if row["answer"] else ()
-    decision = row["reason"] and Decision(Reason[row["reason"]], items, row["responder"])
+    decision = row["reason"] and Decision(
+        Reason[row["reason"]], items, row["responder"], row["source"], row["score"]
+    )
     live, hindsight = _judgement(row, VERDICT), _judgement(row, HINDSIGHT)
     return Record(post, live, decision, hindsight, row["disputed"])
 
@@ -52,6 +54,8 @@ def decided_columns(record: Record) -> dict[str, Any]:
         "reason": decision.reason.name,
         "answer": answer,
         "responder": decision.responder,
+        "source": decision.source,
+        "score": decision.score,
         "command": None,
         "argument": None,
     }

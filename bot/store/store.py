@@ -21,6 +21,7 @@ from .database import claim, describe, open_database
 from .exports import ExportLog
 from .history import History
 from .intake import Intake, Received
+from .lessons import Lessons
 from .records import Record, channel_of, decided_columns, hindsight_columns, record_of
 from .tables import ChannelRow, CursorRow, MessageRow, MovementRow, RestraintRow
 from .worker import StoreWorker
@@ -37,6 +38,7 @@ class Store:
         sessions = sessionmaker(self.engine, expire_on_commit=False)
         self.transaction, self.run = sessions.begin, StoreWorker()
         self.history, self.exports = History(sessions), ExportLog(sessions)
+        self.lessons = Lessons(sessions)
 
     def close(self) -> None:
         self.engine.dispose()

@@ -116,6 +116,8 @@ class MessageRow(Base):
     reason: Mapped[str | None]  # of the decision; null until there is one
     answer: Mapped[str | None]
     responder: Mapped[str | None]
+    source: Mapped[str | None]
+    score: Mapped[float | None]
     disputed: Mapped[bool] = mapped_column(default=False)
 
     hindsight_addressee: Mapped[str | None]
@@ -193,6 +195,15 @@ class RestraintRow(Base):
     kind: Mapped[str] = mapped_column(primary_key=True)
     person: Mapped[str] = mapped_column(primary_key=True)  # empty for everyone
     until: Mapped[datetime | None]
+
+
+class LessonRow(Base):
+    __tablename__ = "lessons"
+
+    channel_id: Mapped[int] = mapped_column(ForeignKey("channels.id"), primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)  # the question's words
+    question: Mapped[str]
+    answer: Mapped[str]
 
 
 class CursorRow(Base):

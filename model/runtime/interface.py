@@ -52,5 +52,5 @@ class SentenceEncoder(Protocol):
     def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's ids, between the encoder's first and last special token."""
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        """Unit vectors, [len(texts), width]."""
+    def embed(self, texts: Sequence[str], most: int = ...) -> Floats:
+        """Unit vectors, [len(texts), width], from the first `most` tokens of each."""

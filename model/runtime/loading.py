@@ -21,28 +21,41 @@ class Loaded(NamedTuple):
 
 
 def load(file: WeightsFile, source: str, device: str, tuned: bool, scan: bool) -> Loaded:
+    if _suits_onnx(source, device, wanted=tuned and scan):
+        from .onnx.encoder import OnnxEncoder
+        from .onnx.models import OnnxModels, fits
+        from .onnx.reader import OnnxReader
+
+        if fits(file):
+            file.check_encoder(encoder := OnnxEncoder(source))
+            reader = OnnxReader(file, encoder) if file.has_reader else None
+            return Loaded(encoder, OnnxModels(file), reader)
+        logger.info("The tuned path does not cover these weights. Using PyTorch.")
+    return _in_torch(file, source, device, scan)
+
+
+def load_encoder(source: str, device: str) -> SentenceEncoder:
+    if _suits_onnx(source, device):
+        from .onnx.encoder import OnnxEncoder
+
+        return OnnxEncoder(source)
+    from .pytorch.encoder import Encoder
+
+    return Encoder(source, device)
+
+
+def _suits_onnx(source: str, device: str, wanted: bool = True) -> bool:
     if device not in ("auto", "cpu", "cuda"):
         raise RarmError(f'device "{device}" is unknown: use "auto", "cpu" or "cuda"')
-    on_cpu = device == "cpu" or (device == "auto" and not _has_gpu())
-    return (tuned and scan and on_cpu and _on_onnx(file, source)) or _in_torch(
-        file, source, device, scan
-    )
-
-
-def _on_onnx(file: WeightsFile, source: str) -> Loaded | None:
+    if not wanted or device == "cuda" or (device == "auto" and _has_gpu()):
+        return False
     from .onnx.bert import is_supported
-    from .onnx.encoder import OnnxEncoder
-    from .onnx.models import OnnxModels, fits
-    from .onnx.reader import OnnxReader
 
-    complete = not is_folder(source) or all(
-        Path(source, name).exists() for name in (WEIGHTS, "tokenizer.json")
-    )
-    if not (complete and fits(file) and is_supported(source)):
-        logger.info("The tuned path does not cover this encoder or these weights. Using PyTorch.")
-        return None
-    file.check_encoder(encoder := OnnxEncoder(source))
-    return Loaded(encoder, OnnxModels(file), OnnxReader(file, encoder) if file.has_reader else None)
+    files = (Path(source, name) for name in (WEIGHTS, "tokenizer.json"))
+    if (not is_folder(source) or all(map(Path.exists, files))) and is_supported(source):
+        return True
+    logger.info("The tuned path does not cover the encoder %s. Using PyTorch.", source)
+    return False
 
 
 def _in_torch(file: WeightsFile, source: str, device: str, scan: bool) -> Loaded:

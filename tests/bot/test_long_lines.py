@@ -17,8 +17,8 @@ from rarm.bot.export.wording import printable
 from rarm.bot.networks.irc.hearing import ACTION, RELAYED
 from rarm.bot.networks.irc.text import pack
 from rarm.bot.policy.privacy import without_nolog
-from rarm.bot.responders.faq import LEAD_IN
-from rarm.bot.responders.remote import THINKING
+from rarm.bot.responders import language_model, phrases
+from rarm.bot.responders.knowledge import words
 from rarm.bot.values import ME
 from rarm.model import Message
 from rarm.model.features.calls import without_call
@@ -45,6 +45,10 @@ def plugin_patterns():
                 yield eval(ast.unparse(node.value), {"re": re})
 
 
+def patterns_of(module):
+    return [value for value in vars(module).values() if isinstance(value, re.Pattern)]
+
+
 def read_everywhere(text):
     parser = LineParser()
     for speaker in "a", "b":
@@ -56,7 +60,8 @@ def read_everywhere(text):
     read_content({"msgtype": "m.text", "body": text, "formatted_body": text, "m.relates_to": reply})
     Pseudonyms({"a": "a"})._text(text)
     pack([with_formula_guard(printable(unhighlight(text, ["ab"])))], 400)
-    for pattern in LEAD_IN, THINKING, JSON_LINES:
+    words.quoted(text, text)
+    for pattern in *patterns_of(phrases), language_model.CITATION, JSON_LINES:
         pattern.findall(text)
     for pattern in ACTION, RELAYED, ELEMENT:
         pattern.match(text)

@@ -6,6 +6,7 @@ import pytest
 
 from rarm.bot.networks.events import Redacted
 from rarm.bot.responders import Answer
+from rarm.bot.schema.manners import BotConfig
 from support.offline import offline
 from support.records import HELP, stored_rows
 from support.running import table
@@ -121,6 +122,15 @@ async def test_an_order_holds_back_an_answer_that_is_under_way(waiting, order, r
     slow.release.set()
     await bot.settle()
     assert (decisions(bot)[0], len(bot.sent)) == (reason, 1)
+
+
+async def test_a_switch_to_observing_holds_back_an_answer_that_is_under_way(waiting):
+    bot, _, slow = waiting
+    current = bot.bot.current
+    current.config = current.config.model_copy(update={"bot": BotConfig(mode="observe")})
+    slow.release.set()
+    await bot.settle()
+    assert (decisions(bot), bot.sent) == (["observed"], [])
 
 
 async def test_a_question_that_is_erased_meanwhile_gets_no_answer(waiting):

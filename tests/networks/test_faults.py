@@ -84,14 +84,16 @@ async def test_sigterm_sends_the_waiting_answers_and_exits_0(tmp_path, ngircd, c
 
 
 async def test_a_failing_model_or_responder_costs_one_answer(bot, alice, monkeypatch):
-    encode = bot.tracker._encoder.embed
+    def poisoned(work):
+        def fail_on_poison(texts, *more):
+            if any("poison" in text for text in texts):
+                raise RuntimeError("a fault in the encoder")
+            return work(texts, *more)
 
-    def fail_on_poison(texts):
-        if any("poison" in text for text in texts):
-            raise RuntimeError("a fault in the encoder")
-        return encode(texts)
+        return fail_on_poison
 
-    monkeypatch.setattr(bot.tracker._encoder, "embed", fail_on_poison)
+    for owner, name in (bot.tracker, "_embed_lines"), (bot.tracker.encoder, "embed"):
+        monkeypatch.setattr(owner, name, poisoned(getattr(owner, name)))
     for text in "poison", "rarm: poison", QUESTION:
         await alice.say(text)
     assert (await bot.decision("poison")).reason == "unjudged"

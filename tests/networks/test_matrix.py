@@ -72,6 +72,16 @@ async def test_replies_mentions_and_pills_are_explicit(bot, alice, account):
     assert (await bot.decision("rarm: hello")).reason == "automated"
 
 
+async def test_tell_names_and_notifies_the_other_person(bot, alice, synapse, register):
+    amy = await register(synapse, "amy")
+    await amy.join(alice.room)
+    await bot.hears(amy, "hello")
+    await alice.say("rarm: tell amy about resetting passwords")
+    content = (await alice.next_reply()).source["content"]
+    assert content["body"] == "amy: Use the reset link on the login page."
+    assert content["m.mentions"] == {"user_ids": [amy.user_id]}
+
+
 async def test_a_thread_is_its_own_context_and_gets_the_answer(bot, alice):
     root = await alice.say("something about accounts")
     thread = relation(rel_type="m.thread", event_id=root)

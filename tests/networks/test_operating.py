@@ -37,13 +37,14 @@ async def test_check_passes_without_joining_and_names_each_fix(
     failures = [line for line in done.stdout.splitlines() if line.startswith("FAILED")]
     fixes = (
         "hf download",
+        "hf download",
         "check host and port",
         "SASL",
         "check rooms",
         "check url",
         "install its package",
     )
-    assert [fix in line for fix, line in zip(fixes, failures, strict=True)] == [True] * 6, failures
+    assert [fix in line for fix, line in zip(fixes, failures, strict=True)] == [True] * 7, failures
     assert done.returncode == 1
 
 

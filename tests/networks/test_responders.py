@@ -155,7 +155,7 @@ async def test_generated_text_is_marked_and_limited(configure, alice):
 async def test_the_manuals_own_responder_loads_through_its_entry_point(
     tmp_path, ngircd, channel, alice, monkeypatch
 ):
-    page = (Path(__file__).parents[2] / "docs/answers.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/responders.md").read_text("utf-8")
     (tmp_path / "dice.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
     (info := tmp_path / "dice-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: dice\nVersion: 1\n")

@@ -5,7 +5,6 @@ from contextlib import asynccontextmanager, closing
 from rarm.bot.app import Bot
 from rarm.bot.config import read_config
 from rarm.bot.operations.startup import Prepared
-from rarm.bot.responders.faq import read_faq
 from rarm.bot.store import Store
 from rarm.bot.values import ME
 from rarm.model.features.calls import find_call
@@ -13,7 +12,7 @@ from rarm.model.features.calls import find_call
 from .records import heard
 from .running import flat, irc_table, write_config
 
-PEOPLE = {ME: "rarm", "alice": "alice", "bob": "bob"}
+PEOPLE = {ME: "rarm", "alice": "alice", "bob": "bob", "amy": "amy"}
 
 
 class ListNetwork:
@@ -73,12 +72,9 @@ class OfflineBot:
 @asynccontextmanager
 async def offline(folder, tracker, *tables, responders=None, **files):
     config = read_config(write_config(folder, *tables, irc_table(1, "#help", name="net"), **files))
-    faq = read_faq(config.responder.faq, config.bot.prefix)
     with closing(Store(config.store)) as store:
         try:
-            yield OfflineBot(
-                Prepared(config, faq, responders or {}, store, [ListNetwork()]), tracker
-            )
+            yield OfflineBot(Prepared(config, responders or {}, store, [ListNetwork()]), tracker)
         finally:
             for channel in store.channels():
                 tracker.forget(f"{channel.id} ")

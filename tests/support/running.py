@@ -32,11 +32,13 @@ answer = "Write to support, and they will remove it."
 """
 
 
-def write_config(folder, *tables, faq=FAQ):
+def write_config(folder, *tables, faq=FAQ, responder=""):
     folder.mkdir(exist_ok=True)
     (folder / "faq.toml").write_text(faq, encoding="utf-8")
     path = folder / "bot.toml"
-    path.write_text("\n".join(['[responder]\nfaq = "faq.toml"', *tables]), encoding="utf-8")
+    path.write_text(
+        "\n".join(['[responder]\nfaq = "faq.toml"', responder, *tables]), encoding="utf-8"
+    )
     return path
 
 

@@ -1,6 +1,6 @@
 """The [[irc]] table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, Literal, Self
 
@@ -48,6 +48,10 @@ class IrcConfig(NetworkConfig):
     @property
     def address(self) -> tuple[str, int]:
         return self.host, self.port or (6697 if self.tls else 6667)
+
+    @property
+    def joins(self) -> Sequence[str]:
+        return self.channels
 
     @property
     def channel_tables(self) -> Mapping[str, ChannelConfig]:

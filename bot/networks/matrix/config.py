@@ -1,6 +1,6 @@
 """The [[matrix]] table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -26,6 +26,10 @@ class MatrixConfig(NetworkConfig):
     invites_from: list[Annotated[str, like(r"@\S+:\S+", "@alice:example.org")]] = []
     moderator_level: int = 50
     state_folder: RelativePath = Field(Path("matrix-state"), validate_default=True)
+
+    @property
+    def joins(self) -> Sequence[str]:
+        return self.rooms
 
     @property
     def channel_tables(self) -> Mapping[str, ChannelConfig]:

@@ -22,10 +22,12 @@ def notice(text: str) -> dict[str, Any]:
 
 
 def write_content(reply: Reply) -> dict[str, Any]:
-    """A notice, as a reply, in the asker's thread."""
+    """A notice, as a reply, in the asker's thread. It notifies only someone who did not ask."""
     if not reply.event_id:
         return notice("\n".join(reply.items))
     relation: dict[str, Any] = {"m.in_reply_to": {"event_id": reply.event_id}}
     if reply.thread:
         relation |= {"rel_type": "m.thread", "event_id": reply.thread, "is_falling_back": False}
-    return notice("\n".join(reply.items)) | {"m.relates_to": relation}
+    call = f"{reply.speaker}: " if reply.redirected else ""
+    content = notice(call + "\n".join(reply.items)) | {"m.relates_to": relation}
+    return content | {"m.mentions": {"user_ids": [reply.person]}} if reply.redirected else content

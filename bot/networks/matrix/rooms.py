@@ -119,7 +119,7 @@ class Room:
     def _called(self, sender: str, content: Content, replied_to: str | None) -> str | None:
         me: str = self.state.own_user_id
         if sender == me:
-            return replied_to
+            return next(iter(content.mentions), replied_to)
         if self.place.private:
             return me
         names = self._names()

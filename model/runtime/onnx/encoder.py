@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from ..encoder_files import MAX_TOKENS, WEIGHTS, encoder_file, unavailable
+from ..encoder_files import LONGEST_TOKENS, MAX_TOKENS, WEIGHTS, encoder_file, unavailable
 from ..interface import Floats
 from .bert import bert, read_config
 from .sessions import Workers, session
@@ -29,7 +29,7 @@ class OnnxEncoder:
         except Exception as error:  # these libraries share no class of error
             raise unavailable(source, error) from error
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._tokenizer.enable_truncation(LONGEST_TOKENS)
         self._workers = Workers()
 
     def tensor(self, name: str) -> Floats:
@@ -39,17 +39,18 @@ class OnnxEncoder:
             found = file.get_tensor(name if name in names else f"bert.{name}")
         return np.asarray(found, np.float32)
 
-    def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
-        return [self._tokenizer.encode(text).ids for text in texts]
+    def tokenise(self, texts: Sequence[str], most: int = MAX_TOKENS) -> list[list[int]]:
+        encoded = (self._tokenizer.encode(text).ids for text in texts)
+        return [ids[:-1][: most - 1] + ids[-1:] for ids in encoded]
 
     def embed_tokens(self, ids: NDArray[np.int64]) -> Floats:
         """From [B, L], the first layer's input: [B, L, width]."""
         embedded: Floats = self._words[ids] + self._positions[: ids.shape[1]]
         return embedded
 
-    def embed(self, texts: Sequence[str]) -> Floats:
+    def embed(self, texts: Sequence[str], most: int = MAX_TOKENS) -> Floats:
         """Texts of one length make a batch, so nothing is spent on padding."""
-        tokens = self.tokenise(texts)
+        tokens = self.tokenise(texts, most)
         by_length = defaultdict(list)
         for row, ids in enumerate(tokens):
             by_length[len(ids)].append(row)

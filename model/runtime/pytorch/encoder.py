@@ -19,6 +19,7 @@ from ..encoder_files import (
     announce_download,
     is_cached,
     is_folder,
+    pinned,
     unavailable,
 )
 from ..interface import Floats
@@ -42,27 +43,32 @@ class Encoder:
             announce_download(source)
             needed = WEIGHTS, "tokenizer_config.json"
             offline = is_folder(source) or all(is_cached(source, name) for name in needed)
-            self.tokenizer = AutoTokenizer.from_pretrained(source, local_files_only=offline)
-            self.transformer = AutoModel.from_pretrained(source, local_files_only=offline)
+            name, revision = pinned(source)["repo_id"], pinned(source)["revision"]
+            self.tokenizer = AutoTokenizer.from_pretrained(
+                name, revision=revision, local_files_only=offline
+            )
+            self.transformer = AutoModel.from_pretrained(
+                name, revision=revision, local_files_only=offline
+            )
         except Exception as error:  # transformers and its back ends share no error class
             raise unavailable(source, error) from error
         self.transformer.to(self.device).eval()
         self.width: int = self.transformer.config.hidden_size
 
-    def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+    def tokenise(self, texts: Sequence[str], most: int = MAX_TOKENS) -> list[list[int]]:
         with self._tokenising:  # the tokeniser refuses an empty list
-            found = self.tokenizer([*texts, ""], truncation=True, max_length=MAX_TOKENS)
+            found = self.tokenizer([*texts, ""], truncation=True, max_length=most)
         tokens: list[list[int]] = found["input_ids"][:-1]
         return tokens
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        return self.encode(texts).cpu().numpy()
+    def embed(self, texts: Sequence[str], most: int = MAX_TOKENS) -> Floats:
+        return self.encode(texts, most).cpu().numpy()
 
     @torch.no_grad()
-    def encode(self, texts: Sequence[str]) -> Tensor:
+    def encode(self, texts: Sequence[str], most: int = MAX_TOKENS) -> Tensor:
         """Unit vectors, [len(texts), width]. A GPU works in half precision."""
         vectors = torch.empty(len(texts), self.width, device=self.device)
-        tokens = self.tokenise(texts)
+        tokens = self.tokenise(texts, most)
         by_length = sorted(range(len(texts)), key=lambda row: len(tokens[row]))
         size, kind = BATCH_SIZES[self.device.type], self.device.type
         for start in track(range(0, len(texts), size), "Encoding"):

@@ -20,7 +20,14 @@ def everything(store):
         return repr([connection.execute(select(t)).all() for t in Base.metadata.sorted_tables])
 
 
-@pytest.mark.parametrize("text", ["[nolog] secret", " [NOLOG]: secret", "bob: [nolog] secret"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[nolog] secret",
+        " [NOLOG]: secret",
+        *(f"bob{mark} [nolog] secret" for mark in [*":,;>", " -"]),
+    ],
+)
 def test_a_nolog_line_is_not_kept_and_nor_is_its_answer(store, text):
     line = heard(text, called_person=ME, called_name="rarm")
     [unstored] = add(
@@ -33,7 +40,7 @@ def test_a_nolog_line_is_not_kept_and_nor_is_its_answer(store, text):
 def test_an_opt_out_holds_from_the_next_line_and_through_a_rename(store):
     before = heard("before")
     received = add(store, before, heard("!optout"), heard("secret"), heard("!whom"))
-    assert [record.text for record in received.off_record] == ["!optout", "!whom"]
+    assert [record.text for record in received.off_record] == ["!optout", "secret", "!whom"]
     add(store, happened("rename", "alice", other="ally", nick="ally"))
     add(store, heard("secret", "ally"), heard("secret", place=Place("#other")))
     add(store, heard("on another network"), network="other")

@@ -1,0 +1,75 @@
+"""Puts questions to a channel's responders with no network, for `rarm-bot ask`."""
+
+import logging
+from contextlib import closing
+from dataclasses import replace
+
+from rarm.model import RarmError
+from rarm.model.features.calls import find_call
+
+from ..config import Config
+from ..export.stored import is_called
+from ..responders import Question
+from ..responders.chain import Chain, Outcome
+from ..responders.kinds import build_responders
+from ..responders.knowledge.library import Library
+from ..responders.phrases import TELL
+from ..schema.manners import ChannelConfig
+from ..store import Store
+from ..store.database import exists, faults_explained
+from ..values import Lesson
+
+logger = logging.getLogger(__name__)
+
+
+class Trial:
+    def __init__(self, config: Config, channel: str | None, network: str | None) -> None:
+        network, channel, own = _find(config, channel, network)
+        self._question = Question(network=network, channel=channel, speaker="operator", text="")
+        self._names, self._sources = config.responders_in(own), config.sources_in(own)
+        self._lessons = _lessons(config, network, channel) if channel else []
+        self._nicks = {"rarm", *(irc.nick.casefold() for irc in config.irc)}
+        others = build_responders({n: r for n, r in config.responders.items() if n in self._names})
+        self._chain = Chain(Library(config), others)
+
+    async def ask(self, line: str) -> Outcome:
+        """Each line is a fresh call by name."""
+        call = find_call(line, self._nicks)
+        text = call.rest if call else line.strip()
+        if not text:
+            return Outcome()
+        told = TELL.fullmatch(text)
+        question = replace(self._question, text=told[2] if told else text)
+        outcome = await self._chain.ask(self._names, question, self._sources, self._lessons)
+        return outcome.on_a_topic() if told else outcome
+
+
+def _find(
+    config: Config, channel: str | None, network: str | None
+) -> tuple[str, str | None, ChannelConfig]:
+    """Without a channel, the general settings hold, as in a private message."""
+    if channel is None:
+        return network or next((table.name for table in config.networks), ""), None, ChannelConfig()
+    joined = [(table, name) for table in config.networks for name in table.joins]
+    found = [
+        (t, n) for t, n in joined if n.lower() == channel.lower() and network in (None, t.name)
+    ]
+    if len(found) != 1:
+        known = ", ".join(f"{name} on {table.name}" for table, name in found or joined) or "none"
+        problem = "is on several networks: add --network" if found else "is not in the config"
+        raise RarmError(f"--channel {channel} {problem} (it has {known})")
+    [(table, name)] = found
+    tables = {own_name.lower(): own for own_name, own in table.channel_tables.items()}
+    return table.name, name, tables.get(name.lower(), ChannelConfig())
+
+
+def _lessons(config: Config, network: str, name: str) -> list[Lesson]:
+    if not exists(config.store):
+        return []
+    try:
+        with closing(Store(config.store, create=False)) as store, faults_explained():
+            channels = (c for c in store.channels() if c.network == network and is_called(c, name))
+            return [lesson for channel in channels for lesson in store.lessons.of(channel)]
+    except RarmError as error:
+        logger.warning("Going on without what was learnt: %s", error)
+        return []

@@ -1,0 +1,72 @@
+"""Builds the responders that a config names, besides the FAQ."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+
+from rarm.model import RarmError
+
+from ..config import ResponderConfig
+from . import Answer, Question, Responder
+
+ENTRY_POINTS = "rarm.responders"
+GENERATED = "[AI] "
+
+
+@dataclass(frozen=True)
+class Limited:
+    """Holds a responder to its time and length, and marks what it generates."""
+
+    responder: Responder
+    config: ResponderConfig
+
+    async def answer(self, question: Question) -> Answer | None:
+        seconds = self.config.timeout_seconds
+        try:
+            answer = await asyncio.wait_for(self.responder.answer(question), seconds)
+        except TimeoutError:
+            raise RarmError(f"no answer in {seconds:g} s: raise timeout_seconds") from None
+        if answer is None or not (text := answer.text.strip()):
+            return None
+        if answer.generated:  # on one line, so that no part goes unmarked
+            text = GENERATED + " ".join(text.split())
+        return Answer(
+            _shortened(text, self.config.max_characters), answer.generated, answer.passage
+        )
+
+
+def build_responders(configs: Mapping[str, ResponderConfig]) -> dict[str, Responder]:
+    responders: dict[str, Responder] = {}
+    for name, config in configs.items():
+        try:
+            responders[name] = Limited(_build(config), config)
+        except RarmError as error:
+            raise RarmError(f"responders.{name}.{error}") from None
+    return responders
+
+
+def _build(config: ResponderConfig) -> Responder:
+    if config.kind in ("openai", "webhook"):
+        from .language_model import OpenAiResponder  # slow to import
+        from .webhook import WebhookResponder
+
+        return OpenAiResponder(config) if config.kind == "openai" else WebhookResponder(config)
+    installed = entry_points(group=ENTRY_POINTS)
+    if config.kind not in installed.names:
+        kinds = ", ".join(["openai", "webhook", *sorted(installed.names)])
+        raise RarmError(
+            f"kind: {config.kind} is unknown: install its package, or use one of {kinds}"
+        )
+    try:
+        responder: Responder = installed[config.kind].load()(**config.options)
+    except Exception as error:
+        raise RarmError(f"options: {config.kind} did not start: {error!r}") from None
+    return responder
+
+
+def _shortened(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    head = text[: most - 1]
+    return f"{head.rpartition(' ')[0] if ' ' in head[most // 2 :] else head}…"

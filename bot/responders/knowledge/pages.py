@@ -1,0 +1,106 @@
+"""Reads a folder of docs. Each page's passages and vectors are cached until the page changes."""
+
+import json
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from rarm.model import RarmError
+from rarm.model.files import replacing
+from rarm.model.logs.files import open_text, repaired
+from rarm.model.progress import track
+from rarm.model.runtime.interface import Floats
+
+from .markup import READERS
+from .matching import Embed
+from .passages import Passage, passages
+
+logger = logging.getLogger(__name__)
+
+CACHE_VERSION = 1  # raise it when passages are cut or encoded differently
+MAX_PAGE_BYTES = 1_000_000
+NO_DOCS = re.compile(
+    r"\..*|node_modules|_build|site-packages|(requirements.*|CMakeLists|robots)\.txt"
+)
+
+
+@dataclass(frozen=True)
+class Page:
+    path: str  # within the folder
+    passages: list[Passage]
+    vectors: Floats  # of each passage, and then of each section's heading
+
+
+def read_pages(folder: Path, embed: Embed) -> list[Page]:
+    cache = user_cache_path("rarm-bot") / "docs" / _digest(str(folder.resolve()))
+    encoder, pages, used = embed(["which encoder"]).round(2).tobytes(), [], set()
+    for path in track(list(_page_files(folder)), f"Indexing {folder.name}"):
+        try:
+            with open_text(path) as file:
+                text = repaired(file.read()).replace("\r\n", "\n").replace("\r", "\n")
+        except OSError as error:
+            raise RarmError(f"docs: cannot read {path}: {error.strerror}") from None
+        used.add(cached := cache / _digest(CACHE_VERSION, encoder, path.name, text))
+        if not (indexed := _load(cached)):
+            _save(cached, *(indexed := _index(path, text, embed)))
+        pages.append(Page(path.relative_to(folder).as_posix(), *indexed))
+    with suppress(OSError):
+        for stale in set(cache.iterdir()) - used:
+            stale.unlink()
+    if not any(page.passages for page in pages):
+        raise RarmError(f"docs: {folder} holds no page with text: they end in {', '.join(READERS)}")
+    if not cache.exists():
+        logger.warning(
+            "Cannot keep the index in %s: set XDG_CACHE_HOME to a writable folder", cache
+        )
+    return pages
+
+
+def _page_files(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.rglob("*")):
+        hidden = any(map(NO_DOCS.fullmatch, path.relative_to(folder).parts))
+        if path.suffix.lower() in READERS and not hidden and path.is_file():
+            if path.stat().st_size <= MAX_PAGE_BYTES:
+                yield path
+            else:
+                logger.warning(
+                    "Left out %s: a page can have at most %d bytes", path, MAX_PAGE_BYTES
+                )
+
+
+def _index(path: Path, text: str, embed: Embed) -> tuple[list[Passage], Floats]:
+    try:
+        found = list(passages(path.stem, READERS[path.suffix.lower()](text)))
+    except Exception as error:  # the parsers have no one class of error
+        logger.warning("Left out %s: it cannot be parsed (%s)", path, type(error).__name__)
+        found = []
+    texts = [f"{passage.topic}: {passage.core}" for passage in found]
+    headings = [passage.topic for passage in found if passage.opens_section]
+    return found, embed(texts + headings).astype(np.float16).astype(np.float32)  # as it is cached
+
+
+def _load(cached: Path) -> tuple[list[Passage], Floats] | None:
+    with suppress(OSError, SafetensorError), safe_open(cached, "np") as file:
+        found = [Passage(**fields) for fields in json.loads(file.metadata()["passages"])]
+        return found, file.get_tensor("vectors").astype(np.float32)
+    return None
+
+
+def _save(cached: Path, found: list[Passage], vectors: Floats) -> None:
+    about = {"passages": json.dumps(list(map(asdict, found)))}
+    with suppress(OSError, SafetensorError), replacing(cached) as partial:
+        cached.parent.mkdir(0o700, parents=True, exist_ok=True)
+        save_file({"vectors": vectors.astype(np.float16)}, str(partial), about)
+
+
+def _digest(*parts: object) -> str:
+    return sha256(repr(parts).encode()).hexdigest()[:32]

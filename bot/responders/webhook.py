@@ -1,0 +1,23 @@
+"""A responder that posts each question to an address."""
+
+from dataclasses import asdict
+
+from rarm.model import RarmError
+
+from ..config import ResponderConfig
+from . import Answer, Question
+from .http import post
+
+
+class WebhookResponder:
+    def __init__(self, config: ResponderConfig) -> None:
+        self.url, self._token = config.url or "", config.secret("token")
+
+    async def answer(self, question: Question) -> Answer | None:
+        body = {key: x for key, x in asdict(question).items() if x or key != "passages"}
+        match await post(self.url, self._token, body):
+            case {"text": str(text), **rest}:
+                return Answer(text, generated=bool(rest.get("generated")))
+            case None | {"text": None}:
+                return None
+        raise RarmError('the response should be {"text": "..."}, or status 204 for no answer')

@@ -1,0 +1,131 @@
+"""A folder of docs as a source of answers."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rarm.bot.responders.knowledge.markup import READERS
+from rarm.bot.responders.knowledge.pages import read_pages
+from rarm.bot.responders.knowledge.passages import LONGEST, passages
+from rarm.model import RarmError
+from support.manual import PAGES, write_manual
+
+
+class Counting:
+    def __init__(self, tracker):
+        self.tracker, self.texts = tracker, []
+
+    def __call__(self, texts):
+        self.texts += texts
+        return self.tracker.embed(texts)
+
+
+def texts(pages):
+    return {
+        page.path: [(p.headings[-1], p.anchor, p.text) for p in page.passages] for page in pages
+    }
+
+
+def test_each_kind_of_page_becomes_plain_passages(tmp_path, tracker):
+    found = texts(read_pages(write_manual(tmp_path / "docs"), tracker.embed))
+    assert found["install.md"][1] == (
+        "On Windows",
+        "on-windows",
+        "Install Lumen on Windows by running setup.exe from the download page.",
+    )
+    [(heading, anchor, text)] = found["guide/raw files.rst"]
+    assert (heading, anchor) == ("Supported cameras", "supported-cameras")
+    assert text.endswith(
+        "See profiles too. --no-lens · Turns off the correction of lens distortion."
+    )
+    assert [p[0] for p in found["TROUBLE.TXT"]] == ["The window stays black", "Library problems"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
+)
+def test_however_the_pages_were_saved(tmp_path, tracker, encoding, newline):
+    clean = texts(read_pages(folder := write_manual(tmp_path / "docs"), tracker.embed))
+    for name, text in PAGES.items():
+        (folder / name).write_text(text, encoding, newline=newline)
+    assert texts(read_pages(folder, tracker.embed)) == clean
+
+
+def test_only_a_changed_page_is_encoded_again_and_a_damaged_cache_is_made_anew(tmp_path, tracker):
+    first = read_pages(folder := write_manual(tmp_path / "docs"), tracker.embed)
+    (folder / "install.md").write_text("# New\n\nJust this.")
+    again = read_pages(folder, embed := Counting(tracker))
+    assert embed.texts[1:] == ["install / New: Just this.", "install / New"]
+    assert (again[0].vectors == first[0].vectors).all()
+    cached = [path for path in Path(os.environ["XDG_CACHE_HOME"]).rglob("*") if path.is_file()]
+    assert len(cached) == len(PAGES)
+    cached[0].write_bytes(b"damaged")
+    assert texts(read_pages(folder, tracker.embed)) == texts(again)
+
+
+def test_code_rows_tabs_and_repeated_headings():
+    page = """# Setup
+## Linux
+Add `backup ~`.
+
+=== "Brew"
+
+    ```
+    # first
+    brew install it
+    ```
+
+| name | use |
+|---|---|
+| A | one |
+| B | two |
+# Removal {#remove}
+Stop it.
+## Linux
+Purge it.
+"""
+    assert [(p.topic, p.anchor, p.text) for p in passages("a", READERS[".md"](page))] == [
+        (
+            "Setup / Linux",
+            "linux",
+            "Add `backup ~`. Brew: `# first` `brew install it` A: one · B: two",
+        ),
+        ("a / Removal", "remove", "Stop it."),
+        ("Removal / Linux", "linux-1", "Purge it."),
+    ]
+
+
+def test_in_plain_text_a_short_answer_is_no_heading():
+    page = "Notes\n\nText.\n\nDONATING\n\nDonate at the desk\n\nCONTACT\n\nWrite to us"
+    found = [(p.headings[-1], p.text) for p in passages("a", READERS[".txt"](page))]
+    assert found[1:] == [("DONATING", "Donate at the desk"), ("CONTACT", "Write to us")]
+
+
+def test_a_page_cannot_pull_in_another_file(tmp_path):
+    (secret := tmp_path / "secret").write_text("hunter2")
+    page = f"Text.\n\n.. include:: {secret}\n\n.. raw:: html\n   :file: {secret}\n"
+    assert [passage.text for passage in passages("a", READERS[".rst"](page))] == ["Text."]
+
+
+def test_a_folder_without_pages_is_refused(tmp_path, tracker):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / ".git/notes.md").write_text("Hidden.")
+    with pytest.raises(RarmError, match=r"holds no page with text: they end in \.md"):
+        read_pages(tmp_path, tracker.embed)
+
+
+PIECES = ["# ", "\n", "\n\n", "word " * 40, "x" * 500, "End. ", "```", "| a | b |", "- ", "===\n"]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(
+    st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=20),
+    st.sampled_from(list(READERS)),
+)
+def test_no_passage_is_too_long_or_leaves_out_its_core(pieces, ending):
+    for passage in passages("page", READERS[ending]("".join(pieces))):
+        assert 0 < len(passage.text) <= LONGEST
+        assert passage.core in passage.text
