@@ -11,6 +11,8 @@ from .message import Basis, Message, Verdict
 from .runtime.weights_file import Seat
 from .scores import Addressees, Reading, Scores
 
+# Real rooms have small talk too. Short of this, such a line is silenced but keeps its addressee.
+PLAINLY_NOISE = 0.95
 REMEMBERED_LINES = 1000  # how far back a platform's reply can still join its conversation
 
 
@@ -52,8 +54,8 @@ def choose(line: Line, scores: Scores, standards: Standards) -> Choice:
     if best is None:
         return Choice(None, "room", beliefs[best], False)
     # The reader has had the last word on a line for the bot.
-    noise = 0 if reading and best == line.bot else _noise(scores, standards)
-    if noise > 0.5:
+    in_domain, noise = (0, 0) if reading and best == line.bot else _noise(scores, standards)
+    if in_domain > 0.5 or noise > PLAINLY_NOISE:
         return Choice(None, "noise", noise, False)
     confidence = round(beliefs[best] * (1 - noise), 4)  # as it is shown and stored
     return Choice(best, "inferred", confidence, confidence >= standards.threshold)
@@ -72,10 +74,11 @@ def _revised(beliefs: Addressees, bot: str | None, for_bot: float) -> Addressees
     return {name: share * p for name, p in others.items()} | {bot: for_bot}
 
 
-def _noise(scores: Scores, standards: Standards) -> float:
+def _noise(scores: Scores, standards: Standards) -> tuple[float, float]:
+    """The probability of in-domain noise, and of either kind."""
     kinds = zip(scores.noise_log_odds, standards.noise_offsets or (), strict=False)
-    odds = sum(math.exp(min(log_odds + offset, 30)) for log_odds, offset in kinds)
-    return odds / (1 + odds)
+    odds = [math.exp(min(log_odds + offset, 30)) for log_odds, offset in kinds]
+    return sum(odds[:1]) / (1 + sum(odds)), sum(odds) / (1 + sum(odds))
 
 
 class Decider:

@@ -5,7 +5,7 @@ SCRIPT = [
     ("mira", "dev: which wifi card is it?"),
     ("ada", "rarm: what can you do?"),
     ("dev", "an intel ax200, on the stock kernel"),
-    ("ada", "nice. do I have to say your name every time?"),
+    ("ada", "nice. do I need to mention you on each line?"),
     ("mira", "try reloading iwlwifi after it wakes up"),
     ("ada", "and how long do you keep my messages?"),
     ("dev", "that did it, thanks!"),

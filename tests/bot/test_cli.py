@@ -24,7 +24,7 @@ def test_the_demo_plays_without_a_terminal(tmp_path):
     done = rarm_bot("demo", cwd=tmp_path, stdin=subprocess.DEVNULL)
     assert done.returncode == 0, done.stderr
     lines = [line.strip() for line in done.stdout.splitlines()]
-    follow_up = next(n for n, line in enumerate(lines) if "say your name every time" in line)
+    follow_up = next(n for n, line in enumerate(lines) if "mention you on each line" in line)
     assert "→ rarm (inferred" in lines[follow_up]
     assert lines[follow_up + 1].startswith("<rarm> ada: ")
     assert not any("/nick newname" in line for line in lines)  # tom asks mira, not the bot

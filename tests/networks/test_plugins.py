@@ -65,7 +65,7 @@ async def test_limnoria_guesses_draw_no_complaint_and_have_no_rights(
         "thanks, that is the number I wanted",
         "config supybot.reply.withNickPrefix False",
         "calc",
-        "quit",
+        "quit and then start again please",
     )
     for guess in guesses:
         await boss.say("limbot: calc 2 + 2")
@@ -112,7 +112,7 @@ async def test_maubot(synapse, register, service):
         assert "settings page" in await alice.answer()
         await alice.say("echo that helps, thanks")
         assert await alice.answer() == "that helps, thanks"
-        await alice.say("ban bob")
+        await alice.say("ban bob for me, and how do I undo that later?")
         await alice.say("!whom 1")
         assert " (inferred" in await alice.answer()
 

@@ -98,7 +98,11 @@ class Server:
         while self.processes:
             process = self.processes.pop()
             process.send_signal(self.stop_signal)
-            process.wait(30)
+            try:
+                process.wait(30)
+            except subprocess.TimeoutExpired:  # maubot can hang as it shuts down
+                process.kill()
+                process.wait()
 
     def restart(self):
         self.stop()
