@@ -54,7 +54,7 @@ RARM = Schedule(steps=2400, learning_rate=4e-3, weight_decay=0.2)
 READER = Schedule(steps=2300, learning_rate=1.2e-4, weight_decay=0.05)
 DRILLING = Schedule(steps=350, learning_rate=4e-5, weight_decay=0.05)
 FINE_TUNING = Schedule(steps=200, learning_rate=3e-4)
-READER_FINE_TUNING = Schedule(steps=60, learning_rate=3e-5)
+READER_FINE_TUNING = Schedule(steps=60, learning_rate=5e-5)
 
 
 class Trainer:
@@ -189,7 +189,7 @@ class Trainer:
         models, embed = TorchModels(weights.w2w, None), self.embedder(weights.table)
         if not (new := examples(self._sittings(own, models, embed)[0])):
             raise RarmError("the scenes hold no unmarked line that might be for the bot")
-        old = examples(self._sittings(self._some(training_scenes()), models, embed)[0])
+        old = examples(self._sittings(training_scenes()[::8], models, embed)[0])
         self._fit_reader("reader-tuning", weights.reader, [(new, 1), (old, 1)], READER_FINE_TUNING)
 
     def _weights(self, file: WeightsFile) -> Weights:

@@ -14,7 +14,7 @@ from rarm.model import RarmError, Tracker
 from rarm.model.logs.labels import read_labelled_folder
 from rarm.model.papers import experiments
 from rarm.model.papers.results import results
-from rarm.model.rarm.cells import NOISE
+from rarm.model.rarm.cells import KINDS, NOISE
 from rarm.model.rarm.live import OTHER_WORLD
 from rarm.model.runtime.pytorch.encoder import Encoder
 from rarm.model.runtime.pytorch.weights import Weights
@@ -80,7 +80,7 @@ def test_training_learns_from_scratch(corpus, tmp_path):
 
 def test_the_live_rarm_learns_to_tell_noise_from_clean_lines(corpus, encoder, tmp_path):
     trainer, shipped = (
-        Trainer(encoder, tmp_path, effort=0.03),
+        Trainer(encoder, tmp_path, effort=0.08),
         Weights.of(WeightsFile.read(SHIPPED), encoder),
     )
     material = Material(corpus, trainer.embedder(shipped.table))
@@ -88,10 +88,10 @@ def test_the_live_rarm_learns_to_tell_noise_from_clean_lines(corpus, encoder, tm
     unseen = [labelled_stretch(log, material.embed) for log in corpus.replies("dev")]
     noise = NoiseData(unseen, material.small_talk, [], [])
     batch = noise.draw_batch(Random(0), shipped.w2w.rarity)
-    vetoed = rarm.noise_log_odds(batch.queries).logsumexp(1) > 0
+    odds = rarm.noise_log_odds(batch.queries).logsumexp(1)
     clean = (batch.classes != NOISE) & (batch.classes != OTHER_WORLD)
-    assert vetoed[clean].float().mean() < 0.5
-    assert vetoed[batch.classes == OTHER_WORLD].float().mean() > 0.8
+    assert (odds[clean] > 0).float().mean() < 0.5
+    assert (odds[batch.classes == OTHER_WORLD] > 0).float().mean() > 0.8
 
 
 def test_an_operators_scenes_teach_the_reader(tmp_path):
@@ -105,7 +105,7 @@ def test_an_operators_scenes_teach_the_reader(tmp_path):
         )
     )
     tuned = tmp_path / "tuned.safetensors"
-    options = "--work", tmp_path, "--effort", 0.15, "--output", tuned
+    options = "--work", tmp_path, "--effort", 0.4, "--output", tuned
     done = rarm_bot("train", "--scenes", scenes, *options)
     assert done.returncode == 0, done.stderr
     before, after = (
@@ -140,14 +140,15 @@ def test_every_stage_runs_in_mixed_precision(corpus, tmp_path, monkeypatch, devi
     assert all(parameter.isfinite().all() for model in models for parameter in model.parameters())
 
 
-def test_both_paper_presets_train_and_evaluate(corpus, encoder, tmp_path):
+def test_both_paper_presets_train_and_evaluate(corpus, encoder, tmp_path, monkeypatch):
+    monkeypatch.setitem(KINDS, "in-domain", 0)  # the made-up chat is too alike to tell that kind
     experiments.train("w2w-5", corpus, encoder, tmp_path, seed=0, effort=0.04)
-    experiments.train("rarm-5", corpus, encoder, tmp_path, seed=0, effort=0.1)
+    experiments.train("rarm-5", corpus, encoder, tmp_path, seed=0, effort=0.05)
     rows = json.loads(json.dumps(list(results(corpus, "dev", tmp_path, "cpu"))))
     preceding, _, w2w, rarm = rows
     assert w2w["p@1"] > preceding["p@1"] + 5
     assert rarm["out-of-domain"] > 90
-    assert rarm["clean"] > 5  # always saying "noise" gets 0 here, and the other two kinds right
+    assert rarm["clean"] > 20  # always saying "noise" gets 0
     assert rarm["codes used"] > 1
 
 
