@@ -112,7 +112,7 @@ async def test_maubot(synapse, register, service):
         assert "settings page" in await alice.answer()
         await alice.say("echo that helps, thanks")
         assert await alice.answer() == "that helps, thanks"
-        await alice.say("ban bob for me, and how do I undo that later?")
+        await alice.say("ban bob for me, and tell me how to undo that later")
         await alice.say("!whom 1")
         assert " (inferred" in await alice.answer()
 
