@@ -105,7 +105,7 @@ def test_an_operators_scenes_teach_the_reader(tmp_path):
         )
     )
     tuned = tmp_path / "tuned.safetensors"
-    options = "--work", tmp_path, "--effort", 0.4, "--output", tuned
+    options = "--work", tmp_path, "--output", tuned
     done = rarm_bot("train", "--scenes", scenes, *options)
     assert done.returncode == 0, done.stderr
     before, after = (
