@@ -22,6 +22,7 @@ from .judging.live import Judge
 from .networks.events import Event
 from .networks.interface import Network
 from .operations.jobs import Jobs
+from .operations.lateness import LateCalls
 from .operations.newcomers import Newcomers
 from .operations.startup import Prepared
 from .pipeline import Pipeline
@@ -53,6 +54,7 @@ class Bot:
         commands = Commands(
             current,
             store,
+            self.jobs.eraser,
             restraints,
             members=self._members,
             start_export=lambda post, since: self.background.start(
@@ -68,10 +70,10 @@ class Bot:
             commands=commands,
             responders=self.responders,
             background=self.background,
-            finish_erasures=self.jobs.finish_erasures,
-            send=lambda network, reply: networks[network].send(reply),
+            send=lambda network, dispatch: networks[network].send(dispatch),
         )
         self._newcomers = Newcomers(current)
+        self.pipeline.listeners.append(LateCalls().note)
         self._stopping = asyncio.Event()
         self._heard = asyncio.Event()
         self._turn = asyncio.Lock()
@@ -85,8 +87,9 @@ class Bot:
             if (address := self.current.config.monitoring).port:
                 from .operations.monitoring import Monitoring  # slow to import
 
+                stages = {"intake": self.pipeline.intake, "judging": self.pipeline.judge.pulse}
                 monitoring = Monitoring(
-                    self._by_name, self.store.run, self.backlog, self.background
+                    self._by_name, self.store.run, self.backlog, self.background, stages
                 )
                 self.pipeline.listeners.append(monitoring.count)
                 await stack.enter_async_context(monitoring.serving(address.host, address.port))
@@ -97,9 +100,9 @@ class Bot:
     async def settle(self) -> None:
         """Return once what has been heard is decided, and the answers are sent."""
         await self._catch_up()
-        if self.background.tasks:
-            await asyncio.wait(self.background.tasks)
+        await self.background.wait()
         await asyncio.gather(*(network.drain() for network in self.networks))
+        await self.background.wait()
         await self._catch_up()
 
     async def reload(self, path: Path) -> None:

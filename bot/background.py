@@ -15,6 +15,10 @@ class Background:
         self.tasks.add(task := asyncio.create_task(work))
         task.add_done_callback(self._finished)
 
+    async def wait(self) -> None:
+        if self.tasks:
+            await asyncio.wait(self.tasks)
+
     def _finished(self, task: asyncio.Task[None]) -> None:
         self.tasks.discard(task)
         if not task.cancelled() and task.exception():

@@ -1,24 +1,32 @@
 """The path of one message: it is heard, stored, judged, decided on, answered and sent."""
 
+import logging
 from asyncio import Lock
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from weakref import WeakValueDictionary
+
+from rarm.model import RarmError
 
 from .background import Background
 from .commands import Commands, find_commands
 from .config.current import CurrentConfig
 from .judging.backlog import Backlog
 from .judging.live import Judge
-from .networks.events import Event, Reply
+from .networks.events import Dispatch, Event, Reply
+from .networks.limits import bounded
 from .policy.conduct import Conduct
 from .policy.gate import Decision, Found, Situation, decide
 from .policy.reasons import Reason
+from .pulse import Pulse
 from .responders.asking import Responders
 from .store import Record, Store
 from .store.intake import Received
 from .values import Judgement, Post
+
+logger = logging.getLogger(__name__)
 
 MAX_UNDER_WAY = 200
 
@@ -33,25 +41,53 @@ class Pipeline:
     commands: Commands
     responders: Responders
     background: Background
-    finish_erasures: Callable[[], Awaitable[None]]
-    send: Callable[[str, Reply], None]  # on the network of that name
+    send: Callable[[str, Dispatch], None]  # on the network of that name
     listeners: list[Callable[[Record], None]] = field(default_factory=list)
+    intake: Pulse = field(default_factory=Pulse)
     _turns: WeakValueDictionary[tuple[int, str], Lock] = field(default_factory=WeakValueDictionary)
 
     async def hear(self, network: str, events: Sequence[Event], cursor: str | None) -> Received:
         """1. Hear, and 2. store. From here on, a message waits in the backlog."""
-        commands = find_commands(events, self.current.config.bot.prefix)
-        received = await self.store.run(self.store.add, network, events, cursor, commands)
-        self.judge.reread(received.rewritten)
-        if received.forgot:
-            await self.finish_erasures()  # before the reply says "erased"
+        try:
+            with self.intake.working():
+                events = list(map(bounded, events))
+                commands = find_commands(events, self.current.config.bot.prefix)
+                received = await self.store.run(self.store.add, network, events, cursor, commands)
+        except RarmError:
+            raise
+        except Exception:
+            return await self._hear_singly(network, events, cursor)
+        if events:
+            self.intake.note(succeeded=True)
         self.backlog.off_record.extend(filter(self.judge.may_call_the_bot, received.off_record))
         return received
+
+    async def _hear_singly(
+        self, network: str, events: Sequence[Event], cursor: str | None
+    ) -> Received:
+        """So that only the line at fault is lost."""
+        if len(events) + bool(cursor) <= 1:
+            logger.exception("%s: passed over a line that cannot be stored", network)
+            self.intake.note(succeeded=False)
+            return Received()
+        each = [await self.hear(network, [event], None) for event in events]
+        await self.hear(network, [], cursor)
+        return Received(newcomers=[new for received in each for new in received.newcomers])
 
     async def catch_up(self) -> None:
         """3. Judge all that waits."""
         async for posts in self.backlog.batches():
-            await self._decide(posts, await self.judge.judge(posts))
+            try:
+                with self.judge.pulse.working():
+                    await self._decide(posts, await self.judge.judge(posts))
+            except RarmError:
+                raise
+            except Exception:
+                if self.backlog.slow_down(posts):
+                    continue
+                logger.exception("Passed over message %s, which cannot be decided", posts[0].id)
+                self.judge.pulse.note(succeeded=False)
+                await self.store.run(self.store.replace_reason, posts, None, Reason.unjudged)
 
     async def _decide(self, posts: Sequence[Post], judged: Sequence[Judgement | None]) -> None:
         """4. Decide. Most posts end here, in silence."""
@@ -72,28 +108,35 @@ class Pipeline:
         await self._conclude(silent)
 
     async def _answer(self, post: Post, judgement: Judgement, situation: Situation) -> None:
-        """5. Answer. Commands and the FAQ do so at once, and other responders in the background."""
+        """5. Answer. Most commands and the FAQ do so at once, and the rest in the background."""
         self.conduct.take_up(post)
-        if post.command:
-            found = await self.commands.run(post, post.command)
-        elif self.responders.may_be_slow(post) and len(self.background.tasks) < MAX_UNDER_WAY:
+        if self._goes_to_background(post):
             self.conduct.note(post, unfinished := decide(post, judgement, situation))
             await self._save([Record(post, judgement, unfinished)])
             self.background.start(self._answer_later(post, judgement, situation))
             return
-        else:
-            found = await self.responders.ask(post, judgement, only_faq=True)
+        found = await self._find(post, judgement, only_faq=True)
         decision = self._decide_again(post, judgement, situation, found)
         self.conduct.note(post, decision)
         await self._send(post, judgement, decision)
 
+    def _goes_to_background(self, post: Post) -> bool:
+        if post.command:
+            return self.commands.may_be_slow(post.command)
+        return self.responders.may_be_slow(post) and len(self.background.tasks) < MAX_UNDER_WAY
+
     async def _answer_later(self, post: Post, judgement: Judgement, situation: Situation) -> None:
         """One person's questions take turns, so that their answers keep their order."""
         async with self._turns.setdefault((post.channel.id, post.person), Lock()):
-            found = await self.responders.ask(post, judgement, only_faq=False)
-            if await self.store.run(self.store.history.still_holds, post):
+            if await self.store.run(self.store.may_answer, post):
+                found = await self._find(post, judgement, only_faq=False)
                 decision = self._decide_again(post, judgement, situation, found)
                 await self._send(post, judgement, decision)
+
+    async def _find(self, post: Post, judgement: Judgement, only_faq: bool) -> Found:
+        if post.command:
+            return await self.commands.run(post, post.command)
+        return await self.responders.ask(post, judgement, only_faq)
 
     def _decide_again(
         self, post: Post, judgement: Judgement, situation: Situation, found: Found
@@ -104,16 +147,37 @@ class Pipeline:
 
     async def _send(self, post: Post, judgement: Judgement, decision: Decision) -> None:
         """6. Send. The decision is stored first, so that a crash cannot repeat an answer."""
-        await self._conclude([Record(post, judgement, decision)])
-        if decision.speaks:
-            self.send(post.channel.network, Reply.to(post, decision.items, decision.recipient))
+        record = Record(post, judgement, decision)
+        if not decision.speaks:
+            await self._conclude([record])
+            return
+        unsent = replace(record, decision=decision.until_sent())
+        await self._save([unsent])
+
+        async def finish(sent: bool) -> None:
+            if sent and post.id:
+                await self.store.run(
+                    self.store.replace_reason, [post], Reason.unsent, decision.reason
+                )
+            self._tell([record if sent else unsent])
+
+        dispatch = Dispatch(
+            Reply.to(post, decision.items, decision.recipient),
+            patience_seconds=self.current.manners(post.channel).stale_seconds,
+            still_wanted=partial(self.store.run, self.store.may_answer, post),
+            done=lambda sent: self.background.start(finish(sent)),
+        )
+        self.send(post.channel.network, dispatch)
 
     async def _conclude(self, records: Sequence[Record]) -> None:
         if records:
             await self._save(records)
-        for record in records:
-            for listener in self.listeners:
-                listener(record)
+            self._tell(records)
 
     async def _save(self, records: Sequence[Record]) -> None:
         await self.store.run(self.store.save, records, self.conduct.restraints.take_unsaved())
+
+    def _tell(self, records: Sequence[Record]) -> None:
+        for record in records:
+            for listener in self.listeners:
+                listener(record)

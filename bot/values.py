@@ -1,6 +1,6 @@
 """The frozen values that every step shares. docs/architecture.md has the glossary."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from rarm.model.message import Basis
@@ -19,10 +19,11 @@ class Place:
 
 @dataclass(frozen=True, kw_only=True)
 class Channel(Place):
-    """A place that the store knows."""
+    """A place that the store knows. In a post, `private` says what it was at that time."""
 
     id: int
     network: str
+    erasures: int = field(default=0, compare=False)  # what was read before the latest is outdated
 
     @property
     def title(self) -> str:
@@ -62,6 +63,7 @@ class Post(Utterance):
     quoted: int | None = None  # the post that a protocol reply is to
     aside: bool = False  # a command or its output, which the models do not see
     command: Command | None = None  # until it has been decided on
+    edit_id: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

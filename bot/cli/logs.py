@@ -154,16 +154,21 @@ def forget(
     network: Network = None,
 ) -> None:
     """Erase a person's messages, and all that was derived from them."""
+    from ..store.scrubbing import Files
+
     with stored(config) as store:
         networks = {c.network for c in store.channels() if network in (None, c.network)}
         erased = store.erase(person, networks)
-        if not store.scrub():
-            raise RarmError(
-                "erased from the tables, but the file is busy: run this again to finish"
-            )
+        files = store.scrub(at_any_size=not any(map(store.is_claimed, networks)))
+    if files is Files.uncleared:
+        raise RarmError(
+            "gone from the tables, but not yet from the files: run this again to finish"
+        )
     if not erased:
         raise RarmError(f"no message of {person} is stored: give a nick, an account or a user id")
     print(f"Erased {erased} messages. Files that were already exported are not changed.")
+    if files is Files.stray_copies:
+        print("Traces may stay in the database's unused space until the bot restarts.")
 
 
 def _copy(pipe: Path, copy: Path) -> Path:

@@ -1,6 +1,15 @@
-"""The commands about one's own data. The store has carried out each choice by the time they run."""
+"""The commands about one's own data. The store has taken down each choice by the time they run."""
 
+from ..store.scrubbing import Files
 from .table import Invocation, command
+
+ERASED = "I have erased your messages on this network, and what I derived from them"
+OUTCOMES = {
+    Files.clean: ERASED,
+    Files.stray_copies: f"{ERASED}. Traces may stay in my database's unused space until I restart",
+    Files.uncleared: "I no longer use or export your messages, but cannot yet clear them from my "
+    "disk. I'll keep trying",
+}
 
 
 @command(": what I keep", even_if_observing=True)
@@ -18,16 +27,12 @@ def optout(asked: Invocation) -> list[str]:
 
 
 @command(even_if_observing=True)
-def optin(asked: Invocation) -> list[str]:
-    if asked.has_opted_out():
-        return ["That opt-out belongs to an account. Log in to it first."]
+def optin(_: Invocation) -> list[str]:
     return ["I'll keep your lines again, and follow them without being named."]
 
 
 # To factoid bots, "!forget foo" is an everyday command, and it must not erase anybody.
 @command(even_if_observing=True, arguments=("", "me"))
-def forget(_: Invocation) -> list[str]:
-    return [
-        "I have erased your messages on this network, and what I derived from them. "
-        "Files that were already exported are not changed"
-    ]
+async def forget(asked: Invocation) -> list[str]:
+    outcome = OUTCOMES[await asked.eraser.finish()]
+    return [f"{outcome}. Files that were already exported are not changed"]

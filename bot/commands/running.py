@@ -4,12 +4,13 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
+from inspect import isawaitable, iscoroutinefunction
 
 from ..config.current import CurrentConfig
 from ..policy.gate import Found
 from ..policy.restraints import Restraints
 from ..store import Store
+from ..store.eraser import Eraser
 from ..values import Channel, Command, Post
 from .table import TABLE, Invocation
 
@@ -20,9 +21,13 @@ logger = logging.getLogger(__name__)
 class Commands:
     current: CurrentConfig
     store: Store
+    eraser: Eraser
     restraints: Restraints
     members: Callable[[Channel], Mapping[str, str]]
     start_export: Callable[[Post, datetime], None]
+
+    def may_be_slow(self, command: Command) -> bool:
+        return iscoroutinefunction(TABLE[command.name].handler)
 
     async def run(self, post: Post, command: Command) -> Found:
         entry, config = TABLE[command.name], self.current.manners(post.channel)
@@ -38,11 +43,12 @@ class Commands:
             lessons=self.store.lessons,
             restraints=self.restraints,
             privacy_notice=self.current.privacy_notice(post.channel),
-            has_opted_out=partial(self.store.has_opted_out, post),
+            eraser=self.eraser,
             export_since=exports.append,
         )
         try:
-            items = await self.store.run(entry.handler, invocation)
+            result = await self.store.run(entry.handler, invocation)
+            items = await result if isawaitable(result) else result
         except Exception:
             logger.exception("The command %s failed", command.name)
             return Found(failed=True)

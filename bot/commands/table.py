@@ -1,11 +1,12 @@
 """The one table of commands, and what each handler is given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
 from ..policy.restraints import Restraints
 from ..schema.manners import BotConfig
+from ..store.eraser import Eraser
 from ..store.history import History
 from ..store.lessons import Lessons
 from ..values import Post
@@ -13,7 +14,7 @@ from ..values import Post
 
 @dataclass(frozen=True, kw_only=True)
 class Invocation:
-    """One use of a command. Handlers run on the store's thread, so they may block."""
+    """One use of a command. Plain handlers run on the store's thread, so they may block."""
 
     post: Post
     argument: str
@@ -23,14 +24,15 @@ class Invocation:
     lessons: Lessons
     restraints: Restraints
     privacy_notice: list[str]
-    has_opted_out: Callable[[], bool]
+    eraser: Eraser
     export_since: Callable[[datetime], None]  # an export is slow, so this only orders it
 
     def find(self, name: str) -> str | None:
         return self.history.person_called(name.rstrip(":, "), self.post, self.members)
 
 
-Handler = Callable[[Invocation], list[str]]  # gives the reply's items
+# It gives the reply's items. One that must wait is async, and runs in the background.
+Handler = Callable[[Invocation], list[str] | Awaitable[list[str]]]
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class ExportFolder:
             file = await loop.run_in_executor(ONE_AT_A_TIME, self._write, *order)
             where = f"{config.url.rstrip('/')}/{file.name}" if config.url else file.name
             text = f"{channel.title} since {since:%Y-%m-%d %H:%M} UTC: {where}"
-            await network.hand_over(channel, request.person, file, text)
+            await network.hand_over(request, file, text)
         except Exception as error:
             logger.error(
                 "%s: the export failed: %s",

@@ -10,8 +10,8 @@ from ..values import ME, Judgement, Post
 class Cast:
     """Gives each person one name for the tracker, though real names change and collide."""
 
-    def __init__(self, my_name: str) -> None:
-        self.my_name = my_name
+    def __init__(self, my_name: str, erasures: int = 0) -> None:
+        self.my_name, self.erasures = my_name, erasures  # if either changes, it is outdated
         self.handles: dict[str, str] = {}
         self.people: dict[str, tuple[str, str]] = {}  # id and latest name
         self._handle(ME, my_name)

@@ -37,7 +37,7 @@ def review_channel(
         if judgements := _judge(
             judge.tracker, Cast(judge.my_name(channel)), context, {post.id for post in ripe}
         ):
-            store.save_hindsight(judgements, [record.post for record in context])
+            store.save_hindsight(judgements, channel)
         after = first.id or 0
 
 

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from rarm.model import Tracker
 from rarm.model.features.mentions import holds_name
 
+from ..pulse import Pulse
 from ..store.history import History
 from ..values import ME, Channel, Judgement, Post
 from .cast import Cast
@@ -29,11 +30,7 @@ class Judge:
         self.tracker, self._history, self.my_name = tracker, history, my_name
         self._casts: Followed[Cast] = Followed(tracker, MAX_WINDOWS)
         self._thread = ThreadPoolExecutor(1, "models")
-        self._rewritten: set[int] = set()
-
-    def reread(self, channel_ids: set[int]) -> None:
-        """These channels' stored messages have changed, so their windows must be read again."""
-        self._rewritten |= channel_ids
+        self.pulse = Pulse()
 
     def may_call_the_bot(self, post: Post) -> bool:
         """Any other line that is off the record goes no further."""
@@ -46,8 +43,9 @@ class Judge:
         chat = _calmest(
             [post for post in posts if not post.aside and (post.id or not post.called_person)]
         )
-        rewritten, self._rewritten = self._rewritten, set()
-        judged = await asyncio.wrap_future(self._thread.submit(self._judge, chat, rewritten))
+        judged = await asyncio.wrap_future(self._thread.submit(self._judge, chat))
+        if chat:
+            self.pulse.note(succeeded=bool(judged))
         return [judged.get(post) or self._by_name(post) for post in posts]
 
     def _by_name(self, post: Post) -> Judgement | None:
@@ -69,10 +67,8 @@ class Judge:
             conversation=conversation,
         )
 
-    def _judge(self, posts: Sequence[Post], rewritten: set[int]) -> dict[Post, Judgement]:
+    def _judge(self, posts: Sequence[Post]) -> dict[Post, Judgement]:
         """Where the models fail on a message, only that one goes without."""
-        for key in [key for key in self._casts if int(key.partition(" ")[0]) in rewritten]:
-            del self._casts[key]
         try:
             alone = {post: self._alone(post) for post in posts if not post.id}
             return alone | self._observe([post for post in posts if post.id])
@@ -80,7 +76,7 @@ class Judge:
             logger.exception("The models failed on message %s", posts[0].id)
             for post in posts:
                 self._casts.pop(_key(post), None)
-        singly = (self._judge([post], set()) for post in posts if len(posts) > 1)
+        singly = (self._judge([post]) for post in posts if len(posts) > 1)
         return {post: judged for one in singly for post, judged in one.items()}
 
     def _alone(self, post: Post) -> Judgement:
@@ -95,12 +91,8 @@ class Judge:
         for post in posts:
             groups[_key(post)].append(post)
         for key, own in groups.items():
-            my_name = self.my_name(own[0].channel)
-            if key in self._casts and self._casts[key].my_name != my_name:
-                del self._casts[key]
-            earlier = [] if key in self._casts else self._history.window(own[0], WINDOW)
-            casts[key] = self._casts.setdefault(key, Cast(my_name))
-            messages[key] = list(map(casts[key].message, [*(r.post for r in earlier), *own]))
+            casts[key], earlier = self._window(key, own[0])
+            messages[key] = list(map(casts[key].message, [*earlier, *own]))
         verdicts, judged = self.tracker.observe_channels(messages), dict[Post, Judgement]()
         for key, own in groups.items():
             judged |= zip(own, map(casts[key].judgement, verdicts[key][-len(own) :]), strict=True)
@@ -108,10 +100,19 @@ class Judge:
                 del self._casts[key]
         return judged
 
+    def _window(self, key: str, post: Post) -> tuple[Cast, list[Post]]:
+        """The cast, and the earlier posts if the tracker must read them again."""
+        now = self.my_name(post.channel), post.channel.erasures
+        if (cast := self._casts.get(key)) and (cast.my_name, cast.erasures) == now:
+            return cast, []
+        self.tracker.forget(key)
+        self._casts[key] = cast = Cast(*now)
+        return cast, [record.post for record in self._history.window(post, WINDOW)]
+
 
 def _key(post: Post) -> str:
-    """A thread has a window of its own."""
-    return f"{post.channel.id} {post.thread or ''}"
+    """A thread has a window of its own, and so has what was said in private."""
+    return f"{post.channel.id} {post.channel.private} {post.thread or ''}"
 
 
 def _calmest(posts: list[Post]) -> list[Post]:

@@ -1,7 +1,8 @@
 """What every network gives the bot, and what it takes."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from rarm.model.message import Movement
 
@@ -22,6 +23,7 @@ class Edited:
     edit_id: str
     person: str
     text: str
+    time: datetime
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Moved:
     nick: str | None = None
     account: str | None = None
     history: bool = False
+    vacated: str | None = None  # a nick that is now free for someone else
 
 
 Event = Heard | Edited | Redacted | Moved
@@ -54,6 +57,7 @@ class Reply:
     speaker: str
     items: Sequence[str]
     redirected: bool = False  # it is for someone other than that message's author
+    whisper: str | None = None  # on IRC, the command for a private line that is not stored
 
     @staticmethod
     def to(post: Post, items: Sequence[str], recipient: Recipient | None) -> "Reply":
@@ -67,3 +71,17 @@ class Reply:
             items=items,
             redirected=to.person != post.person,
         )
+
+
+async def _always() -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    """A reply on its way."""
+
+    reply: Reply
+    patience_seconds: float = 120
+    still_wanted: Callable[[], Awaitable[bool]] = _always  # asked at the last moment
+    done: Callable[[bool], None] = lambda _sent: None

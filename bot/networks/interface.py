@@ -6,10 +6,11 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Protocol
 
+from ..pulse import Pulse
 from ..schema.fields import Table, like
 from ..schema.manners import BotConfig, ChannelConfig
-from ..values import Place
-from .events import Event, Reply
+from ..values import Place, Post
+from .events import Dispatch, Event
 
 
 class Inbox(Protocol):
@@ -34,20 +35,23 @@ class Network(Protocol):
     def backlog(self) -> int:
         """How many events wait to be stored, and replies to be sent."""
 
+    @property
+    def sending(self) -> Pulse: ...
+
     async def check(self) -> None:
         """Log in and leave again, without joining anything. Raises RarmError."""
 
     async def run(self, inbox: Inbox) -> None:
         """Stay connected until stopped. Raises RarmError where trying again cannot help."""
 
-    def send(self, reply: Reply) -> None:
+    def send(self, dispatch: Dispatch) -> None:
         """Queue a reply. Once sent, it is heard like any other message."""
 
     def notify(self, place: Place, person: str, text: str) -> None:
         """Queue a notice for someone there, as quietly as the network allows."""
 
-    async def hand_over(self, place: Place, person: str, file: Path, text: str) -> None:
-        """Privately send someone there a file, or where files cannot go, just the text."""
+    async def hand_over(self, request: Post, file: Path, text: str) -> None:
+        """Privately send a post's author a file, or where files cannot go, just the text."""
 
     async def drain(self) -> None:
         """Return once nothing waits to be sent or delivered."""

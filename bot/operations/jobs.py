@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import threading
-import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,14 +19,14 @@ from ..judging.hindsight import review_channel
 from ..judging.live import Judge
 from ..store import Store, Unavailable
 from ..store.database import describe
+from ..store.eraser import Eraser
 from ..values import Channel
 
 logger = logging.getLogger(__name__)
 logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a slow job may skip its next turn
 
 HOUR = 3600
-ERASURE_SECONDS = 10
-SCRUB_SHARE = 0.05  # of the time, so that repeated `!forget`s cannot stall the bot
+ERASURE_SECONDS = 15
 
 
 class Jobs:
@@ -44,12 +43,12 @@ class Jobs:
         self._scheduler = AsyncIOScheduler(timezone=UTC)
         self._background = ThreadPoolExecutor(1, "housekeeping")
         self._stopping = threading.Event()
-        self._erased, self._next_scrub = store.last_erasure(), 0.0
+        self.eraser = Eraser(store)
 
     def start(self) -> None:
         wait = 60 * self.current.config.model.hindsight_minutes
         self._every(HOUR, self.apply_retention)
-        self._every(ERASURE_SECONDS, self.finish_erasures)
+        self._every(ERASURE_SECONDS, self.eraser.finish)
         self._every(max(1, wait / 5), self.add_hindsight)
         self._every(HOUR, self.export_days)
         self._scheduler.start()
@@ -62,18 +61,8 @@ class Jobs:
     async def apply_retention(self) -> None:
         now, channels = datetime.now(UTC), await self.run(self._own_channels)
         days = {channel.id: self.current.retention_days(channel) for channel in channels}
-        self.judge.reread(await self.run(self.store.purge, now, days))
+        await self.run(self.store.purge, now, days)
         await self.run(self.exports.clear, channels, now)
-
-    async def finish_erasures(self) -> None:
-        """Rewrite the database's files, and drop the windows after an erasure by the operator."""
-        if (erased := await self.run(self.store.last_erasure)) != self._erased:
-            self._erased = erased
-            self.judge.reread({channel.id for channel in await self.run(self._own_channels)})
-        if (started := time.monotonic()) >= self._next_scrub:
-            await self.run(self.store.scrub)
-            if (seconds := time.monotonic() - started) > 1:
-                self._next_scrub = started + seconds / SCRUB_SHARE
 
     async def add_hindsight(self) -> None:
         await self._in_background(self._review)
@@ -105,7 +94,7 @@ class Jobs:
     def _own_channels(self) -> list[Channel]:
         return [c for c in self.store.channels() if c.network in self.backlog.networks]
 
-    def _every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
+    def _every(self, seconds: float, job: Callable[[], Awaitable[object]]) -> None:
         async def until_stopped() -> None:
             with suppress(asyncio.CancelledError):  # APScheduler would log it as a failure
                 await job()

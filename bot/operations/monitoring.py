@@ -15,6 +15,7 @@ from rarm.model import RarmError
 from ..background import Background
 from ..judging.backlog import Backlog
 from ..networks.interface import Network
+from ..pulse import Pulse
 from ..store import Record, Unavailable
 from ..store.worker import StoreWorker
 from .metrics import Metrics
@@ -27,7 +28,9 @@ class Monitoring:
         store: StoreWorker,
         backlog: Backlog,
         background: Background,
+        stages: Mapping[str, Pulse],
     ) -> None:
+        self._stages = stages
         self._networks, self._store = networks, store
         self._backlog, self._background = backlog, background
         self._metrics = Metrics()
@@ -66,9 +69,11 @@ class Monitoring:
 
     async def _health(self) -> Response:
         networks = {name: network.connected for name, network in self._networks.items()}
-        store = not self._store.failing
-        healthy = store and all(networks.values())
-        report = {"healthy": healthy, "store": store, "networks": networks}
+        parts = {"store": not self._store.failing}
+        parts |= {name: pulse.alive for name, pulse in self._stages.items()}
+        parts["sending"] = all(network.sending.alive for network in self._networks.values())
+        healthy = all(parts.values()) and all(networks.values())
+        report = {"healthy": healthy, **parts, "networks": networks}
         return JSONResponse(report, 200 if healthy else 503)
 
     async def _report(self) -> Response:

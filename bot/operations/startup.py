@@ -1,7 +1,7 @@
 """Opens all that a config names. This comes before the models, so that mistakes show at once."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,8 @@ from ..networks.interface import Network, NetworkConfig
 from ..responders import Responder
 from ..responders.kinds import build_responders
 from ..responders.knowledge.library import read_faqs
-from ..store import Store
+from ..store import Store, Unavailable
+from ..store.database import faults_explained
 
 if TYPE_CHECKING:
     from rarm.model import Tracker
@@ -35,6 +36,9 @@ def prepare(config: Config) -> Iterator[Prepared]:
         store = stack.enter_context(closing(Store(config.store)))
         for network in networks:
             stack.enter_context(store.claim(network.name))
+        with faults_explained(), suppress(Unavailable):
+            store.finish_erasures()
+            store.scrub(at_any_size=True)  # nobody is waiting for an answer yet
         for table in config.networks:
             stack.enter_context(table.own_server())
         yield Prepared(config, responders, store, networks)

@@ -1,7 +1,7 @@
 """Decides whether the bot speaks, and says why. No other code sets a reason."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..schema.manners import Mode
 from ..values import ME, Judgement, Post, Recipient
@@ -51,7 +51,10 @@ class Decision:
 
     @property
     def speaks(self) -> bool:
-        return bool(self.items) and self.reason is not Reason.observed
+        return bool(self.items) and self.reason not in (Reason.observed, Reason.unsent)
+
+    def until_sent(self) -> "Decision":
+        return replace(self, reason=Reason.unsent)
 
 
 def decide(

@@ -25,7 +25,7 @@ class Pacing:
     """An exchange is one person's run of lines to the bot in one channel. A pause ends it."""
 
     def __init__(self) -> None:
-        self._exchanges: LRUCache[tuple[int, str], _Exchange] = LRUCache(MAX_EXCHANGES)
+        self._exchanges: LRUCache[tuple[str, ...], _Exchange] = LRUCache(MAX_EXCHANGES)
 
     def rate_limited(self, post: Post, answers_per_minute: int) -> bool:
         answered = self._exchange(post).answered
@@ -38,7 +38,7 @@ class Pacing:
 
     def note(self, post: Post, answered: bool) -> None:
         """Count a line to the bot. Unanswered, it still prolongs the exchange and its silence."""
-        exchange = self._exchanges[post.channel.id, post.person] = self._exchange(post)
+        exchange = self._exchanges[_key(post)] = self._exchange(post)
         exchange.last = post.time
         if answered:
             exchange.answered.append(post.time)
@@ -47,7 +47,13 @@ class Pacing:
             exchange.texts += [] if post.aside else [hash(post.text)]
 
     def _exchange(self, post: Post) -> _Exchange:
-        exchange = self._exchanges.get((post.channel.id, post.person))
+        exchange = self._exchanges.get(_key(post))
         if exchange and post.time - exchange.last <= EXCHANGE_ENDS:
             return exchange
         return _Exchange(post.time)
+
+
+def _key(post: Post) -> tuple[str, ...]:
+    """A private conversation is one person's, whatever name they take. Its id can change."""
+    channel = post.channel
+    return channel.network, channel.name, "" if channel.private else post.person

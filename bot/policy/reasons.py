@@ -15,6 +15,7 @@ class Reason(Enum):
     unknown = "it was addressed to me, but I knew no answer"
     no_answer = "I stayed silent: it seemed to be for me, but I had no good answer"
     unfinished = "I had not yet found an answer"
+    unsent = "I had an answer, but have not sent it"
     observed = "I stayed silent: I only observe here"
     own = "I stayed silent: it was my own line"
     automated = "I stayed silent: it was a notice, or came from a bot"

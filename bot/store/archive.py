@@ -1,4 +1,4 @@
-"""Reads one channel's past, a page at a time, so that no long transaction holds up the bot."""
+"""Reads one channel's public past, a page at a time, so that no transaction holds up the bot."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -57,7 +57,7 @@ class Archive:
     def sightings(self, channel_ids: list[int]) -> list[tuple[str, str, str | None]]:
         """Each id with each name and account that it has had, at any time."""
         said, moved = (
-            MessageRow.channel_id.in_(channel_ids),
+            MessageRow.channel_id.in_(channel_ids) & ~MessageRow.private,
             MovementRow.channel_id.in_(channel_ids),
         )
         renamed = MovementRow.kind == "rename"
@@ -100,5 +100,7 @@ class Archive:
     def _within(self, table: Table) -> ColumnElement[bool]:
         since, until = self.period.since, self.period.until
         return and_(
-            table.time >= since if since else true(), table.time < until if until else true()
+            ~MessageRow.private if table is MessageRow else true(),
+            table.time >= since if since else true(),
+            table.time < until if until else true(),
         )

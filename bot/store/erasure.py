@@ -1,128 +1,137 @@
-"""Erases a person from the tables, and then from the database's files."""
+"""Erases a person from the tables, in steps that are too short to hold up anyone else."""
 
-import logging
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Engine, delete, false, func, or_, select, update
-from sqlalchemy.exc import OperationalError
+from sqlalchemy import ColumnElement, delete, false, func, or_, select, text, update
 from sqlalchemy.orm import Session
 
 from ..values import ME
 from .choices import Choices, Identity
-from .database import describe
-from .tables import HINDSIGHT, VERDICT, ChannelRow, ChoiceRow, MessageRow, MovementRow, RestraintRow
+from .tables import (
+    HINDSIGHT,
+    SHORT_SPEAKER,
+    VERDICT,
+    ChannelRow,
+    ErasureRow,
+    MessageRow,
+    MovementRow,
+    RestraintRow,
+)
+from .withdrawal import Change, command_output, count_erasure, delete_messages
 
-logger = logging.getLogger(__name__)
+STEP = 2000  # rows
+PAUSE_SECONDS = 0.1  # between steps; the several transactions of an answer fit in it
 
-OPERATOR = "operator"  # the key of the choice that says when the operator last erased someone
 
-
-def erase_person(session: Session, network: str, identity: Identity) -> set[int]:
-    """Delete their messages on a network, and what came of them. Returns the channels affected."""
-    run = session.connection().execute
-    channels = select(ChannelRow.id).filter_by(network=network)
-    here = MessageRow.channel_id.in_(channels)
+def order_erasure(session: Session, network: str, identity: Identity) -> None:
+    """Of all that they have said and done so far. It outlasts a crash."""
     people = {identity.person, identity.nick or identity.person}
-    people |= set(session.scalars(select(MessageRow.person).where(here, _by(identity)).distinct()))
-    theirs = _by(identity) | MessageRow.person.in_(people) & MessageRow.account.is_(None)
-    affected = set(session.scalars(select(MessageRow.channel_id).where(here, theirs).distinct()))
-    touched, ids = MessageRow.channel_id.in_(affected), select(MessageRow.id).where(here, theirs)
-
-    for columns in VERDICT, HINDSIGHT:
-        _, addressee, _, _, actionable, reply_to, _ = (
-            getattr(MessageRow, name) for name in columns
-        )
-        unjudged = dict.fromkeys(columns) | {actionable.key: False}
-        run(
-            update(MessageRow)
-            .where(touched, addressee.in_(people) | reply_to.in_(ids))
-            .values(unjudged)
-        )
-    answers = MessageRow.quoted.in_(ids) | MessageRow.aside  # a command's output may quote them
-    run(delete(MessageRow).where(touched, MessageRow.person == ME, answers))
-    run(update(MessageRow).where(touched, MessageRow.quoted.in_(ids)).values(quoted=None))
-    called = update(MessageRow).where(touched, MessageRow.called_person.in_(people))
-    run(called.values(called_person=None, called_name=None))
-    run(delete(MessageRow).where(here, theirs))
-
-    moves = MovementRow.channel_id.in_(channels)
-    gone = (
-        delete(MovementRow)
-        .where(moves, MovementRow.person.in_(people))
-        .returning(MovementRow.channel_id)
+    # A relayed speaker has a person id with an @ in it, and is not the nick's owner.
+    spoke = (
+        _spoke_as(identity.nick) & ~MessageRow.person.contains("@") & MessageRow.account.is_(None)
     )
-    affected |= set(run(gone).scalars())
-    acted = update(MovementRow).where(moves, MovementRow.other_person.in_(people))
-    run(acted.values(other_person=None, other=None))
-    dismissals = (
-        delete(RestraintRow).filter_by(kind="dismissed").where(RestraintRow.person.in_(people))
-    )
-    run(dismissals.where(RestraintRow.channel_id.in_(channels)))
-    # On IRC, a private conversation is named after its nick.
-    for channel in session.scalars(
-        channels.where(ChannelRow.private, ChannelRow.id.in_(affected))
-    ).all():
-        run(update(ChannelRow).filter_by(id=channel).values(name=uuid4().hex, alias=None))
-    return affected
+    columns = MessageRow.person + "", MessageRow.channel_id, MessageRow.speaker
+    found = select(*columns).distinct().where(_on(network), MessageRow.person != ME)
+    rows = session.execute(found.where(spoke | _logged_in_as(identity.account))).all()
+    people |= {person for person, _, _ in rows}
+    rows = [*rows, *session.execute(found.where(_without_account(list(people))))]
+    order = ErasureRow(network=network, people=sorted(people), account=identity.account)
+    order.channels = sorted({channel for _, channel, _ in rows})
+    order.last_message = session.scalar(select(func.max(MessageRow.id))) or 0
+    order.last_movement = session.scalar(select(func.max(MovementRow.id))) or 0
+    session.add(order)
 
 
-def erase_by_name(session: Session, network: str, name: str) -> int:
-    """Erase whoever has a nick, an account or a user id. Returns the number of their messages."""
-    here = MessageRow.channel_id.in_(select(ChannelRow.id).filter_by(network=network))
+def order_by_name(session: Session, network: str, name: str) -> int:
+    """For whoever has a nick, an account or a user id. Returns the number of their messages."""
     on_matrix, folded = name.startswith("@"), name.lower()
     named = MessageRow.person == name
     if not on_matrix:  # display names are not unique, so only IRC's speakers count
-        spoke = (func.lower(MessageRow.speaker) == folded) & ~MessageRow.person.startswith("@")
+        spoke = _spoke_as(folded) & ~MessageRow.person.startswith("@")
         named = or_(MessageRow.person == folded, MessageRow.account == folded, spoke)
-    rows = select(MessageRow.person, MessageRow.account, func.count()).where(
-        here, named, MessageRow.person != ME
-    )
+    rows = select(MessageRow.person, MessageRow.account, func.count())
+    rows = rows.where(_on(network), named, MessageRow.person != ME)
     found = session.execute(rows.group_by(MessageRow.person, MessageRow.account)).all()
     people = {Identity(person, None, account) for person, account, _ in found}
     people.add(Identity(name if on_matrix else folded))
     choices = Choices(session, network, people)
     for identity in people:
-        erased = erase_person(session, network, identity)
-        choices.note_forgotten(identity, datetime.now(UTC), bool(erased))
-    session.merge(ChoiceRow(key=OPERATOR, forgotten=datetime.now(UTC)))
+        order_erasure(session, network, identity)
+        choices.note_forgotten(identity, datetime.now(UTC))
     return sum(count for *_, count in found)
 
 
-def last_erasure(engine: Engine) -> datetime | None:
-    """By the operator, whose process cannot reach the running bot's windows."""
-    with engine.connect() as connection:
-        return connection.scalar(select(ChoiceRow.forgotten).filter_by(key=OPERATOR))
-
-
-def scrub(engine: Engine) -> bool:
-    """Rewrite the files if someone has been erased. False if other users prevent it for now."""
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        started = datetime.now(UTC)
-        if connection.scalar(select(ChoiceRow.key).filter_by(scrubbed=False).limit(1)) is None:
-            return True
-        try:
-            if engine.dialect.name == "sqlite":
-                connection.exec_driver_sql("VACUUM")
-                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                    return False
-            else:
-                connection.detach()  # its setting must not return to the pool
-                connection.exec_driver_sql("SET lock_timeout = '2s'")
-                connection.exec_driver_sql("VACUUM FULL messages, movements, channels, restraints")
-            connection.execute(
-                update(ChoiceRow).where(ChoiceRow.forgotten <= started).values(scrubbed=True)
-            )
-        except OperationalError as error:
-            logger.warning("Cannot rewrite the database yet: %s", describe(error))
-            return False
+def erase_some(session: Session) -> bool:
+    """Take a step of the newest order, so that a long one delays no other. False if none waits."""
+    newest = select(ErasureRow).order_by(ErasureRow.id.desc()).limit(1).with_for_update()
+    if not (order := session.scalar(newest)):
+        return False
+    theirs = _earlier(order) & (_logged_in_as(order.account) | _without_account(order.people))
+    ids = session.scalars(select(MessageRow.id).where(theirs).limit(STEP)).all()
+    touched, budget = delete_messages(session, ids), STEP - len(ids)
+    for table, condition, values in _traces(order):
+        some = select(table.id).where(condition).limit(budget).correlate(None)
+        change = (update(table).values(values) if values else delete(table)).where(
+            table.id.in_(some)
+        )
+        channels = session.connection().execute(change.returning(table.channel_id)).scalars().all()
+        touched.update(channels)
+        budget -= len(channels)
+    if budget:
+        _finish(session, order)
+    count_erasure(session, touched)
     return True
 
 
-def _by(identity: Identity) -> ColumnElement[bool]:
+def _traces(order: ErasureRow) -> Iterator[Change]:
+    """What else points at them. No row still matches once it is changed."""
+    people, earlier = order.people, _earlier(order)
+    yield from command_output(MessageRow.channel_id.in_(order.channels))
+    called = earlier & MessageRow.called_person.in_(people)
+    yield MessageRow, called, {"called_person": None, "called_name": None}
+    for columns in VERDICT, HINDSIGHT:
+        _, addressee, _, _, actionable, *_ = columns
+        unjudged = {column: False if column == actionable else None for column in columns}
+        yield MessageRow, earlier & getattr(MessageRow, addressee).in_(people), unjudged
+    moves = _on(order.network, MovementRow) & (MovementRow.id + 0 <= order.last_movement)
+    yield MovementRow, moves & MovementRow.person.in_(people), None
+    acted = moves & MovementRow.other_person.in_(people)
+    yield MovementRow, acted, {"other_person": None, "other": None}
+
+
+def _finish(session: Session, order: ErasureRow) -> None:
+    run = session.connection().execute
+    ours = RestraintRow.channel_id.in_(select(ChannelRow.id).filter_by(network=order.network))
+    dismissals = delete(RestraintRow).filter_by(kind="dismissed")
+    run(dismissals.where(ours, RestraintRow.person.in_(order.people)))
+    # Earlier releases named a private conversation after its nick.
+    private = select(ChannelRow.id).filter_by(network=order.network, private=True)
+    named = ChannelRow.id.in_(order.channels) | ChannelRow.name.in_(order.people)
+    for channel in (renamed := session.scalars(private.where(named)).all()):
+        run(update(ChannelRow).filter_by(id=channel).values(name=uuid4().hex, alias=None))
+    count_erasure(session, renamed)
+    session.delete(order)
+
+
+def _earlier(order: ErasureRow) -> ColumnElement[bool]:
+    return _on(order.network) & (MessageRow.id + 0 <= order.last_message)
+
+
+def _on(network: str, table: type[MessageRow | MovementRow] = MessageRow) -> ColumnElement[bool]:
+    # The + 0 keeps SQLite off that column's index, and on a narrower one.
+    return (table.channel_id + 0).in_(select(ChannelRow.id).filter_by(network=network))
+
+
+def _spoke_as(nick: str | None) -> ColumnElement[bool]:
+    return (func.lower(MessageRow.speaker) == nick) & text(SHORT_SPEAKER) if nick else false()
+
+
+def _logged_in_as(account: str | None) -> ColumnElement[bool]:
     """Lines under an account are that account's alone, whoever holds the nick."""
-    spoke = func.lower(MessageRow.speaker) == identity.nick if identity.nick else false()
-    # A relayed speaker has a person id with an @ in it, and is not the nick's owner.
-    by_name = (MessageRow.person == identity.person) | spoke & ~MessageRow.person.contains("@")
-    by_account = MessageRow.account == identity.account if identity.account else false()
-    return (MessageRow.person != ME) & (by_account | by_name & MessageRow.account.is_(None))
+    return MessageRow.account == account if account else false()
+
+
+def _without_account(people: list[str]) -> ColumnElement[bool]:
+    return MessageRow.person.in_(people) & MessageRow.account.is_(None)

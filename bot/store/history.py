@@ -13,6 +13,7 @@ from ..values import ME, Channel, Post
 from .choices import Choices, Identity
 from .records import Record, record_of
 from .tables import MessageRow
+from .withdrawal import IN_AN_EXCHANGE
 
 CHAT = ~MessageRow.aside
 DISPUTABLE = Reason.inferred.name, Reason.named.name, Reason.guessed.name, Reason.unknown.name
@@ -69,14 +70,11 @@ class History:
         wanted = (
             (exchange | opener) & same | exchange & recent | (MessageRow.id == (post.quoted or 0))
         )
-        today = MessageRow.time > post.time - timedelta(days=1)
+        today = MessageRow.time > post.time - IN_AN_EXCHANGE
         records = self._latest(post, limit, CHAT, today, wanted)
         with self._sessions.begin() as session:
             choices = Choices(session, post.channel.network, map(_whose, records))
             return [record for record in records if not choices.opted_out(_whose(record))]
-
-    def still_holds(self, post: Post) -> bool:
-        return bool(self._earliest(post.channel, 1, MessageRow.id == post.id))
 
     def next_unreviewed(self, channel: Channel, after: int) -> Post | None:
         waiting = MessageRow.id > after, MessageRow.hindsight_basis.is_(None)
@@ -89,6 +87,7 @@ class History:
     def _latest(self, before: Post, limit: int, *conditions: ColumnElement[bool]) -> list[Record]:
         """Oldest first. Everything stored comes before a post that is off the record."""
         earlier = [MessageRow.id < before.id] if before.id else []
+        earlier += _own_conversation(before) if before.channel.private else []
         order = MessageRow.id.desc()
         return self._select(before.channel, order, limit, *earlier, *conditions)[::-1]
 
@@ -104,10 +103,18 @@ class History:
         limit: int,
         *conditions: ColumnElement[bool],
     ) -> list[Record]:
-        query = select(MessageRow.__table__).where(MessageRow.channel_id == channel.id, *conditions)
+        query = select(MessageRow.__table__).where(*conditions)
+        query = query.filter_by(channel_id=channel.id, private=channel.private)
         with self._sessions.begin() as session:
             rows = session.execute(query.order_by(order).limit(limit)).mappings()
             return [record_of(row, channel) for row in rows]
+
+
+def _own_conversation(post: Post) -> list[ColumnElement[bool]]:
+    """A private room can pass from one person to another. A thread's root belongs to it."""
+    person = post.called_person if post.person == ME else post.person
+    theirs = (MessageRow.person + "" == person) | (MessageRow.called_person + "" == person)
+    return [theirs, (MessageRow.thread == post.thread) | (MessageRow.event_id == post.thread)]
 
 
 def _whose(record: Record) -> Identity:

@@ -1,10 +1,10 @@
 """Stores what a network heard, within one transaction, and leaves out what must not be kept."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import delete, or_, select, update
+from sqlalchemy import select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
@@ -12,17 +12,16 @@ from ..networks.events import Edited, Event, Heard, Moved, Redacted
 from ..policy.privacy import PRIVACY_CHOICES, is_off_record, without_nolog
 from ..values import ME, Channel, Command, Place, Post
 from .choices import Choices, Identity
-from .erasure import erase_person
+from .erasure import erase_some, order_erasure
 from .records import UTTERANCE, channel_of
 from .tables import ChannelRow, MessageRow, MovementRow
+from .withdrawal import delete_messages, withdraw_quotations
 
 
 @dataclass
 class Received:
-    rewritten: set[int] = field(default_factory=set)  # channels whose stored messages changed
     off_record: list[Post] = field(default_factory=list)  # not kept
     newcomers: list[tuple[Channel, str]] = field(default_factory=list)
-    forgot: bool = False
 
 
 class Intake:
@@ -30,12 +29,14 @@ class Intake:
         self.session, self.network, self.retention_days = session, network, retention_days
         self.received = Received()
         self._unwritten: list[dict[str, Any]] = []
+        self._forgotten: set[Identity] = set()  # with nothing stored since
+        self._erasing = False
 
     def take(self, events: Sequence[Event], commands: Mapping[str, Command]) -> Received:
         channels = self._channels(list(dict.fromkeys(event.place for event in events)))
         self.choices = Choices(self.session, self.network, map(_identity, events))
         for event in events:
-            channel = channels[event.place.name]
+            channel = channels[event.place]
             match event:
                 case Heard():
                     self._hear(channel, event, commands.get(event.event_id))
@@ -48,51 +49,63 @@ class Intake:
                 case Redacted():
                     self._redact(channel, event.event_id)
         self._write()
+        if self._erasing:
+            erase_some(self.session)  # for most people, one step is all
         return self.received
 
     def _hear(self, channel: Channel, heard: Heard, command: Command | None) -> None:
-        if self.choices.forgotten_since(_identity(heard), heard.time):
+        identity = _identity(heard)
+        if self.choices.forgotten_since(identity, heard.time):
             return
         choice = command.name if command and command.name in PRIVACY_CHOICES else None
         if choice:
             self._choose(choice, heard)
+        self.choices.lend(identity)
         said = {name: getattr(heard, name) for name in UTTERANCE}
         if choice or self._keeps_private(heard):
             said |= {"text": without_nolog(heard.text), "aside": bool(command)}
             self.received.off_record.append(Post(id=None, channel=channel, command=command, **said))
             return
         quoted = self._find(channel, heard.reply_to_event)
-        if heard.person == ME and not quoted:
-            return  # it answers a line that is not kept, and would give that away
-        is_output = heard.person == ME and quoted is not None and quoted.aside
+        if heard.person == ME and (not quoted or quoted.withdrawn):
+            return  # it would give away a line that is not kept
+        answered = quoted if heard.person == ME else None
         said |= {"channel_id": channel.id, "quoted": quoted and quoted.id}
         said |= {"command": command and command.name, "argument": command and command.argument}
-        self._unwritten.append(said | {"aside": bool(command) or is_output})
+        said["aside"] = answered.aside if answered else bool(command)
+        said["private"] = channel.private or bool(answered and answered.private)
+        self._unwritten.append(said)
+        self._forgotten.discard(identity)
 
     def _choose(self, choice: str, heard: Heard) -> None:
         """These take effect here, so that they hold for the next line, whatever the gate says."""
         identity = _identity(heard)
         if choice == "optout":
-            self.choices.opt_out(identity)
+            self.choices.opt_out(identity, heard.time)
         elif choice == "optin" and not heard.history:
-            self.choices.opt_in(identity)
+            self.choices.opt_in(identity, heard.time)
         elif choice == "forget" and not heard.history:
-            self._write()
-            erased = erase_person(self.session, self.network, identity)
-            self.choices.note_forgotten(identity, heard.time, bool(erased))
-            self.received.rewritten |= erased
-            self.received.forgot = True
+            self.choices.note_forgotten(identity, heard.time)
+            if identity not in self._forgotten:
+                self._write()
+                order_erasure(self.session, self.network, identity)
+                self._forgotten.add(identity)
+                self._erasing = True
 
     def _keeps_private(self, event: Heard | Edited) -> bool:
         if event.person == ME:
             return False
-        return is_off_record(event.text) or self.choices.opted_out(_identity(event))
+        return is_off_record(event.text) or self.choices.keeps_out(_identity(event), event.time)
 
     def _note(self, channel: Channel, moved: Moved) -> None:
         identity, movement = _identity(moved), moved.movement
+        kept_out = self.choices.keeps_out(identity, movement.time)
+        self.choices.lend(identity)
+        if moved.vacated:
+            self.choices.vacate(moved.vacated)
         if channel.private or self.choices.forgotten_since(identity, movement.time):
             return
-        if self.choices.opted_out(identity) and movement.kind not in ("kick", "ban", "unban"):
+        if kept_out and movement.kind not in ("kick", "ban", "unban"):
             return
         if movement.kind == "join" and not moved.history and self._is_new(channel, identity):
             self.received.newcomers.append((channel, identity.person))
@@ -104,40 +117,27 @@ class Intake:
         return identity.person != ME and self.session.scalar(known.limit(1)) is None
 
     def _edit(self, channel: Channel, edit: Edited) -> None:
-        own = update(MessageRow).filter_by(
-            channel_id=channel.id, event_id=edit.event_id, person=edit.person
-        )
-        self._write()
-        if (
-            self.session.connection()
-            .execute(own.values(text=edit.text, edit_id=edit.edit_id))
-            .rowcount
-        ):
-            self.received.rewritten.add(channel.id)
+        line = self._find(channel, edit.event_id)
+        if line and line.person == edit.person and line.edit_id != edit.edit_id:
+            withdraw_quotations(self.session, line)
+            line.text, line.edit_id = edit.text, edit.edit_id
+            self.session.flush()
 
     def _redact(self, channel: Channel, event_id: str, author: str | None = None) -> None:
-        here, run = (
-            delete(MessageRow).filter_by(channel_id=channel.id),
-            self.session.connection().execute,
+        edited = select(MessageRow).where(MessageRow.edit_id == event_id)
+        line = self._find(channel, event_id) or self.session.scalar(
+            edited.where(MessageRow.channel_id + 0 == channel.id)
         )
-        target = here.where(or_(MessageRow.event_id == event_id, MessageRow.edit_id == event_id))
-        self._write()
-        erased = run(
-            (target.filter_by(person=author) if author else target).returning(MessageRow.id)
-        )
-        if ids := erased.scalars().all():
-            run(
-                here.filter_by(person=ME, aside=True).where(MessageRow.id > min(ids))
-            )  # they may quote it
-            self.received.rewritten.add(channel.id)
+        if line and author in (None, line.person):
+            withdraw_quotations(self.session, line)
+            delete_messages(self.session, [line.id])
 
     def _find(self, channel: Channel, event_id: str | None) -> MessageRow | None:
         if not event_id:
             return None
         self._write()
-        return self.session.scalar(
-            select(MessageRow).filter_by(channel_id=channel.id, event_id=event_id)
-        )
+        query = select(MessageRow).filter_by(channel_id=channel.id, event_id=event_id)
+        return self.session.scalar(query.execution_options(populate_existing=True))
 
     def _write(self) -> None:
         if self._unwritten:
@@ -155,7 +155,7 @@ class Intake:
         )
         connection.execute(insert.on_conflict_do_nothing(), rows)
 
-    def _channels(self, places: list[Place]) -> dict[str, Channel]:
+    def _channels(self, places: list[Place]) -> dict[Place, Channel]:
         names = ChannelRow.name.in_([place.name for place in places])
         known = self.session.scalars(
             select(ChannelRow).filter_by(network=self.network).where(names)
@@ -164,13 +164,18 @@ class Intake:
         for place in places:
             if place.name not in channels:
                 channels[place.name] = ChannelRow(
-                    network=self.network, name=place.name, retention_days=self.retention_days
+                    network=self.network,
+                    name=place.name,
+                    private=True,
+                    retention_days=self.retention_days,
+                    erasures=0,
                 )
                 self.session.add(channels[place.name])
             channel = channels[place.name]
-            channel.alias, channel.private = place.alias or channel.alias, place.private
+            channel.alias = place.alias or channel.alias
+            channel.private = channel.private and place.private
         self.session.flush()
-        return {name: channel_of(row) for name, row in channels.items()}
+        return {p: replace(channel_of(channels[p.name]), private=p.private) for p in places}
 
 
 def _identity(event: Event) -> Identity:

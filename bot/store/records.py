@@ -1,7 +1,7 @@
 """Turns rows into frozen values, and back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..policy.gate import Decision
@@ -27,12 +27,16 @@ class Record:
 
 
 def channel_of(row: ChannelRow) -> Channel:
-    return Channel(row.name, row.alias, row.private, id=row.id, network=row.network)
+    return Channel(
+        row.name, row.alias, row.private, id=row.id, network=row.network, erasures=row.erasures
+    )
 
 
 def record_of(row: Row, channel: Channel) -> Record:
+    if channel.private != row["private"]:
+        channel = replace(channel, private=row["private"])
     post = Post(
-        **{name: row[name] for name in (*UTTERANCE, "id", "quoted", "aside")},
+        **{name: row[name] for name in (*UTTERANCE, "id", "quoted", "aside", "edit_id")},
         channel=channel,
         command=row["command"] and Command(row["command"], row["argument"]),
     )

@@ -1,32 +1,38 @@
 """The way in to the database. Each method is one transaction, and blocks."""
 
+import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import datetime
 
-from sqlalchemy import ColumnElement, bindparam, delete, func, select, update
+from sqlalchemy import ColumnElement, bindparam, func, select, update
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.orm import sessionmaker
+from sqlalchemy.orm import Session, sessionmaker
 
 from rarm.model import RarmError
 
 from ..config import StoreConfig
 from ..networks.events import Event
+from ..policy.privacy import PRIVACY_CHOICES
+from ..policy.reasons import Reason
 from ..policy.restraints import Restraint
-from ..values import Channel, Command, Judgement, Post
+from ..values import ME, Channel, Command, Judgement, Post
 from . import erasure
 from .archive import Archive, Period
-from .choices import Choices, Identity
 from .database import claim, describe, open_database
 from .exports import ExportLog
 from .history import History
 from .intake import Intake, Received
 from .lessons import Lessons
 from .records import Record, channel_of, decided_columns, hindsight_columns, record_of
-from .tables import ChannelRow, CursorRow, MessageRow, MovementRow, RestraintRow
+from .retention import expire
+from .scrubbing import Files, scrub
+from .tables import ChannelRow, CursorRow, MessageRow, RestraintRow
 from .worker import StoreWorker
 
 BY_ID = update(MessageRow).where(MessageRow.id == bindparam("post"))
+UNCHANGED = ~MessageRow.withdrawn & (func.coalesce(MessageRow.edit_id, "") == bindparam("edit"))
 
 
 class Store:
@@ -45,6 +51,13 @@ class Store:
 
     def claim(self, network: str) -> AbstractContextManager[None]:
         return claim(self.engine, network)
+
+    def is_claimed(self, network: str) -> bool:
+        try:
+            with self.claim(network):
+                return False
+        except RarmError:
+            return True
 
     def check_writable(self) -> None:
         try:
@@ -91,32 +104,44 @@ class Store:
             return session.scalar(select(func.count()).where(_waiting(networks))) or 0
 
     def save(self, records: Sequence[Record], restraints: Sequence[Restraint] = ()) -> None:
-        """Keep judgements and decisions. A message that was erased meanwhile stays erased."""
-        rows = [{"post": r.post.id} | decided_columns(r) for r in records if r.post.id]
+        """Keep judgements and decisions, but nothing that an erasure or an edit has overtaken."""
         with self.transaction() as session:
+            outdated = _outdated(session, {record.post.channel for record in records})
+            rows = [
+                {"post": r.post.id, "edit": r.post.edit_id or ""}
+                | decided_columns(_nameless(r) if r.post.channel in outdated else r)
+                for r in records
+                if r.post.id
+            ]
             if rows:
-                session.connection().execute(BY_ID, rows)
+                session.connection().execute(BY_ID.where(UNCHANGED), rows)
             for restraint in restraints:
                 session.merge(RestraintRow(**vars(restraint)))
 
-    def save_hindsight(self, judgements: Mapping[int, Judgement], context: Sequence[Post]) -> None:
-        """Keep nothing if a message that the verdicts draw on has been erased meanwhile."""
+    def save_hindsight(self, judgements: Mapping[int, Judgement], channel: Channel) -> None:
         rows = [{"post": id} | hindsight_columns(judged) for id, judged in judgements.items()]
-        remaining = select(func.count()).where(MessageRow.id.in_([post.id for post in context]))
         with self.transaction() as session:
-            session.connection().execute(BY_ID, rows)
-            if session.scalar(remaining) != len(context):
-                session.rollback()
+            if not _outdated(session, {channel}):
+                session.connection().execute(BY_ID, rows)
+
+    def may_answer(self, post: Post) -> bool:
+        """Whether nothing that its answer can draw on has been erased or edited since."""
+        with self.transaction() as session:
+            if post.command and post.command.name not in PRIVACY_CHOICES:
+                return not _outdated(session, {post.channel})
+            held = select(MessageRow.id).filter_by(id=post.id).where(UNCHANGED)
+            return not post.id or bool(session.scalar(held, {"edit": post.edit_id or ""}))
+
+    def replace_reason(self, posts: Sequence[Post], old: Reason | None, new: Reason) -> None:
+        rows = update(MessageRow).where(MessageRow.id.in_([post.id for post in posts]))
+        with self.transaction() as session:
+            rows = rows.filter_by(reason=old and old.name)
+            session.connection().execute(rows.values(reason=new.name, command=None, argument=None))
 
     def restraints(self) -> list[Restraint]:
         with self.transaction() as session:
             rows = session.execute(select(RestraintRow.__table__)).mappings()
             return [Restraint(**row) for row in rows]
-
-    def has_opted_out(self, post: Post) -> bool:
-        identity = Identity(post.person, account=post.account)
-        with self.transaction() as session:
-            return Choices(session, post.channel.network, [identity]).opted_out(identity)
 
     def channels(self) -> list[Channel]:
         with self.transaction() as session:
@@ -125,39 +150,59 @@ class Store:
             )
 
     def archive(self, period: Period) -> Archive:
+        self.finish_erasures()
         return Archive(self.engine, period)
 
-    def purge(self, now: datetime, retention_days: Mapping[int, float]) -> set[int]:
-        """Set some channels' retention, and apply every channel's. Says which lost messages."""
+    def purge(self, now: datetime, retention_days: Mapping[int, float]) -> None:
+        """Set some channels' retention, and apply every channel's."""
         with self.transaction() as session:
             stored = session.execute(select(ChannelRow.id, ChannelRow.retention_days)).all()
-        purged = set()
         for channel, own_days in stored:
-            days = retention_days.get(channel, own_days)
             with self.transaction() as session:
-                run = session.connection().execute
-                run(update(ChannelRow).filter_by(id=channel).values(retention_days=days))
-                for table in MessageRow, MovementRow:
-                    expired = delete(table).filter_by(channel_id=channel)
-                    if run(expired.where(table.time < now - timedelta(days=days))).rowcount:
-                        purged.add(channel)
-        return purged
+                expire(session, channel, retention_days.get(channel, own_days), now)
 
     def erase(self, name: str, networks: Collection[str]) -> int:
         """Erase someone by name, unless several of the networks know it. Counts their messages."""
         with self.transaction() as session:
-            erased = {own: erasure.erase_by_name(session, own, name) for own in sorted(networks)}
+            erased = {own: erasure.order_by_name(session, own, name) for own in sorted(networks)}
             if len(found := [network for network, count in erased.items() if count]) > 1:
                 raise RarmError(
                     f"{name} has spoken on {' and '.join(found)}: choose with --network"
                 )
+        self.finish_erasures()
         return sum(erased.values())
 
-    def last_erasure(self) -> datetime | None:
-        return erasure.last_erasure(self.engine)
+    def erase_some(self) -> bool:
+        with self.transaction() as session:
+            return erasure.erase_some(session)
 
-    def scrub(self) -> bool:
-        return erasure.scrub(self.engine)
+    def finish_erasures(self) -> None:
+        """Many transactions. The event loop has the `Eraser` for this."""
+        while self.erase_some():
+            time.sleep(erasure.PAUSE_SECONDS)
+
+    def scrub(self, at_any_size: bool = False) -> Files:
+        return scrub(self.engine, at_any_size)
+
+
+def _outdated(session: Session, channels: Collection[Channel]) -> set[Channel]:
+    """Those with an erasure since they were read. None can follow until the transaction ends."""
+    counts = update(ChannelRow).where(ChannelRow.id.in_([channel.id for channel in channels]))
+    locked = counts.values(erasures=ChannelRow.erasures).returning(
+        ChannelRow.id, ChannelRow.erasures
+    )
+    now = {id: erasures for id, erasures in session.connection().execute(locked)}
+    return {channel for channel in channels if channel.erasures != now.get(channel.id)}
+
+
+def _nameless(record: Record) -> Record:
+    """Its addressee may be the one who was erased."""
+    judged = record.judgement
+    return (
+        record
+        if not judged or judged.addressee_person in (None, ME)
+        else replace(record, judgement=None)
+    )
 
 
 def _waiting(networks: Collection[str]) -> ColumnElement[bool]:

@@ -1,8 +1,10 @@
 """The store's tables. A change here needs a revision in migrations/."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
     DateTime,
     Dialect,
@@ -12,6 +14,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
     text,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
@@ -19,6 +22,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 from rarm.model.message import Change
 
 LONG_ID = BigInteger().with_variant(Integer, "sqlite")
+SHORT_SPEAKER = "length(speaker) < 256"  # PostgreSQL cannot index a long text
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -44,6 +48,10 @@ class SafeText(TypeDecorator[str]):
         return value and value.encode(errors="replace").decode().replace("\0", "?")
 
 
+def partial_index(name: str, *columns: Any, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
 class Base(DeclarativeBase):
     type_annotation_map = {datetime: UtcTime, str: SafeText}  # noqa: RUF012
 
@@ -56,8 +64,10 @@ class ChannelRow(Base):
     network: Mapped[str]
     name: Mapped[str]
     alias: Mapped[str | None]
-    private: Mapped[bool]
+    private: Mapped[bool]  # it has never been anything else
     retention_days: Mapped[float]  # its own bot's, as several bots may share the database
+    erasures: Mapped[int] = mapped_column(server_default="0")  # edits and redactions count too
+    scrubbed: Mapped[int] = mapped_column(server_default="0")  # how many are gone from the files
 
 
 class MessageRow(Base):
@@ -69,18 +79,19 @@ class MessageRow(Base):
         Index("messages_window", "channel_id", "thread", "id"),
         Index("messages_order", "channel_id", "id"),
         Index("messages_time", "channel_id", "time"),
-        Index(
-            "messages_undecided",
-            "id",
-            sqlite_where=text("reason IS NULL"),
-            postgresql_where=text("reason IS NULL"),
-        ),
-        Index(
-            "messages_unreviewed",
-            "channel_id",
-            "id",
-            sqlite_where=text("hindsight_basis IS NULL"),
-            postgresql_where=text("hindsight_basis IS NULL"),
+        partial_index("messages_undecided", "id", where="reason IS NULL"),
+        partial_index("messages_unreviewed", "channel_id", "id", where="hindsight_basis IS NULL"),
+        # The rest let an erasure find its rows.
+        Index("messages_person", "person", "account"),
+        partial_index("messages_account", "account", "person", where="account IS NOT NULL"),
+        partial_index("messages_speaker", text("lower(speaker)"), where=SHORT_SPEAKER),
+        partial_index("messages_aside", "channel_id", "withdrawn", "id", where="aside"),
+        *(
+            partial_index(f"messages_{column}", column, where=f"{column} IS NOT NULL")
+            for column in (
+                *("edit_id", "quoted", "called_person"),
+                *("addressee_person", "hindsight_addressee_person"),
+            )
         ),
         {"sqlite_autoincrement": True},
     )
@@ -101,6 +112,8 @@ class MessageRow(Base):
     automated: Mapped[bool]
     history: Mapped[bool]
     moderator: Mapped[bool]
+    private: Mapped[bool] = mapped_column(server_default=false())  # when it was said
+    withdrawn: Mapped[bool] = mapped_column(server_default=false())  # its answer, by an erasure
     aside: Mapped[bool]  # a command or its output, which the models do not see
     command: Mapped[str | None]  # these two only until there is a decision
     argument: Mapped[str | None]
@@ -144,6 +157,7 @@ class MovementRow(Base):
         UniqueConstraint("channel_id", "event_id", name="movements_event"),
         Index("movements_time", "channel_id", "time"),
         Index("movements_person", "person"),
+        partial_index("movements_other", "other_person", where="other_person IS NOT NULL"),
     )
 
     id: Mapped[int] = mapped_column(LONG_ID, primary_key=True)
@@ -165,9 +179,23 @@ class ChoiceRow(Base):
 
     key: Mapped[str] = mapped_column(primary_key=True)
     opted_out: Mapped[bool] = mapped_column(default=False)
-    account: Mapped[str | None]  # the only one that can opt in again
+    borrowed: Mapped[bool] = mapped_column(server_default=false())  # until the nick is given up
+    chosen: Mapped[datetime | None]  # when they last opted in
     forgotten: Mapped[datetime | None]  # replayed lines from before this are not stored
-    scrubbed: Mapped[bool] = mapped_column(default=True)
+
+
+class ErasureRow(Base):
+    """An order to erase someone. It goes with the last of their rows."""
+
+    __tablename__ = "erasures"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    network: Mapped[str]
+    people: Mapped[list[str]] = mapped_column(JSON)
+    account: Mapped[str | None]
+    channels: Mapped[list[int]] = mapped_column(JSON)
+    last_message: Mapped[int] = mapped_column(BigInteger)
+    last_movement: Mapped[int] = mapped_column(BigInteger)
 
 
 class ExportRow(Base):

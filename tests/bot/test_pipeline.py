@@ -59,7 +59,7 @@ async def test_a_decision_is_stored_before_its_answer_is_sent(bot, monkeypatch):
     seen = []
     monkeypatch.setattr(bot.bot.networks[0], "send", lambda _: seen.append(decisions(bot)))
     await bot.says(QUESTION)
-    assert seen == [["named"]]
+    assert seen == [["unsent"]]
 
 
 async def test_a_command_sees_the_lines_of_its_own_batch(bot):

@@ -19,13 +19,13 @@ class ListNetwork:
     name = "net"
 
     def __init__(self):
-        self.sent = []
+        self.sent, self.waiting, self.blocked = [], [], False
 
     def my_name(self, _):
         return "rarm"
 
-    def send(self, reply):
-        self.sent.append(reply)
+    def send(self, dispatch):
+        self.waiting.append(dispatch)
 
     def members(self, _):
         return PEOPLE
@@ -34,14 +34,18 @@ class ListNetwork:
         return place.name
 
     async def drain(self):
-        pass
+        while self.waiting and not self.blocked:
+            dispatch = self.waiting.pop(0)
+            if wanted := await dispatch.still_wanted():
+                self.sent.append(dispatch.reply)
+            dispatch.done(wanted)
 
 
 class OfflineBot:
     def __init__(self, prepared, tracker):
         self.bot, self.sent, self.decided = Bot(prepared, tracker), prepared.networks[0].sent, []
         self.bot.pipeline.listeners.append(lambda record: self.decided.append(flat(record)))
-        self._echoed = 0
+        self.store, self.network, self._echoed = prepared.store, prepared.networks[0], 0
 
     async def receive(self, text, speaker="alice", **fields):
         people = {name: person for person, name in PEOPLE.items()}
@@ -61,6 +65,7 @@ class OfflineBot:
         for reply in self.sent[self._echoed :]:
             called = {"called_person": reply.person, "called_name": reply.speaker}
             text = f"{reply.speaker}: {' | '.join(reply.items)}"
+            called |= {"place": reply.place, "thread": reply.thread}
             await self.receive(text, "rarm", person=ME, reply_to_event=reply.event_id, **called)
         self._echoed = len(self.sent)
         await self.bot.settle()
@@ -73,8 +78,4 @@ class OfflineBot:
 async def offline(folder, tracker, *tables, responders=None, **files):
     config = read_config(write_config(folder, *tables, irc_table(1, "#help", name="net"), **files))
     with closing(Store(config.store)) as store:
-        try:
-            yield OfflineBot(Prepared(config, responders or {}, store, [ListNetwork()]), tracker)
-        finally:
-            for channel in store.channels():
-                tracker.forget(f"{channel.id} ")
+        yield OfflineBot(Prepared(config, responders or {}, store, [ListNetwork()]), tracker)

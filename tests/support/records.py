@@ -6,7 +6,7 @@ from rarm.bot.commands import find_commands
 from rarm.bot.export.stored import Selection, find_channels, stored_transcript
 from rarm.bot.export.transcript import Said
 from rarm.bot.judging.live import JUDGED_AT_ONCE, Judge
-from rarm.bot.networks.events import Heard, Moved
+from rarm.bot.networks.events import Edited, Heard, Moved
 from rarm.bot.policy.gate import Decision
 from rarm.bot.policy.reasons import Reason
 from rarm.bot.store import Record
@@ -30,9 +30,20 @@ def answer_to(question, text):
     return heard(text, "rarm", person=ME, reply_to_event=question.event_id, **called)
 
 
-def happened(kind, name, nick=None, **fields):
+def edited(line, text, person=None):
+    person, now = person or line.person, datetime.now(UTC)
+    return Edited(line.place, line.event_id, next(EVENT_IDS), person, text, now)
+
+
+def happened(kind, name, nick=None, vacated=None, **fields):
     movement = {"time": datetime.now(UTC), "kind": kind, "person": name, "name": name, **fields}
-    return Moved(place=HELP, event_id=next(EVENT_IDS), movement=Movement(**movement), nick=nick)
+    return Moved(
+        place=HELP,
+        event_id=next(EVENT_IDS),
+        movement=Movement(**movement),
+        nick=nick,
+        vacated=vacated,
+    )
 
 
 def add(store, *events, network="net", cursor=None):
@@ -46,8 +57,6 @@ def judge(store, tracker):
         judged = zip(posts, asyncio.run(judge.judge(posts)), strict=True)
         records += [Record(post, judgement, SILENCE) for post, judgement in judged]
         store.save(records[-len(posts) :])
-    judge.reread({record.post.channel.id for record in records})
-    asyncio.run(judge.judge([]))
     return records
 
 

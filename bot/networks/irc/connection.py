@@ -23,6 +23,7 @@ class Line:
     params: list[str]
     nick: str = ""
     tags: dict[str, str | None] = field(default_factory=dict)
+    host: str = ""  # the sender's user@host
 
 
 class Connection(AioConnection):  # type: ignore[misc]
@@ -77,6 +78,7 @@ class Connection(AioConnection):  # type: ignore[misc]
         values = {tag["key"]: tag["value"] for tag in tags or ()}
         if command == "ping" and arguments:
             self.send_raw(f"PONG :{arguments[-1]}")
-        self.on_line(Line(str(command), arguments, source.nick if source else "", values))
+        nick, _, host = str(source or "").partition("!")
+        self.on_line(Line(str(command), arguments, nick, values, host))
 
     _handle_message = _handle_other

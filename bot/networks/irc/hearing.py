@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from hashlib import sha256
 from uuid import uuid4
 
@@ -12,8 +11,10 @@ from rarm.bot.values import Place
 from rarm.model.features.calls import find_call
 
 from ..events import Heard
+from .clock import Clock
 from .config import IrcConfig
 from .connection import Line
+from .private import PrivateChats
 from .roster import Roster
 from .text import plain
 
@@ -23,8 +24,9 @@ HISTORY_BATCHES = "chathistory", "draft/chathistory", "znc.in/playback"
 
 
 class Hearing:
-    def __init__(self, config: IrcConfig, roster: Roster) -> None:
-        self.config, self.roster = config, roster
+    def __init__(self, config: IrcConfig, roster: Roster, clock: Clock) -> None:
+        self.config, self.roster, self.clock = config, roster, clock
+        self.private = PrivateChats(roster)
         self._replays: set[str] = set()
 
     def hear(self, line: Line) -> Heard | None:
@@ -61,10 +63,17 @@ class Hearing:
 
         called = roster.nick if private else self._called(target, text, speaker)
         stamp = line.tags.get("time")
+        event_id = line.tags.get("msgid") or (stamp and _fingerprint(stamp, line)) or uuid4().hex
+        place, thread = Place(roster.fold(target)), None
+        if private:
+            place, thread = self.private.place(line, account, event_id)
+        if private or moderator:
+            self.private.note(event_id, line.nick)
         return Heard(
-            place=Place(roster.fold(line.nick if private else target), private=private),
-            event_id=line.tags.get("msgid") or (stamp and _fingerprint(stamp, line)) or uuid4().hex,
-            time=time_of(line),
+            place=place,
+            thread=thread,
+            event_id=event_id,
+            time=self.clock.time_of(line),
             person=person,
             speaker=speaker,
             text=text,
@@ -100,11 +109,3 @@ class _Nicks:
 def _fingerprint(stamp: str, line: Line) -> str:
     """Recognises a replayed message, on servers that give a time but no id."""
     return sha256(repr((stamp, line.nick, line.params)).encode()).hexdigest()[:32]
-
-
-def time_of(line: Line) -> datetime:
-    now = datetime.now(UTC)
-    try:
-        return min(datetime.fromisoformat(line.tags.get("time") or "").astimezone(UTC), now)
-    except (ValueError, OverflowError):
-        return now

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
 from uuid import uuid4
 
 from rarm.bot.values import Place
@@ -9,14 +10,13 @@ from rarm.model.message import Change, Movement
 
 from ..events import Moved
 from .connection import Line
-from .hearing import time_of
 from .roster import Roster
 from .text import plain
 
 
-def movements(line: Line, roster: Roster) -> Iterator[Moved]:
+def movements(line: Line, roster: Roster, time: datetime) -> Iterator[Moved]:
     """Read a line before the roster does, while it still knows who was where."""
-    nick, time = roster.fold(line.nick), time_of(line)
+    nick = roster.fold(line.nick)
     everywhere = [name for name, members in roster.channels.items() if nick in members]
 
     def own(channel: str, kind: Change, reason: str = "", new: str | None = None) -> Moved:
@@ -31,15 +31,20 @@ def movements(line: Line, roster: Roster) -> Iterator[Moved]:
             account=roster.fold(line.tags.get("account") or "") or None,
         )
 
+    def vacating(moved: Moved, frees_the_nick: bool) -> Moved:
+        return replace(moved, vacated=nick) if frees_the_nick else moved
+
     match line.command, line.params:
         case "join", [channel, *_]:
             yield own(channel, "join")
         case "part", [channel, *reason]:
-            yield own(channel, "leave", " ".join(reason))
+            yield vacating(own(channel, "leave", " ".join(reason)), len(everywhere) == 1)
         case "quit", reason:
-            yield from (own(channel, "leave", " ".join(reason)) for channel in everywhere)
+            for channel in everywhere:
+                yield vacating(own(channel, "leave", " ".join(reason)), channel == everywhere[-1])
         case "nick", [new, *_]:
-            yield from (own(channel, "rename", new=new) for channel in everywhere)
+            frees = nick not in (roster.person(line.nick), roster.fold(new))
+            yield from (vacating(own(channel, "rename", new=new), frees) for channel in everywhere)
         case "kick", [channel, name, *reason]:
             yield _done_to(name, roster.person(name), own(channel, "kick", " ".join(reason)))
         case "mode", [channel, changes, *arguments] if roster.fold(channel) in roster.channels:

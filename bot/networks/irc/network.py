@@ -12,15 +12,16 @@ from time import monotonic
 from uuid import uuid4
 
 from rarm.bot.backoff import back_off
-from rarm.bot.values import ME, Place
+from rarm.bot.values import ME, Place, Post
 from rarm.model import RarmError
 
-from ..events import Event, Heard, Reply
+from ..events import Dispatch, Event, Heard, Reply
 from ..interface import Inbox
+from ..queue import SendQueue
 from .config import IrcConfig
 from .connection import Connection, Line
 from .login import Login
-from .outbox import Outbox, Outgoing
+from .outbox import Pace, lines_of
 from .session import Session
 
 logger = logging.getLogger(__name__)
@@ -42,7 +43,9 @@ class IrcNetwork:
         self._keys = {name: key for name, key in keys.items() if key}
         self._tls = _tls_context(config) if config.tls else None
         self._session = self._new_session()
-        self._outbox = Outbox(config.name, config.send_seconds)
+        self._queue, self._pace = SendQueue(config.name), Pace(config.send_seconds)
+        self.sending, self._replies_turn = self._queue.pulse, False
+        self._connection: Connection | None = None
         self._unstored: list[Event] = []
         self._failure: Exception | None = None
         self._heard, self._wake, self._stopped = asyncio.Event(), asyncio.Event(), asyncio.Event()
@@ -56,7 +59,7 @@ class IrcNetwork:
 
     @property
     def backlog(self) -> int:
-        return len(self._unstored) + len(self._outbox.waiting)
+        return len(self._unstored) + len(self._queue)
 
     async def check(self) -> None:
         self.config = self.config.model_copy(update={"channels": []})
@@ -72,6 +75,7 @@ class IrcNetwork:
     async def run(self, inbox: Inbox) -> None:
         connected = asyncio.create_task(self._stay_connected())
         connected.add_done_callback(lambda _: self._heard.set())
+        sending = asyncio.create_task(self._queue.run(self._may_send, self._send))
         try:
             while self._unstored or not connected.done():
                 if batch := self._unstored[:STORED_AT_ONCE]:
@@ -85,19 +89,21 @@ class IrcNetwork:
             connected.result()
         finally:
             connected.cancel()
+            sending.cancel()
 
-    def send(self, reply: Reply) -> None:
-        self._outbox.add(reply, monotonic())
-        self._wake.set()
+    def send(self, dispatch: Dispatch) -> None:
+        self._queue.add(dispatch)
 
     def notify(self, place: Place, person: str, text: str) -> None:
-        self._whisper(place, person, text, "NOTICE")
+        if nick := self.members(place).get(person):
+            self._session.hearing.private.note(event_id := uuid4().hex, nick)
+            self._whisper(event_id, person, nick, text, "NOTICE")
 
-    async def hand_over(self, place: Place, person: str, file: Path, text: str) -> None:
-        self._whisper(place, person, text, "PRIVMSG")
+    async def hand_over(self, request: Post, file: Path, text: str) -> None:
+        self._whisper(request.event_id, request.person, request.speaker, text, "PRIVMSG")
 
     async def drain(self) -> None:
-        while (self._outbox.waiting and self._session.ready) or self._unstored:
+        while (self._queue and self._session.ready) or self._unstored:
             await asyncio.sleep(TICK_SECONDS)
 
     def stop(self) -> None:
@@ -111,15 +117,17 @@ class IrcNetwork:
         roster = self._session.roster
         return {roster.person(m.nick): m.nick for m in roster.members(place.name).values()}
 
-    def _whisper(self, place: Place, person: str, text: str, command: str) -> None:
-        """To the nick that the person has now, as another may have taken their old one."""
-        if nick := self.members(place).get(person):
-            private = Place(nick, private=True)
-            reply = Reply(
-                place=private, event_id="", thread=None, person=person, speaker=nick, items=[text]
-            )
-            self._outbox.add(reply, monotonic(), command)
-            self._wake.set()
+    def _whisper(self, event_id: str, person: str, nick: str, text: str, command: str) -> None:
+        reply = Reply(
+            place=Place(person, private=True),
+            event_id=event_id,
+            thread=None,
+            person=person,
+            speaker=nick,
+            items=[text],
+            whisper=command,
+        )
+        self.send(Dispatch(reply))
 
     def _new_session(self) -> Session:
         config = self.config
@@ -148,6 +156,7 @@ class IrcNetwork:
         opening = asyncio.create_task(
             connection.open(config.address, self._tls, config.nick, **login)
         )
+        self._connection = connection
         try:
             deadline = monotonic() + CONNECT_SECONDS
             while not opening.done() and not self._stopped.is_set() and monotonic() < deadline:
@@ -190,40 +199,64 @@ class IrcNetwork:
             self._wake.set()
 
     def _flush(self, connection: Connection) -> None:
-        session, now = self._session, monotonic()
+        session = self._session
         while session.urgent:
             connection.send_raw(session.urgent.pop(0))
-        while session.ready and self._outbox.may_send(now):
-            if outgoing := self._outbox.take(self._reachable, now):
-                connection.send_raw(
-                    f"{outgoing.command} {outgoing.reply.place.name} :{outgoing.text}"
-                )
-                if outgoing.reply.event_id:
-                    self._keep(self._own_line(outgoing))
-            elif session.paced:
-                connection.send_raw(session.paced.popleft())
-            else:
-                return
-            self._outbox.count_line(now)
+        # Joins take turns with replies, so that neither can keep the other waiting.
+        while session.paced and not self._pace.wait(monotonic()) and not self._reply_is_due():
+            connection.send_raw(session.paced.popleft())
+            self._pace.count_line(monotonic())
+            self._replies_turn = True
+
+    def _reply_is_due(self) -> bool:
+        return self._replies_turn and self._queue.has_any(self._reachable)
+
+    def _may_send(self, reply: Reply) -> bool:
+        its_turn = self._replies_turn or not self._session.paced
+        return its_turn and not self._pace.wait(monotonic()) and self._reachable(reply)
 
     def _reachable(self, reply: Reply) -> bool:
-        return reply.place.private or reply.place.name in self._session.roster.channels
+        session = self._session
+        return session.ready and (
+            reply.place.private or reply.place.name in session.roster.channels
+        )
+
+    async def _send(self, dispatch: Dispatch) -> bool:
+        reply, connection, sent = dispatch.reply, self._connection, False
+        for text in lines_of(reply):
+            await asyncio.sleep(self._pace.wait(monotonic()))
+            if not await dispatch.still_wanted() or not (target := self._target(reply)):
+                break
+            if not connection or connection.closed.is_set():
+                raise ConnectionError("the connection was lost")
+            connection.send_raw(f"{reply.whisper or 'PRIVMSG'} {target} :{text}")
+            self._pace.count_line(monotonic())
+            if not reply.whisper:
+                self._keep(self._own_line(reply, text))
+            self._replies_turn, sent = False, True
+        return sent
+
+    def _target(self, reply: Reply) -> str | None:
+        if reply.place.private:
+            return self._session.hearing.private.nick_of(reply.event_id, reply.speaker)
+        return reply.place.name
 
     def _keep(self, event: Event) -> None:
         self._unstored.append(event)
         self._heard.set()
 
-    def _own_line(self, outgoing: Outgoing) -> Heard:
+    def _own_line(self, reply: Reply, text: str) -> Heard:
         return Heard(
-            place=outgoing.reply.place,
+            place=reply.place,
+            thread=reply.thread,
             event_id=uuid4().hex,
             time=datetime.now(UTC),
             person=ME,
             speaker=self._session.roster.nick,
-            text=outgoing.text,
-            called_person=outgoing.reply.person,
-            called_name=outgoing.reply.speaker,
-            reply_to_event=outgoing.reply.event_id,
+            text=text,
+            called_person=reply.person,
+            called_name=reply.speaker,
+            reply_to_event=reply.event_id,
         )
 
     def _explain(self, error: OSError) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
+from uuid import uuid4
 
 from rarm.bot.values import ME
 
@@ -24,6 +25,7 @@ class Roster:
         self.features = {"CASEMAPPING": "rfc1459", "PREFIX": "(ov)@+", "CHANMODES": "beI,k,l,"}
         self.channels: dict[str, dict[str, Member]] = {}  # by folded channel, then folded nick
         self._people: dict[str, str] = {}  # the ids that differ from their folded nicks
+        self._connections: dict[str, str] = {}  # by folded nick
 
     def fold(self, name: str) -> str:
         return fold(name, self.features["CASEMAPPING"])
@@ -40,6 +42,15 @@ class Roster:
             others = (f"{folded}#{number}" for number in count(2))
             self._people[folded] = next(id for id in others if id not in self._people.values())
         return self._people.get(folded, folded)
+
+    def connection(self, nick: str) -> str | None:
+        """An id that nobody inherits. It lasts while they share a channel with the bot."""
+        if not self._is_present(folded := self.fold(nick)):
+            return None
+        return self._connections.setdefault(folded, uuid4().hex)
+
+    def nick_on(self, connection: str) -> str | None:
+        return next((nick for nick, own in self._connections.items() if own == connection), None)
 
     def members(self, channel: str) -> dict[str, Member]:
         return self.channels.get(self.fold(channel), {})
@@ -101,8 +112,13 @@ class Roster:
             self.members(channel).pop(folded, None)
             if self.is_me(nick):
                 self.channels.pop(channel, None)
-        if not any(folded in members for members in self.channels.values()):
-            self._people.pop(folded, None)
+        for gone in list(self._connections) if self.is_me(nick) else [folded]:
+            if not self._is_present(gone):
+                self._people.pop(gone, None)
+                self._connections.pop(gone, None)
+
+    def _is_present(self, folded: str) -> bool:
+        return any(folded in members for members in self.channels.values())
 
     def _rename(self, old: str, new: str) -> None:
         if (person := self.person(old)) == ME:
@@ -110,6 +126,8 @@ class Roster:
         else:
             self._people.pop(self.fold(old), None)
             self._people[self.fold(new)] = person
+        if connection := self._connections.pop(self.fold(old), None):
+            self._connections[self.fold(new)] = connection
         for members in self.channels.values():
             if member := members.pop(self.fold(old), None):
                 members[self.fold(new)] = Member(new, member.modes)

@@ -9,6 +9,7 @@ from rarm.bot.backoff import back_off
 from rarm.model import RarmError
 
 from ..events import Event
+from .clock import Clock
 from .config import IrcConfig
 from .connection import Line
 from .hearing import Hearing
@@ -42,20 +43,23 @@ class Session:
     ) -> None:
         self.config, self.login, self.keys = config, login, keys
         self.roster = Roster(config.nick)
-        self.hearing = Hearing(config, self.roster)
+        self.clock = Clock(config.name)
+        self.hearing = Hearing(config, self.roster, self.clock)
         self.urgent: list[str] = []
         self.paced: deque[str] = deque()
-        self.welcomed = self.ready = self._pinged = False
-        self._opened = self._last_heard = self._last_claim = now
+        self.welcomed = self.ready = False
+        self._opened = self._last_heard = self._last_ping = self._last_claim = now
         self._retries = {channel: _Retry() for channel in config.channels}
         self._nick_attempts = 0
 
     def handle(self, line: Line, now: float) -> list[Event]:
         """Raises RarmError to give up on the network, and ConnectionError to connect again."""
-        self._last_heard, self._pinged = now, False
+        self._last_heard = now
+        if line.command in ("welcome", "pong") or self._is_own_join(line):
+            self.clock.set_by(line)
         if not self.welcomed:
             self.urgent += self.login.respond(line)
-        events: list[Event] = list(movements(line, self.roster))
+        events: list[Event] = list(movements(line, self.roster, self.clock.time_of(line)))
         self.roster.update(line)
         self._react(line, now)
         heard = self.hearing.hear(line)
@@ -63,19 +67,21 @@ class Session:
 
     def tick(self, now: float) -> None:
         """Do what is due: ping, join, and claim the wanted nick."""
-        silence = now - self._last_heard
         if not self.welcomed and now - self._opened > LOGIN_SECONDS:
             raise ConnectionError("the server did not finish the login; check port and tls")
-        if self.welcomed and silence > self.config.ping_seconds:
-            if self._pinged and silence > 2 * self.config.ping_seconds:
+        if self.welcomed and now - self._last_ping > self.config.ping_seconds:
+            if self._last_heard < self._last_ping:
                 raise ConnectionError("ping timeout")
-            self.urgent += [] if self._pinged else ["PING :rarm"]
-            self._pinged = True
+            self.urgent.append("PING :rarm")  # its answer also sets the clock
+            self._last_ping = now
         self.ready |= self.welcomed and now - self._opened > LOGIN_SECONDS  # it never sent a MOTD
         if self.ready and not self.paced:
             self._join(now)
             if now - self._last_claim > REGAIN_SECONDS:
                 self._claim_nick(now)
+
+    def _is_own_join(self, line: Line) -> bool:
+        return line.command == "join" and self.roster.is_me(line.nick) and "batch" not in line.tags
 
     def _react(self, line: Line, now: float) -> None:
         name, roster = self.config.name, self.roster

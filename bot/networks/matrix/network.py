@@ -5,7 +5,6 @@ import logging
 from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
-from time import monotonic
 from uuid import uuid4
 
 from aiohttp import ClientError
@@ -13,11 +12,12 @@ from nio import AsyncClient, ErrorResponse
 
 from rarm.bot.backoff import back_off
 from rarm.bot.schema.manners import BotConfig
-from rarm.bot.values import Place
+from rarm.bot.values import Place, Post
 from rarm.model import RarmError
 
-from ..events import Reply
+from ..events import Dispatch, Reply
 from ..interface import Inbox
+from ..queue import SendQueue
 from .config import MatrixConfig
 from .content import write_content
 from .files import send_file
@@ -29,8 +29,6 @@ from .timeline import Timeline
 logger = logging.getLogger(__name__)
 logging.getLogger("nio").setLevel(logging.CRITICAL)  # its warnings quote whole events
 
-MAX_WAITING = 200
-MAX_WAIT_SECONDS = 120
 PASSING = OSError, ClientError
 CHECK_SECONDS = 30
 
@@ -42,7 +40,8 @@ class MatrixNetwork:
         self._profile = f"{self._user_name} ({bot.label})" if bot.contact else None
         self._account = Account(config)
         self._timeline: Timeline | None = None
-        self._replies: asyncio.Queue[tuple[Reply, float]] = asyncio.Queue(MAX_WAITING)
+        self._queue = SendQueue(config.name)
+        self.sending = self._queue.pulse
         self._stopped = asyncio.Event()
 
     def my_name(self, place: Place) -> str:
@@ -55,7 +54,7 @@ class MatrixNetwork:
 
     @property
     def backlog(self) -> int:
-        return self._replies.qsize()
+        return len(self._queue)
 
     async def check(self) -> None:
         client = self._account.client()
@@ -72,7 +71,9 @@ class MatrixNetwork:
 
     async def run(self, inbox: Inbox) -> None:
         """Stopping cancels the sync. What it had not stored is fetched again next time."""
-        work = self._stay_synced(inbox), self._send_replies(), self._stopped.wait()
+        # Only after a full sync does the client know which rooms are encrypted.
+        sending = self._queue.run(lambda _: self.connected, self._send)
+        work = self._stay_synced(inbox), sending, self._stopped.wait()
         tasks = [asyncio.create_task(coroutine) for coroutine in work]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -82,34 +83,29 @@ class MatrixNetwork:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    def send(self, reply: Reply) -> None:
-        try:
-            self._replies.put_nowait((reply, monotonic()))
-        except asyncio.QueueFull:
-            logger.warning("%s: dropped a reply, as too many are waiting", self.name)
+    def send(self, dispatch: Dispatch) -> None:
+        self._queue.add(dispatch)
 
     def notify(self, place: Place, person: str, text: str) -> None:
         """In the room, since an invitation to a private one would be far more intrusive."""
         name = self.members(place).get(person, person)
+        items = [f"{name}: {text}"]
         self.send(
-            Reply(
-                place=place,
-                event_id="",
-                thread=None,
-                person=person,
-                speaker=name,
-                items=[f"{name}: {text}"],
+            Dispatch(
+                Reply(
+                    place=place, event_id="", thread=None, person=person, speaker=name, items=items
+                )
             )
         )
 
-    async def hand_over(self, place: Place, person: str, file: Path, text: str) -> None:
+    async def hand_over(self, request: Post, file: Path, text: str) -> None:
         if not self._timeline:
             raise ConnectionError("not connected")
-        await send_file(self._timeline.client, person, file, text)
+        await send_file(self._timeline.client, request.person, file, text)
 
     async def drain(self) -> None:
-        if self._timeline:
-            await self._replies.join()
+        while self._queue and self.connected:
+            await asyncio.sleep(0.02)
 
     def stop(self) -> None:
         self._stopped.set()
@@ -174,37 +170,26 @@ class MatrixNetwork:
         except RequestError as error:
             logger.warning("%s: cannot put the contact in the profile: %s", self.name, error)
 
-    async def _send_replies(self) -> None:
-        while True:
-            reply, queued = await self._replies.get()
-            try:
-                async with asyncio.timeout(queued + MAX_WAIT_SECONDS - monotonic()):
-                    await self._send(reply)
-            except Exception as error:
-                problem = str(error) or "it came too late"
-                logger.warning(
-                    "%s: dropped a reply in %s: %s", self.name, reply.place.name, problem
-                )
-            finally:
-                self._replies.task_done()
-
-    async def _send(self, reply: Reply) -> None:
+    async def _send(self, dispatch: Dispatch) -> bool:
+        reply, waits = dispatch.reply, back_off(0.5, 15)
         # The server ignores a transaction id that it has seen, so a retry cannot answer twice.
         transaction = sha256((reply.event_id or uuid4().hex).encode(errors="replace")).hexdigest()
-        content = write_content(reply)
-        for wait in back_off(0.5, 15):
+        message = reply.place.name, "m.room.message", write_content(reply), transaction, True
+        while await dispatch.still_wanted() and not self._has_opened(reply.place):
             try:
-                # Only after a full sync does the client know which rooms are encrypted.
                 if self._timeline:
-                    send = self._timeline.client.room_send
-                    checked(
-                        await send(reply.place.name, "m.room.message", content, transaction, True)
-                    )
-                    return
+                    checked(await self._timeline.client.room_send(*message))
+                    return True
             except RequestError as error:
                 if error.is_final:
                     raise
                 await asyncio.sleep(error.wait_seconds)
             except PASSING:
                 pass
-            await asyncio.sleep(wait)
+            await asyncio.sleep(next(waits))
+        return False
+
+    def _has_opened(self, place: Place) -> bool:
+        """Whether a room that was private has let others in."""
+        room = self._timeline and self._timeline.rooms.get(place.name)
+        return bool(room and place.private and not room.place.private)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from math import inf
 from typing import Any
 
 from nio import MatrixRoom
@@ -14,6 +15,9 @@ from rarm.model.logs.matrix_events import Content, at, membership_change, read_c
 from rarm.model.message import Change, Movement
 
 from ..events import Edited, Event, Heard, Moved, Redacted
+from .privacy import Privacy
+
+TOLERATED_SECONDS = 5
 
 
 class Room:
@@ -26,12 +30,16 @@ class Room:
         self.joined_at = 0  # the server's time, in milliseconds
         self._creators: set[str] = set()
         self._power_levels: Any = None
+        self._privacy = Privacy()
 
     @property
     def place(self) -> Place:
+        return self.place_at(inf)
+
+    def place_at(self, milliseconds: float) -> Place:
         state, configured = self.state, self.configured_as
         alias = configured if configured and configured.startswith("#") else state.canonical_alias
-        private = not configured and not state.is_named and len(state.users) <= 2
+        private = not configured and self._privacy.held_at(milliseconds)
         return Place(state.room_id, alias, private)
 
     @property
@@ -50,6 +58,7 @@ class Room:
 
     def note_state(self, event: Any) -> None:
         sender, kind, content = text_at(event, "sender"), at(event, "type"), at(event, "content")
+        self._privacy.note(event, _milliseconds(event))
         if kind == "m.room.create" and at(event, "state_key") == "" and sender:
             # From room version 12, creators outrank everyone, but have no power level.
             version, others = (
@@ -68,21 +77,24 @@ class Room:
         sender, event_id = text_at(event, "sender"), text_at(event, "event_id")
         if not sender or not event_id:
             return None
+        place = self.place_at(_milliseconds(event))
         if change := membership_change(event):
             return self._moved(event, change, history)
         if at(event, "type") == "m.room.redaction":
             target = text_at(event, "redacts") or text_at(event, "content", "redacts")
-            return Redacted(self.place, target) if target else None
+            return Redacted(place, target) if target else None
         content = (
             read_content(at(event, "content")) if at(event, "type") == "m.room.message" else None
         )
         if not content or not content.text:
             return None
         if content.replaces:
-            return Edited(self.place, content.replaces, event_id, self.person(sender), content.text)
-        called = self._called(sender, content, authors.get(content.reply_to or ""))
+            return Edited(
+                place, content.replaces, event_id, self.person(sender), content.text, _time(event)
+            )
+        called = self._called(place, sender, content, authors.get(content.reply_to or ""))
         return Heard(
-            place=self.place,
+            place=place,
             event_id=event_id,
             time=_time(event),
             person=self.person(sender),
@@ -112,15 +124,16 @@ class Room:
             reason=text_at(event, "content", "reason"),
         )
         history = history or _milliseconds(event) < self.joined_at
-        return Moved(
-            place=self.place, event_id=event["event_id"], movement=movement, history=history
-        )
+        place = self.place_at(_milliseconds(event))
+        return Moved(place=place, event_id=event["event_id"], movement=movement, history=history)
 
-    def _called(self, sender: str, content: Content, replied_to: str | None) -> str | None:
+    def _called(
+        self, place: Place, sender: str, content: Content, replied_to: str | None
+    ) -> str | None:
         me: str = self.state.own_user_id
         if sender == me:
             return next(iter(content.mentions), replied_to)
-        if self.place.private:
+        if place.private:
             return me
         names = self._names()
         call = find_call(without_nolog(content.text), names, self.my_name.casefold())
@@ -160,7 +173,9 @@ def _milliseconds(event: Any) -> int:
 
 
 def _time(event: Any) -> datetime:
-    now = datetime.now(UTC)
-    return datetime.fromtimestamp(
-        max(0, min(_milliseconds(event), now.timestamp() * 1000)) / 1000, UTC
-    )
+    """By the bot's clock. Where the server's is off, the event's age tells."""
+    now, seconds = datetime.now(UTC).timestamp(), _milliseconds(event) / 1000
+    age = at(event, "unsigned", "age")
+    if isinstance(age, int) and abs(now - age / 1000 - seconds) > TOLERATED_SECONDS:
+        seconds = now - age / 1000
+    return datetime.fromtimestamp(max(0, min(seconds, now)), UTC)

@@ -125,6 +125,7 @@ class Timeline:
         if not history and event.server_timestamp >= room.joined_at:
             logger.warning("%s: no key yet for a message in %s", self.config.name, room.place.name)
             event.room_id = room.place.name
+            event.source.pop("unsigned", None)  # its age will be out of date
             self._undecrypted[event.event_id] = room, event
 
     async def _retry_undecrypted(self) -> list[Event]:

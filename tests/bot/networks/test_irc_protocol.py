@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from unittest.mock import Mock
 
 import pytest
@@ -12,7 +13,7 @@ from rarm.bot.networks.events import Heard, Reply
 from rarm.bot.networks.irc.config import IrcConfig
 from rarm.bot.networks.irc.connection import Connection
 from rarm.bot.networks.irc.login import Login
-from rarm.bot.networks.irc.outbox import Outbox
+from rarm.bot.networks.irc.outbox import lines_of
 from rarm.bot.networks.irc.session import Session
 from rarm.bot.values import ME, Place
 from rarm.model import RarmError
@@ -109,11 +110,24 @@ def test_long_sasl_credentials_are_sent_in_chunks():
     assert [len(line.split()[1]) for line in wire.session.urgent] == [400, 1]
 
 
-def test_a_reply_waits_for_its_channel():
-    outbox = Outbox("net", seconds_per_line=2)
-    outbox.add(reply(["hello"]), now=0)
-    assert outbox.take(lambda _: False, now=30) is None
-    assert outbox.take(lambda _: True, now=31).text == "alice: hello"
+def test_a_slow_clock_makes_no_line_old_but_a_replay_stays_so():
+    def said(seconds_ago, line):
+        return f"@time={(datetime.now(UTC) - timedelta(seconds=seconds_ago)).isoformat()} {line}"
+
+    wire = Wire(*(said(90, line) for line in JOINED))
+    for by_the_server, really in (90, 0), (690, 600):
+        heard = wire.feed(said(by_the_server, ":op!u@h PRIVMSG #help :hi"))
+        assert (datetime.now(UTC) - heard.time).total_seconds() == pytest.approx(really, abs=30)
+
+
+def test_a_private_conversation_follows_its_connection_and_not_its_nick():
+    wire = Wire(*JOINED)
+    first = wire.feed(":op!u@h PRIVMSG rarm :secret")
+    renamed = wire.feed(":op!u@h NICK away", ":away!u@h PRIVMSG rarm :more")
+    assert wire.session.hearing.private.nick_of(first.event_id, "op") == "away"
+    stranger = wire.feed(":away!u@h QUIT", ":op!u@h JOIN #help", ":op!u@h PRIVMSG rarm :!whom")
+    assert first.place == renamed.place != stranger.place
+    assert wire.session.hearing.private.nick_of(first.event_id, "op") is None
 
 
 def reply(items, speaker="alice"):
@@ -156,9 +170,7 @@ def test_no_input_breaks_the_adapter(lines):
     st.text(max_size=60),
 )
 def test_no_text_becomes_a_command_or_overflows_a_line(items, speaker):
-    outbox = Outbox("net", seconds_per_line=0)
-    outbox.add(reply(items, speaker), now=0)
-    for outgoing in outbox.waiting:
-        line = f":{'n' * 30}!{'u' * 10}@{'h' * 63} PRIVMSG #help :{outgoing.text}"
+    for text in lines_of(reply(items, speaker)):
+        line = f":{'n' * 30}!{'u' * 10}@{'h' * 63} PRIVMSG #help :{text}"
         assert len(line.encode()) <= 510
         assert not set(line) & set("\r\n\0\x01\x10")

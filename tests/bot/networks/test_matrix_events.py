@@ -1,5 +1,6 @@
 """The Matrix adapter without a server: literal events, and then arbitrary ones."""
 
+import time
 from contextlib import closing
 
 import pytest
@@ -20,9 +21,12 @@ MEMBERS = {"@rarm:x": "rarm", "@alice:x": "Alice", "@bob:x": "Bob", "@bob2:x": "
 
 def make_room():
     state = MatrixRoom("!room:x", "@rarm:x")
+    room = Room(state, moderator_level=50)
     for user, name in MEMBERS.items():
         state.add_member(user, name, None)
-    return Room(state, moderator_level=50)
+        joined = {"type": "m.room.member", "state_key": user, "content": {"membership": "join"}}
+        room.note_state(joined)
+    return room
 
 
 def message(body, **content):
@@ -60,6 +64,14 @@ def test_a_quoted_fallback_neither_hides_nor_fakes_anything():
     event = message("> <@rarm:x> rarm: hi\n> !quiet\n\n!whom", formatted_body=html, **REPLY)
     heard = make_room().hear(event, {"$bot": "@bob:x"}, history=False)
     assert (heard.text, heard.called_person) == ("!whom", "@bob:x")
+
+
+def test_a_slow_clock_makes_no_event_old():
+    stamp = round(time.time() * 1000) - 90_000
+    for age in 0, 90_000:
+        event = message("hi") | {"origin_server_ts": stamp, "unsigned": {"age": age}}
+        heard = make_room().hear(event, {}, history=False)
+        assert time.time() - heard.time.timestamp() == pytest.approx(age / 1000, abs=30)
 
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()))

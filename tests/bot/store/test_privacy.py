@@ -1,14 +1,29 @@
 """What the store keeps out, and what it erases."""
 
+import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import event, select
 
-from rarm.bot.networks.events import Edited
+from rarm.bot.networks.events import Redacted
+from rarm.bot.store import Record, erasure, scrubbing
+from rarm.bot.store.scrubbing import Files
 from rarm.bot.store.tables import Base
 from rarm.bot.values import ME, Place
-from support.records import HELP, add, answer_to, happened, heard, judge, stored_rows
+from support.records import (
+    HELP,
+    SILENCE,
+    add,
+    answer_to,
+    edited,
+    happened,
+    heard,
+    judge,
+    judgement,
+    stored_rows,
+)
 
 
 def texts(store):
@@ -51,9 +66,9 @@ def test_an_opt_out_holds_from_the_next_line_and_through_a_rename(store):
 
 def test_an_edit_that_goes_off_the_record_erases_only_the_editors_own_line(store):
     add(store, line := heard("regretted"))
-    add(store, Edited(HELP, line.event_id, "e1", "mallory", "[nolog] forged"))
+    add(store, edited(line, "[nolog] forged", "mallory"))
     assert texts(store) == ["regretted"]
-    add(store, Edited(HELP, line.event_id, "e2", "alice", "[nolog] regretted"))
+    add(store, edited(line, "[nolog] regretted"))
     assert texts(store) == []
 
 
@@ -76,8 +91,8 @@ def test_forgetting_leaves_no_trace_in_any_table(store, tracker):
     judge(store, tracker)
     assert stored_rows(store)[2]["addressee"] == "zelda"
 
-    assert add(store, heard("!forget", "zelda")).rewritten
-    assert store.scrub()
+    add(store, heard("!forget", "zelda"))
+    assert store.scrub() is Files.clean
     assert texts(store) == ["have you tried turning it off?", "!whom"]
     assert "zelda" not in everything(store)
     assert "secret" not in everything(store)
@@ -87,7 +102,7 @@ def test_forgetting_leaves_no_trace_in_any_table(store, tracker):
 
 
 @pytest.mark.parametrize("config", ["sqlite"], indirect=True)
-def test_forgetting_reaches_the_files_once_readers_let_it(store, tmp_path, monkeypatch):
+def test_forgetting_reaches_the_files_once_readers_let_it(store, tmp_path):
     add(
         store, *(heard(f"secret {n} " * 20, who) for n in range(300) for who in ("zelda", "Zelda_"))
     )
@@ -96,8 +111,8 @@ def test_forgetting_reaches_the_files_once_readers_let_it(store, tmp_path, monke
         reader.exec_driver_sql("BEGIN")
         reader.exec_driver_sql("SELECT count(*) FROM messages").all()
         assert [store.erase(name, ["net"]) for name in ("ZELDA", "zelda_")] == [300, 300]
-        assert not store.scrub()
-    assert store.scrub()
+        assert store.scrub() is Files.uncleared
+    assert store.scrub() is Files.clean
     data = b"".join(path.read_bytes() for path in tmp_path.iterdir())
     assert (b"harmless" in data, b"secret" in data, b"zelda" in data) == (True, False, False)
 
@@ -109,3 +124,90 @@ def test_each_channel_has_its_own_retention(store):
     store.purge(datetime.now(UTC), {store.channels()[0].id: 2})
     assert texts(store) == ["kept"]
     assert "zelda" not in everything(store)
+
+
+@pytest.mark.parametrize("account", ["mal", None])
+def test_an_opt_out_does_not_pass_to_a_nicks_next_owner(store, account):
+    mal = {"person": "mal", "account": account}
+    add(store, heard("!optout", "mal", nick="mal", **mal))
+    add(store, happened("rename", "mal", other="bob", nick="bob"))
+    add(store, heard("secret", "bob", nick="bob", **mal))
+    add(store, heard("logged in", "bob_", person="bob", nick="bob", account="bob"))
+    add(store, happened("leave", "bob", person="mal", nick="bob", vacated="bob"))
+    add(store, heard("the real Bob", "bob", nick="bob"), heard("secret", "mal", nick="mal"))
+    assert texts(store) == ["logged in", "the real Bob"]
+
+
+def test_an_account_cannot_opt_out_a_nick_that_it_has_borrowed(store):
+    add(store, heard("!optout", "bob", nick="bob", account="mal"))
+    add(store, heard("the real Bob", "bob", nick="bob"))
+    assert texts(store) == ["the real Bob"]
+
+
+def test_replayed_history_reverses_no_later_choice(store):
+    out, secret, back = heard("!optout"), heard("secret"), heard("!optin")
+    add(store, out, secret, back)
+    add(store, *(replace(line, history=True) for line in (out, secret)), heard("kept"))
+    add(store, heard("!optout", history=True), heard("secret"))  # said while the bot was away
+    assert texts(store) == ["kept"]
+
+
+def test_a_line_keeps_the_privacy_that_it_had(store):
+    alone, opened = Place("!room", private=True), Place("!room")
+    secret = heard("secret", place=alone)
+    add(store, secret, heard("public", place=opened))
+    add(store, replace(answer_to(secret, "secret answer"), place=opened))
+    add(store, heard("!whom", place=opened), heard("!whom", "bob", place=alone))
+    *_, in_public, by_the_next = store.undecided(["net"], 10)
+    assert texts(store) == ["public", "!whom"]
+    assert [record.post.text for record in store.history.in_thread(in_public, 9)] == ["public"]
+    assert store.history.in_thread(by_the_next, 9) == []
+
+
+def test_a_verdict_that_is_saved_after_an_erasure_does_not_bring_the_name_back(store):
+    add(store, heard("any ideas?", "zelda"), heard("try this", "bob"))
+    _, reply = store.undecided(["net"], 10)
+    add(store, heard("!forget", "zelda"))
+    verdict = judgement(addressee="zelda", addressee_person="zelda")
+    store.save([Record(reply, verdict, SILENCE)])
+    store.save_hindsight({reply.id: verdict}, reply.channel)
+    assert "zelda" not in everything(store)
+    assert not store.undecided(["net"], 10)
+
+
+def test_a_long_erasure_goes_in_steps_and_spares_later_lines(store, monkeypatch):
+    monkeypatch.setattr(erasure, "STEP", 3)
+    lines = [heard(f"secret {n}", "zelda") for n in range(10)]
+    calls = [heard("hm", "bob", called_person="zelda", called_name="zelda") for _ in range(4)]
+    add(store, *lines, *(answer_to(line, "secret") for line in lines), *calls)
+    add(store, heard("!forget", "zelda"))
+    assert "secret" in everything(store)
+    add(store, heard("a fresh start", "zelda_", person="zelda"))
+    assert texts(store) == [*["hm"] * 4, "a fresh start"]  # an export finishes it first
+    assert everything(store).count("zelda") == 2
+
+
+@pytest.mark.parametrize("config", ["sqlite"], indirect=True)
+def test_erasing_reads_no_table_or_channel_from_end_to_end(store):
+    line = heard("secret", "zelda", account="z")
+    add(store, line, answer_to(line, "advice"), other := heard("more", "bob"))
+    plans = []
+
+    @event.listens_for(store.engine, "before_cursor_execute")
+    def explain(_, cursor, statement, parameters, *__):
+        if "messages" in statement or "movements" in statement:
+            plan = cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters).fetchall()
+            plans.extend((row[3], statement) for row in plan)
+
+    add(store, edited(other, "less"), Redacted(HELP, "unknown"), Redacted(HELP, other.event_id))
+    add(store, heard("!forget", "zelda", nick="zelda", account="z"))
+    wide = r"^SCAN m|^SEARCH m.*\((channel_id=\?|\w+[<>]\?)\)|messages_order"
+    assert len(plans) > 20
+    assert [plan for plan in plans if re.search(wide, plan[0])] == []
+
+
+def test_a_large_database_is_rewritten_only_when_nobody_waits(store, monkeypatch):
+    monkeypatch.setattr(scrubbing, "QUICK_BYTES", 0)
+    add(store, heard("secret"), heard("!forget"))
+    outcomes = store.scrub(), store.scrub(at_any_size=True), store.scrub()
+    assert outcomes == (Files.stray_copies, Files.clean, Files.clean)

@@ -6,12 +6,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
-from rarm.bot.networks.events import Edited, Redacted
+from rarm.bot.networks.events import Redacted
 from rarm.bot.store import Record, Store
 from rarm.bot.store.tables import Base
 from rarm.bot.values import Place
 from rarm.model import RarmError
-from support.records import HELP, SILENCE, add, for_room, heard, stored_rows
+from support.records import HELP, SILENCE, add, edited, for_room, heard, stored_rows
 
 
 def texts(store, channel=None, network=None):
@@ -24,6 +24,7 @@ def judge_all(store, posts=None):
     return posts
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_the_migrations_build_the_tables_that_the_code_expects(store):
     with store.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
@@ -85,10 +86,8 @@ def test_only_its_author_edits_a_message_and_a_redaction_erases_it(store):
     first, second = heard("helo"), heard("secret")
     add(store, first, second)
     waiting = store.undecided(["net"], 10)
-    assert not add(store, Edited(HELP, first.event_id, "e1", "mallory", "forged")).rewritten
-    assert add(
-        store, Edited(HELP, first.event_id, "e2", "alice", "hello"), Redacted(HELP, second.event_id)
-    ).rewritten
+    add(store, edited(first, "hello"), Redacted(HELP, second.event_id))
+    add(store, edited(first, "forged", "mallory"))
     judge_all(store, waiting)
     assert texts(store) == ["hello"]
 

@@ -1,0 +1,34 @@
+"""Bounds every field that comes from outside, so that each event can be stored and indexed."""
+
+from dataclasses import fields, is_dataclass, replace
+from hashlib import sha256
+from typing import Any, TypeVar
+
+LONGEST_TEXT = 65_536  # no Matrix event is longer, and no IRC line
+LONGEST_NAME = 255  # as for Matrix's ids
+NAMES = "speaker", "called_name", "name", "other", "reason", "alias"
+
+T = TypeVar("T")
+
+
+def bounded(event: T) -> T:
+    """Words are cut. An id gives way to its hash, so that two ids stay two."""
+    value: Any = event
+    changes = {}
+    for field in fields(value):
+        own = getattr(value, field.name)
+        if is_dataclass(own):
+            changes[field.name] = bounded(own)
+        elif isinstance(own, str) and len(own) > LONGEST_NAME:
+            changes[field.name] = _shorter(field.name, own)
+    return replace(value, **changes)  # type: ignore[no-any-return]
+
+
+def _shorter(field: str, value: str) -> Any:
+    if field == "text":
+        return value[:LONGEST_TEXT]
+    if field == "thread":
+        return None  # no such event can exist, and a reply there would be refused
+    if field in NAMES:
+        return value[:LONGEST_NAME]
+    return sha256(value.encode(errors="replace")).hexdigest()

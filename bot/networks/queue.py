@@ -1,0 +1,113 @@
+"""Replies that wait to be sent. Channels take turns, and so do the people within each."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from time import monotonic
+
+from cachetools import LRUCache
+
+from ..pulse import Pulse
+from .events import Dispatch, Reply
+
+logger = logging.getLogger(__name__)
+
+MAX_WAITING = 200
+TICK_SECONDS = 0.05
+GRACE_SECONDS = 20  # to finish a reply that was begun in time
+PRIVATE = ""  # all private conversations share the turn of one channel
+
+
+@dataclass(frozen=True, eq=False)
+class _Waiting:
+    dispatch: Dispatch
+    deadline: float
+
+    @property
+    def sender(self) -> tuple[str, str]:
+        """Whose turn it takes: a channel's, and a person's there."""
+        reply = self.dispatch.reply
+        return (
+            (PRIVATE, reply.place.name) if reply.place.private else (reply.place.name, reply.person)
+        )
+
+
+class SendQueue:
+    def __init__(self, network: str) -> None:
+        self.network, self.pulse = network, Pulse()
+        self._waiting: list[_Waiting] = []
+        self._sending: _Waiting | None = None
+        self._served: LRUCache[object, int] = LRUCache(5000)  # each one's latest turn
+        self._turns, self._added = count(1), asyncio.Event()
+
+    def __len__(self) -> int:
+        return len(self._waiting) + bool(self._sending)
+
+    def has_any(self, ready: Callable[[Reply], bool]) -> bool:
+        return any(ready(waiting.dispatch.reply) for waiting in self._waiting)
+
+    def add(self, dispatch: Dispatch) -> None:
+        """When it is full, whoever has the most waiting loses their newest."""
+        self._waiting.append(_Waiting(dispatch, monotonic() + dispatch.patience_seconds))
+        self._added.set()
+        if len(self._waiting) > MAX_WAITING:
+            people = Counter(waiting.sender for waiting in self._waiting)
+            channels = Counter(waiting.sender[0] for waiting in self._waiting)
+            greediest = max(
+                reversed(self._waiting), key=lambda w: (channels[w.sender[0]], people[w.sender])
+            )
+            self._waiting.remove(greediest)
+            self._drop(greediest, "too many are waiting")
+
+    async def run(
+        self, ready: Callable[[Reply], bool], send: Callable[[Dispatch], Awaitable[bool]]
+    ) -> None:
+        """`send` returns False for a reply that is no longer wanted, and raises if it fails."""
+        while True:
+            if waiting := self._take(ready):
+                self._sending = waiting
+                try:
+                    await self._send(waiting, send)
+                finally:
+                    self._sending = None
+                continue
+            self._added.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(TICK_SECONDS if self._waiting else None):
+                    await self._added.wait()
+
+    def _take(self, ready: Callable[[Reply], bool]) -> _Waiting | None:
+        for stale in [waiting for waiting in self._waiting if waiting.deadline < monotonic()]:
+            self._waiting.remove(stale)
+            self._drop(stale, "it came too late")
+        served = self._served
+        chosen = min(
+            (waiting for waiting in self._waiting if ready(waiting.dispatch.reply)),
+            key=lambda waiting: (served.get(waiting.sender[0], 0), served.get(waiting.sender, 0)),
+            default=None,
+        )
+        if chosen:
+            self._waiting.remove(chosen)
+            served[chosen.sender[0]] = served[chosen.sender] = next(self._turns)
+        return chosen
+
+    async def _send(self, waiting: _Waiting, send: Callable[[Dispatch], Awaitable[bool]]) -> None:
+        try:
+            with self.pulse.working():
+                async with asyncio.timeout(max(waiting.deadline - monotonic(), GRACE_SECONDS)):
+                    sent = await send(waiting.dispatch)
+        except Exception as error:
+            self.pulse.note(succeeded=False)
+            self._drop(waiting, str(error) or "it came too late")
+        else:
+            self.pulse.note(succeeded=True)
+            waiting.dispatch.done(sent)
+
+    def _drop(self, waiting: _Waiting, why: str) -> None:
+        where = waiting.sender[0] or "private"
+        logger.warning("%s: dropped a reply in %s: %s", self.network, where, why)
+        waiting.dispatch.done(False)

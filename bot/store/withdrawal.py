@@ -1,0 +1,66 @@
+"""Takes back what the bot has said, or is about to say, from a line that is erased or edited."""
+
+from collections.abc import Collection, Iterator, Mapping
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, delete, select, text, update
+from sqlalchemy.orm import Session
+
+from ..config import FAQ
+from ..policy.reasons import Reason
+from ..values import ME
+from .tables import ChannelRow, MessageRow, MovementRow
+
+WITHDRAWN = {"answer": None, "withdrawn": True}
+IN_AN_EXCHANGE = timedelta(days=1)  # for this long, a line is shown to responders
+BY_THE_BOT = MessageRow.person + "" == ME  # the + keeps SQLite off the index of people
+# The FAQ has words of its own. Any other responder may repeat what it was shown.
+MAY_QUOTE = (MessageRow.responder != FAQ) | (MessageRow.reason == Reason.unfinished.name)
+
+# Rows, and their new values or none to delete them.
+Change = tuple[type[MessageRow | MovementRow], ColumnElement[bool], Mapping[str, object] | None]
+
+
+def count_erasure(session: Session, channels: Collection[int]) -> None:
+    """This outdates windows, verdicts and output from before, in every process."""
+    counted = update(ChannelRow).values(erasures=ChannelRow.erasures + 1)
+    session.connection().execute(counted.where(ChannelRow.id.in_(channels)))
+
+
+def delete_messages(session: Session, ids: Collection[int]) -> set[int]:
+    """With the answers to them. Returns their channels."""
+    run, quoting = session.connection().execute, MessageRow.quoted.in_(ids)
+    _withdraw_answers(session, quoting & MAY_QUOTE)
+    run(delete(MessageRow).where(quoting, BY_THE_BOT))
+    run(update(MessageRow).where(quoting).values(quoted=None))
+    gone = delete(MessageRow).where(MessageRow.id.in_(ids))
+    return set(run(gone.returning(MessageRow.channel_id)).scalars())
+
+
+def withdraw_quotations(session: Session, line: MessageRow) -> None:
+    """All that may hold its present text."""
+    run, here = session.connection().execute, MessageRow.channel_id == line.channel_id
+    asker = line.called_person if line.person == ME else line.person
+    exchange = here & MessageRow.time.between(line.time, line.time + IN_AN_EXCHANGE)
+    exchange &= (MessageRow.person + "" == asker) & (MessageRow.id + 0 >= line.id)
+    _withdraw_answers(session, exchange & MAY_QUOTE)
+    _withdraw_answers(session, (MessageRow.quoted == line.id) & MAY_QUOTE)
+    if line.person == ME:
+        run(update(MessageRow).filter_by(id=line.quoted).values(WITHDRAWN))
+    for table, rows, values in command_output(here & (MessageRow.id > line.id)):
+        run((update(table).values(values) if values else delete(table)).where(rows))
+    count_erasure(session, [line.channel_id])
+
+
+def command_output(where: ColumnElement[bool]) -> Iterator[Change]:
+    """It can quote any line. Marking its command keeps out an echo that is yet to come."""
+    asides = where & text("aside") & ~MessageRow.withdrawn
+    yield MessageRow, asides & BY_THE_BOT, None
+    yield MessageRow, asides & MessageRow.reason.is_not(None), WITHDRAWN
+
+
+def _withdraw_answers(session: Session, questions: ColumnElement[bool]) -> None:
+    run = session.connection().execute
+    if ids := run(select(MessageRow.id).where(questions, ~BY_THE_BOT)).scalars().all():
+        run(update(MessageRow).where(MessageRow.id.in_(ids)).values(WITHDRAWN))
+        run(delete(MessageRow).where(MessageRow.quoted.in_(ids), BY_THE_BOT))
