@@ -42,7 +42,8 @@ def opened(output: Path | None) -> Iterator[TextIO]:
 def stored(config: Path) -> Iterator["Store"]:
     from ..config import read_config
     from ..store import Store
-    from ..store.database import faults_explained
+    from ..store.database import faults_explained, verify
 
     with closing(Store(read_config(config).store, create=False)) as store, faults_explained():
+        verify(store.engine)
         yield store

@@ -14,6 +14,7 @@ from ..responders import Question
 from ..responders.kinds import build_responders
 from ..responders.knowledge.library import Library
 from ..store import Store
+from ..store.database import verify
 from .startup import load_tracker, require_networks
 
 QUESTION = Question(network="check", channel=None, speaker="operator", text="Say hello.")
@@ -34,6 +35,7 @@ def checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
 
 def _store(config: Config) -> None:
     with closing(Store(config.store)) as store:
+        verify(store.engine)
         store.check_writable()
 
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from zlib import crc32
 
@@ -17,9 +17,18 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 from rarm.model import RarmError
 
 from ..config import StoreConfig
+from .tables import Base
 
 BUSY_SECONDS = 5
 MIGRATION_LOCK = 1
+SQLITE_DAMAGE = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
+SQLITE_DAMAGE_WITHOUT_CODE = (
+    "Could not decode to UTF-8",
+    "unsupported file format",
+    "no such table",
+    "no such column",
+)
+POSTGRESQL_DAMAGE = "XX001", "XX002"  # to data, and to an index
 
 Unavailable = OperationalError  # the database is locked, full or out of reach
 
@@ -36,10 +45,17 @@ def open_database(config: StoreConfig, create: bool) -> Engine:
             engine = create_engine(url, hide_parameters=True, pool_pre_ping=True)
         except ImportError:
             raise RarmError('PostgreSQL needs its driver: pip install "psycopg[binary]"') from None
-    try:
-        _migrate(engine)
-    except DBAPIError as error:
-        raise RarmError(f"cannot open the database {engine.url}: {describe(error)}") from None
+    with ExitStack() as unless_opened:
+        unless_opened.callback(engine.dispose)
+        try:
+            _migrate(engine)
+        except DBAPIError as error:
+            if is_damage(error):
+                raise explain(error) from None
+            raise RarmError(f"cannot open the database {engine.url}: {describe(error)}") from None
+        except UnicodeDecodeError:  # SQLite's own message quotes the damage
+            raise _damaged("its schema is unreadable") from None
+        unless_opened.pop_all()
     return engine
 
 
@@ -54,11 +70,46 @@ def faults_explained() -> Iterator[None]:
     try:
         yield
     except DBAPIError as error:
-        raise RarmError(f"cannot use the database: {describe(error)}") from None
+        raise explain(error) from None
+
+
+def explain(error: DBAPIError) -> RarmError:
+    if not is_damage(error):
+        return RarmError(f"cannot use the database: {describe(error)}")
+    if isinstance(error.orig, sqlite3.Error):
+        return _damaged(describe(error))
+    return RarmError(f"the database is damaged ({describe(error)}): restore a backup")
+
+
+def is_damage(error: DBAPIError) -> bool:
+    """Whether the stored data is at fault, so that trying again cannot help."""
+    if isinstance(error.orig, sqlite3.Error):
+        primary_code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+        uncoded = describe(error).startswith(SQLITE_DAMAGE_WITHOUT_CODE)
+        return primary_code in SQLITE_DAMAGE or uncoded
+    return getattr(error.orig, "sqlstate", None) in POSTGRESQL_DAMAGE
 
 
 def describe(error: DBAPIError) -> str:
-    return str(error.orig).strip().partition("\n")[0]
+    """One line, without the text that sqlite3 quotes if it cannot decode it."""
+    return str(error.orig).strip().partition("\n")[0].partition(" with text ")[0]
+
+
+def verify(engine: Engine) -> None:
+    """Read a whole SQLite file, as a query on a damaged index may just leave out some rows."""
+    if engine.dialect.name != "sqlite":
+        return
+    with faults_explained(), engine.connect() as connection:
+        try:
+            found = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar_one()
+            if found != "ok":
+                raise _damaged(found.splitlines()[-1])
+            for table in Base.metadata.sorted_tables:  # that check does not look inside values
+                with connection.execute(select(table)) as rows:
+                    for _ in rows.partitions(1000):
+                        pass
+        except (TypeError, ValueError):
+            raise _damaged("a value is unreadable") from None
 
 
 @contextmanager
@@ -83,6 +134,13 @@ def claim(engine: Engine, network: str) -> Iterator[None]:
         yield
 
 
+def _damaged(problem: str) -> RarmError:
+    return RarmError(
+        f"the database is damaged ({problem}): stop the bot and restore a backup, or salvage it "
+        "with `sqlite3 FILE .recover | sqlite3 NEW_FILE` and point store.url at the new file"
+    )
+
+
 def _prepare_file(path: Path, create: bool) -> None:
     if path.exists():
         return
@@ -96,8 +154,12 @@ def _prepare_file(path: Path, create: bool) -> None:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in "journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON":
-        connection.execute(f"PRAGMA {pragma}")
+    try:
+        for pragma in "journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON":
+            connection.execute(f"PRAGMA {pragma}")
+    except Exception:
+        connection.close()  # the pool does not hold it yet
+        raise
 
 
 def _migrate(engine: Engine) -> None:
