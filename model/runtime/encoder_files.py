@@ -38,7 +38,10 @@ def is_folder(source: str) -> bool:
 
 
 def is_cached(source: str, name: str) -> bool:
-    return isinstance(try_to_load_from_cache(**pinned(source), filename=name), str)
+    try:
+        return isinstance(try_to_load_from_cache(**pinned(source), filename=name), str)
+    except ValueError as error:  # it is no model's name
+        raise unavailable(source, error) from error
 
 
 def announce_download(source: str) -> None:

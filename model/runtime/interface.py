@@ -48,6 +48,7 @@ class Reads(Protocol):
 
 class SentenceEncoder(Protocol):
     source: str
+    vocabulary: int  # how many tokens it knows
 
     def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's ids, between the encoder's first and last special token."""

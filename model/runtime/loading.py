@@ -30,7 +30,9 @@ def load(file: WeightsFile, source: str, device: str, tuned: bool, scan: bool) -
             file.check_encoder(encoder := OnnxEncoder(source))
             reader = OnnxReader(file, encoder) if file.has_reader else None
             return Loaded(encoder, OnnxModels(file), reader)
+        loaded = _in_torch(file, source, device, scan)  # which refuses them if they are damaged
         logger.info("The tuned path does not cover these weights. Using PyTorch.")
+        return loaded
     return _in_torch(file, source, device, scan)
 
 

@@ -7,10 +7,12 @@ RARM with one output for all noise, both over the sentence encoder's own vectors
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import from_json
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
@@ -25,29 +27,44 @@ STATIC = "static.table"
 IN_BYTES = STATIC, "reader.transformer."  # their matrices are kept as int8, with a scale a row
 SCALES = ".scales"
 SAME_ENCODER = 0.97  # the least cosine between two probes, which allows for int8
+LARGEST = 65504  # in half precision; no trained weight comes near it
+PARTS = "w2w.", "rarm.", "reader."
 
 Arrays = dict[str, NDArray[Any]]
+Shapes = dict[str, tuple[int, ...]]
+Temperature = Annotated[float, Field(ge=0.05, le=100)]
+Offset = Annotated[float, Field(ge=-10_000, le=100)]  # a veto is switched off with -1000
+Sizes = dict[str, Annotated[int | float, Field(ge=0, le=4096)]]
 
 
 @dataclass(frozen=True)
 class Seat:
     """How the reader's log-odds become the probability that a line is for the bot."""
 
-    scale: float = 1.0
-    offset: float = 0.0
-    named_offset: float = 0.0  # for a line that holds the bot's name
+    scale: Offset = 1.0
+    offset: Offset = 0.0
+    named_offset: Offset = 0.0  # for a line that holds the bot's name
 
 
 @dataclass(frozen=True)
 class Calibration:
-    live_temperature: float = 1.0
-    hindsight_temperature: float = 1.0
+    live_temperature: Temperature = 1.0
+    hindsight_temperature: Temperature = 1.0
     # These move RARM's log-odds from training's rates of noise to a channel's.
-    noise_offset: float = 0.0
-    other_world_offset: float = 0.0
-    threshold: float = 0.8
+    noise_offset: Offset = 0.0
+    other_world_offset: Offset = 0.0
+    threshold: Annotated[float, Field(ge=0, le=1)] = 0.8
     seat: Seat = Seat()
-    room_weight: float = 1.0  # below 1, a near tie between nobody and someone goes to someone
+    # Below 1, a near tie between nobody and someone goes to someone.
+    room_weight: Annotated[float, Field(ge=0)] = 1.0
+
+
+class _About(BaseModel, extra="forbid", allow_inf_nan=False):
+    format: Annotated[int, Field(ge=1)]
+    encoder: Annotated[str, Field(min_length=1)]
+    w2w: Sizes
+    rarm: Sizes
+    calibration: Calibration
 
 
 @dataclass(frozen=True)
@@ -63,17 +80,24 @@ class WeightsFile:
     def read(path: Path) -> "WeightsFile":
         try:
             with safe_open(path, "np") as stored:
-                about = json.loads((stored.metadata() or {})["rarm"])
-                if about["format"] > FORMAT:
+                described = from_json((stored.metadata() or {})["rarm"])
+                if described["format"] > FORMAT:
                     raise RarmError(f"{path} comes from a newer rarm-bot: upgrade to use it")
                 names = stored.keys()
                 arrays = {name: stored.get_tensor(name) for name in names}
-            seat = Seat(**about["calibration"].pop("seat", {}))
-            calibration = Calibration(**about["calibration"], seat=seat)
-            described = about["encoder"], about["w2w"], about["rarm"]
-            file = WeightsFile(path, *described, calibration, arrays)
-            return _from_format_1(file) if about["format"] == 1 else file
-        except (OSError, SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
+            about = _About.model_validate(described)
+            file = WeightsFile(
+                path, about.encoder, about.w2w, about.rarm, about.calibration, arrays
+            )
+            _check_arrays(file)
+            return _from_format_1(file) if about.format == 1 else file
+        except ValidationError as error:
+            mistake = error.errors()[0]
+            key = ".".join(map(str, mistake["loc"]))
+            raise unusable(path, f"{key}: {mistake['msg']}") from error
+        except KeyError as error:
+            raise unusable(path, f"it lacks {error}") from error
+        except (OSError, SafetensorError, AttributeError, TypeError, ValueError) as error:
             raise unusable(path, error) from error
 
     def write(self) -> None:
@@ -107,10 +131,12 @@ class WeightsFile:
         """Another encoder's vectors would give confident nonsense."""
         if not self.fits(encoder.embed([PROBE])[0]):
             raise RarmError(f"{encoder.source} is not {self.encoder}, which the weights need")
+        if STATIC in self.arrays and len(self.arrays[STATIC]) < encoder.vocabulary:
+            raise unusable(self.path, f"{STATIC} is cut short")
 
     def fits(self, probe: NDArray[np.float32]) -> bool:
         """Whether this is the vector that the right encoder gives for PROBE."""
-        own = self.arrays.get("probe", np.empty(0))
+        own = self.arrays["probe"]
         return own.shape == probe.shape and bool(own @ probe >= SAME_ENCODER)
 
 
@@ -118,6 +144,36 @@ def in_bytes(matrix: NDArray[Any]) -> tuple[NDArray[np.int8], NDArray[np.float32
     """A matrix as int8, and the column of scales that restores it."""
     scales = np.abs(matrix.astype(np.float32)).max(1, keepdims=True).clip(min=1e-12) / 127
     return np.round(matrix / scales).astype(np.int8, order="C"), scales
+
+
+def shapes_in(path: Path) -> Shapes:
+    """Of each tensor, without reading any."""
+    with safe_open(path, "np") as stored:
+        names = stored.keys()
+        return {name: tuple(stored.get_slice(name).get_shape()) for name in names}
+
+
+def _check_arrays(file: WeightsFile) -> None:
+    """All but the shapes of the models' own weights, which each way of running them checks."""
+    for name in dict.fromkeys(name.removesuffix(SCALES) for name in file.arrays):
+        array, scales = file.arrays[name], file.arrays.get(name + SCALES)
+        if not name.startswith(PARTS) and name not in ("probe", STATIC):
+            raise ValueError(f"{name!r} is unknown")
+        if array.dtype != (np.float32 if scales is None else np.int8):
+            raise ValueError(f"{name!r} holds the wrong kind of number")
+        if scales is None:
+            sound = np.abs(array) < LARGEST
+        elif array.ndim == 2 and scales.shape == (len(array), 1) and scales.dtype == np.float32:
+            sound = (scales > 0) & (scales < LARGEST / 128)
+        else:
+            raise ValueError(f"{name!r} does not fit its scales")
+        if not sound.all():
+            raise ValueError(f"{name!r} holds impossible numbers")
+    width = file.w2w["encoder_width"]
+    if file.arrays["probe"].ndim != 1:
+        raise ValueError("its probe is no vector")
+    if STATIC in file.arrays and file.arrays[STATIC].shape[1:] != (width,):
+        raise ValueError(f"{STATIC} is not {width} wide")
 
 
 def _from_format_1(file: WeightsFile) -> WeightsFile:
@@ -132,8 +188,9 @@ def _from_format_1(file: WeightsFile) -> WeightsFile:
     return replace(file, calibration=calibration, arrays=arrays)
 
 
-def unusable(path: Path, error: Exception) -> RarmError:
-    reason = str(error).partition("\n")[0]
+def unusable(path: Path, problem: Exception | str) -> RarmError:
+    reason = " ".join(str(problem).split())[:200]
     return RarmError(
-        f"cannot load weights from {path} ({reason}): give a file from `rarm-bot train`"
+        f"cannot load weights from {path} ({reason}): "
+        + ("install rarm-bot again" if path == SHIPPED else "give a file from `rarm-bot train`")
     )

@@ -22,10 +22,9 @@ STEP, ZERO = np.float32(1 / 127), np.uint8(128)
 
 def read_config(source: str) -> dict[str, Any]:
     try:
-        config: dict[str, Any] = json.loads(encoder_file(source, "config.json").read_bytes())
+        return dict(json.loads(encoder_file(source, "config.json").read_bytes()))
     except Exception as error:  # the hub's client has no one class of error
         raise unavailable(source, error) from error
-    return config
 
 
 def is_supported(source: str) -> bool:

@@ -21,20 +21,21 @@ class OnnxEncoder:
         self.source, self.config = source, read_config(source)
         try:
             self._tokenizer = Tokenizer.from_file(str(encoder_file(source, "tokenizer.json")))
-            self._path = encoder_file(source, WEIGHTS)
+            self.path = encoder_file(source, WEIGHTS)
             self._words = self.tensor("embeddings.word_embeddings.weight").astype(np.float16)
             positions = self.tensor("embeddings.position_embeddings.weight")
             self._positions = positions + self.tensor("embeddings.token_type_embeddings.weight")[0]
             self._session = session(bert(self.config, self.tensor))
         except Exception as error:  # these libraries share no class of error
             raise unavailable(source, error) from error
+        self.vocabulary = self._tokenizer.get_vocab_size()
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(LONGEST_TOKENS)
         self._workers = Workers()
 
     def tensor(self, name: str) -> Floats:
         # Opened for each tensor, so that the file's pages do not stay resident.
-        with safe_open(self._path, "np") as file:
+        with safe_open(self.path, "np") as file:
             names = file.keys()
             found = file.get_tensor(name if name in names else f"bert.{name}")
         return np.asarray(found, np.float32)

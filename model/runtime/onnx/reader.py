@@ -9,14 +9,17 @@ from onnxruntime import InferenceSession
 from rarm.model.features.excerpts import Tokens
 
 from ..interface import Floats, ReadersOpinion
-from ..weights_file import WeightsFile
+from ..weights_file import SHIPPED, WeightsFile, shapes_in, unusable
 from .bert import bert
 from .encoder import OnnxEncoder
 from .sessions import Workers, session
 
+LAYERS = "reader.transformer."
+
 
 class OnnxReader:
     def __init__(self, file: WeightsFile, encoder: OnnxEncoder) -> None:
+        _check_shapes(file, encoder)
         self._file, self._encoder = file, encoder
         self._workers = Workers()
 
@@ -51,3 +54,15 @@ class OnnxReader:
             return self._encoder.tensor(name) if borrowed else self._own(f"transformer.{name}")
 
         return session(bert(self._encoder.config, tensor))
+
+
+def _check_shapes(file: WeightsFile, encoder: OnnxEncoder) -> None:
+    """A reader has its encoder's layers, and a head like the shipped one's."""
+    layers = {LAYERS + n.removeprefix("bert."): x for n, x in shapes_in(encoder.path).items()}
+    wanted = {name: x for name, x in layers.items() if name.startswith(f"{LAYERS}encoder.")}
+    for name, shape in shapes_in(SHIPPED).items():
+        if name.startswith("reader.") and not name.startswith(LAYERS):
+            wanted[name] = shape
+    for name, shape in wanted.items():
+        if name not in file.arrays or file.arrays[name].shape != shape:
+            raise unusable(file.path, f"{name} is missing or misshapen")

@@ -54,6 +54,7 @@ class Encoder:
             raise unavailable(source, error) from error
         self.transformer.to(self.device).eval()
         self.width: int = self.transformer.config.hidden_size
+        self.vocabulary = len(self.tokenizer)
 
     def tokenise(self, texts: Sequence[str], most: int = MAX_TOKENS) -> list[list[int]]:
         with self._tokenising:  # the tokeniser refuses an empty list

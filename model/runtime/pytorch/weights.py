@@ -40,7 +40,7 @@ class Weights:
             load("rarm", rarm := LiveRarm(RarmConfig(**file.rarm)))
             if reader := Reader(encoder.transformer) if file.has_reader else None:
                 load("reader", reader)
-        except (TypeError, RuntimeError) as error:
+        except (ArithmeticError, AssertionError, RuntimeError, TypeError, ValueError) as error:
             raise unusable(file.path, error) from error
         return Weights(encoder, file.table, w2w, rarm, reader, file.calibration)
 
