@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
-from rarm.model.files import replacing
+from rarm.model.files import clear_abandoned, replacing
 
 from ..config.current import CurrentConfig
 from ..networks.interface import Network
@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 DAY = timedelta(days=1)
 DAILY = "the daily job"
+OWN_NAMES = f"*-{'[0-9a-f]' * 32}.*"
 ONE_AT_A_TIME = ThreadPoolExecutor(1, "exports")
 
 
@@ -68,6 +69,7 @@ class ExportFolder:
 
     def clear(self, channels: Sequence[Channel], now: datetime) -> None:
         """Delete each file whose first line is past its retention. A new file gets a day."""
+        clear_abandoned(self.current.config.export.folder, OWN_NAMES)
         retention = {c.id: timedelta(days=self.current.retention_days(c)) for c in channels}
         for export in self.store.exports.with_files():
             if export.file and (days := retention.get(export.channel.id)):

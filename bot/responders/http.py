@@ -39,3 +39,5 @@ async def post(url: str, token: str | None, body: object) -> Any:
         ) from None
     except ValueError:
         raise RarmError("the response is not JSON: check url") from None
+    except RecursionError:
+        raise RarmError("the response is nested too deeply: check url") from None

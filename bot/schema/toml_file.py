@@ -32,6 +32,10 @@ def read_toml(path: Path, model: type[Model]) -> Model:
         key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in mistake["loc"])
         parts = str(path), key.lstrip(".").removesuffix(".[key]"), _fix(mistake, model)
         raise RarmError(": ".join(filter(None, parts))) from None
+    except RecursionError:
+        raise RarmError(f"{path} is nested too deeply: check its brackets") from None
+    except ValueError:
+        raise RarmError(f"{path} holds a number that is too long: correct it") from None
 
 
 def _fix(mistake: ErrorDetails, model: type[BaseModel]) -> str:

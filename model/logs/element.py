@@ -1,6 +1,6 @@
 """Reads the JSON that Element's "Export chat" writes. A message's line is its place in the list."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, TextIO
@@ -15,19 +15,30 @@ from .files import MAX_LINE_CHARACTERS, repaired
 from .matrix_events import at, membership_change, read_content, text_at
 
 REMEMBERED_EVENTS = 10_000
+MAX_DEPTH = 32
 UNDECRYPTED = "m.bad.encrypted"
 
 
 def read_element(file: TextIO) -> Iterator[Found]:
-    room = _Room()
+    room, tokens = _Room(), ijson.parse(_shallow(ijson.basic_parse(_Utf8(file))))
     try:
-        for line, event in enumerate(ijson.items(_Utf8(file), "messages.item"), 1):
+        for line, event in enumerate(ijson.items(tokens, "messages.item"), 1):
             try:
                 yield from room.read(line, event)
             except (KeyError, TypeError, ValueError, OverflowError, OSError):
                 yield Unreadable(line)
     except ijson.JSONError:
         raise RarmError("its JSON is damaged or cut short: export the room again") from None
+
+
+def _shallow(tokens: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """Empties what is nested too deeply, as ijson's memory grows with the square of the depth."""
+    depth = 0
+    for kind, value in tokens:
+        depth -= kind in ("end_map", "end_array")
+        if depth < MAX_DEPTH:
+            yield kind, value
+        depth += kind in ("start_map", "start_array")
 
 
 @dataclass

@@ -51,10 +51,10 @@ def _read(rows: Iterable[tuple[int, Any]]) -> Iterator[Found]:
     for line, row in rows:
         try:
             message = _message(line, row)
-        except (AttributeError, KeyError, TypeError, ValueError):
+            name = " ".join(str(row[key]) for key in ("file", "network", "channel") if row.get(key))
+        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
             yield Unreadable(line)
             continue
-        name = " ".join(str(row[key]) for key in ("file", "network", "channel") if row.get(key))
         if name != channel:
             yield NewChannel(channel := name)
         yield message

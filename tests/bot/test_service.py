@@ -54,6 +54,8 @@ def test_it_forgets_the_stalest_channel_and_on_request(service):
         (HELLO | {"text": "x" * 20_000}, 422, "16000"),
         (HELLO | {"text": "x" * 200_000}, 413, "over the limit"),
         (b"{not json", 422, "json_invalid"),
+        pytest.param(b"[" * 100_000, 400, "parsing the body", id="too deep to parse"),
+        pytest.param(b'{"text": %b}' % (b"[" * 900 + b"]" * 900), 422, "text", id="deep"),
         (b"\xff\xfe\xfd", 400, "body"),
     ],
 )

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from nio import AsyncClient, AsyncClientConfig, ErrorResponse, LocalProtocolError
+from pydantic import TypeAdapter, ValidationError
 
 from rarm.model import RarmError
 from rarm.model.files import replacing
@@ -119,10 +120,12 @@ class Account:
         if not self._path.exists():
             self._save(self._new_device())
         try:
-            device: dict[str, str] = json.loads(self._path.read_text())
-        except ValueError:
-            raise RarmError(f"{self._path} is damaged: restore it, or delete its folder") from None
-        if device.get("user_id") != self.config.user_id:
+            device = TypeAdapter(dict[str, str]).validate_json(self._path.read_bytes())
+        except ValidationError:
+            device = {}
+        if not device.keys() >= {"user_id", "device_id", "pickle_key"}:
+            raise RarmError(f"{self._path} is damaged: restore it, or delete its folder")
+        if device["user_id"] != self.config.user_id:
             raise RarmError(f"{self.folder} is another account's: give this network another name")
         return device
 

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import numpy as np
 from platformdirs import user_cache_path
+from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from rarm.model import RarmError
-from rarm.model.files import replacing
+from rarm.model.files import PARTIAL, replacing
 from rarm.model.logs.files import open_text, repaired
 from rarm.model.progress import track
 from rarm.model.runtime.interface import Floats
@@ -27,6 +28,7 @@ from .passages import Passage, passages
 logger = logging.getLogger(__name__)
 
 CACHE_VERSION = 1  # raise it when passages are cut or encoded differently
+PASSAGES = TypeAdapter(list[Passage])
 MAX_PAGE_BYTES = 1_000_000
 NO_DOCS = re.compile(
     r"\..*|node_modules|_build|site-packages|(requirements.*|CMakeLists|robots)\.txt"
@@ -42,7 +44,8 @@ class Page:
 
 def read_pages(folder: Path, embed: Embed) -> list[Page]:
     cache = user_cache_path("rarm-bot") / "docs" / _digest(str(folder.resolve()))
-    encoder, pages, used = embed(["which encoder"]).round(2).tobytes(), [], set()
+    [probe] = embed(["which encoder"])
+    encoder, pages, used = probe.round(2).tobytes(), [], set()
     for path in track(list(_page_files(folder)), f"Indexing {folder.name}"):
         try:
             with open_text(path) as file:
@@ -50,12 +53,13 @@ def read_pages(folder: Path, embed: Embed) -> list[Page]:
         except OSError as error:
             raise RarmError(f"docs: cannot read {path}: {error.strerror}") from None
         used.add(cached := cache / _digest(CACHE_VERSION, encoder, path.name, text))
-        if not (indexed := _load(cached)):
+        if not (indexed := _load(cached, len(probe))):
             _save(cached, *(indexed := _index(path, text, embed)))
         pages.append(Page(path.relative_to(folder).as_posix(), *indexed))
     with suppress(OSError):
         for stale in set(cache.iterdir()) - used:
-            stale.unlink()
+            if PARTIAL not in stale.name:  # another process may be writing it
+                stale.unlink()
     if not any(page.passages for page in pages):
         raise RarmError(f"docs: {folder} holds no page with text: they end in {', '.join(READERS)}")
     if not cache.exists():
@@ -88,18 +92,24 @@ def _index(path: Path, text: str, embed: Embed) -> tuple[list[Passage], Floats]:
     return found, embed(texts + headings).astype(np.float16).astype(np.float32)  # as it is cached
 
 
-def _load(cached: Path) -> tuple[list[Passage], Floats] | None:
-    with suppress(OSError, SafetensorError), safe_open(cached, "np") as file:
-        found = [Passage(**fields) for fields in json.loads(file.metadata()["passages"])]
-        return found, file.get_tensor("vectors").astype(np.float32)
+def _load(cached: Path, width: int) -> tuple[list[Passage], Floats] | None:
+    """None if it is missing or damaged."""
+    faults = OSError, SafetensorError, KeyError, TypeError, ValueError
+    with suppress(*faults), safe_open(cached, "np") as file:
+        found = PASSAGES.validate_json(file.metadata()["passages"])
+        vectors = file.get_tensor("vectors").astype(np.float32)
+        rows = len(found) + sum(passage.opens_section for passage in found)
+        if vectors.shape == (rows, width) and np.isfinite(vectors).all():
+            return found, vectors
     return None
 
 
 def _save(cached: Path, found: list[Passage], vectors: Floats) -> None:
     about = {"passages": json.dumps(list(map(asdict, found)))}
-    with suppress(OSError, SafetensorError), replacing(cached) as partial:
+    with suppress(OSError, SafetensorError):
         cached.parent.mkdir(0o700, parents=True, exist_ok=True)
-        save_file({"vectors": vectors.astype(np.float16)}, str(partial), about)
+        with replacing(cached) as partial:
+            save_file({"vectors": vectors.astype(np.float16)}, str(partial), about)
 
 
 def _digest(*parts: object) -> str:
