@@ -17,7 +17,8 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 from rarm.model import RarmError
 
 from ..config import StoreConfig
-from .tables import Base
+from ..policy.reasons import Reason
+from .tables import Base, MessageRow
 
 BUSY_SECONDS = 5
 MIGRATION_LOCK = 1
@@ -104,10 +105,7 @@ def verify(engine: Engine) -> None:
             found = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar_one()
             if found != "ok":
                 raise _damaged(found.splitlines()[-1])
-            for table in Base.metadata.sorted_tables:  # that check does not look inside values
-                with connection.execute(select(table)) as rows:
-                    for _ in rows.partitions(1000):
-                        pass
+            _read_every_value(connection)  # that check does not look inside them
         except (TypeError, ValueError):
             raise _damaged("a value is unreadable") from None
 
@@ -134,10 +132,20 @@ def claim(engine: Engine, network: str) -> Iterator[None]:
         yield
 
 
+def _read_every_value(connection: Connection) -> None:
+    for table in Base.metadata.sorted_tables:
+        with connection.execute(select(table)) as rows:
+            if any(bytes in map(type, row) for row in rows):
+                raise ValueError("no column holds bytes")
+    if set(connection.scalars(select(MessageRow.reason).distinct())) - {None, *Reason.__members__}:
+        raise ValueError("an unknown reason")
+
+
 def _damaged(problem: str) -> RarmError:
     return RarmError(
         f"the database is damaged ({problem}): stop the bot and restore a backup, or salvage it "
-        "with `sqlite3 FILE .recover | sqlite3 NEW_FILE` and point store.url at the new file"
+        "with `sqlite3 FILE .dump | sed 's/^ROLLBACK;.*/COMMIT;/' | sqlite3 NEW` "
+        "and point store.url at NEW"
     )
 
 

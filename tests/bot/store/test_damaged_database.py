@@ -16,7 +16,7 @@ from support.records import add, heard
 from support.running import rarm_bot
 
 PAGE = 4096
-ADVICE = r"^the database is damaged \(.*restore a backup.*\.recover.*$"
+ADVICE = r"^the database is damaged \(.*restore a backup.*\.dump.*$"
 
 
 @pytest.fixture
@@ -72,8 +72,9 @@ def test_check_finds_small_damage_and_quotes_no_message(file, damage):
     assert "secret" not in str(refusal.value)
 
 
-def test_check_finds_a_time_that_is_none(file):
-    run(file, "UPDATE messages SET time = '2O26' WHERE id = 77")
+@pytest.mark.parametrize("change", ["time = '2O26'", "reason = 'fgr_room'", "text = x'6869'"])
+def test_check_finds_an_impossible_value(file, change):
+    run(file, f"UPDATE messages SET {change} WHERE id = 77")
     with pytest.raises(RarmError, match=ADVICE):
         check(file)
 
@@ -83,7 +84,7 @@ def test_commands_do_not_trust_a_damaged_index(file, command):
     misfile_an_index_entry(file)
     done = rarm_bot(*command, "--config", file.with_name("bot.toml"))
     [line] = done.stderr.splitlines()
-    assert (done.returncode, done.stdout, ".recover" in line) == (1, "", True)
+    assert (done.returncode, done.stdout, ".dump" in line) == (1, "", True)
 
 
 @pytest.mark.parametrize(
