@@ -21,8 +21,8 @@ from .tables import (
 )
 from .withdrawal import Change, command_output, count_erasure, delete_messages
 
-STEP = 2000  # rows
-PAUSE_SECONDS = 0.1  # between steps; the several transactions of an answer fit in it
+STEP = 1000  # rows
+PAUSE_SECONDS = 0.06  # between steps; the several transactions of an answer fit in it
 
 
 def order_erasure(session: Session, network: str, identity: Identity) -> None:

@@ -51,7 +51,7 @@ class History:
         return next((record.post.person for record in self._latest(before, 1, named)), None)
 
     def dispute_last_answer(self, post: Post, within: timedelta) -> None:
-        answered = MessageRow.reason.in_(DISPUTABLE), MessageRow.time > post.time - within
+        answered = MessageRow.reason.in_(DISPUTABLE), _within(within, post)
         for record in self._latest(post, 1, MessageRow.person == post.person, *answered):
             with self._sessions.begin() as session:
                 session.execute(
@@ -70,8 +70,7 @@ class History:
         wanted = (
             (exchange | opener) & same | exchange & recent | (MessageRow.id == (post.quoted or 0))
         )
-        today = MessageRow.time > post.time - IN_AN_EXCHANGE
-        records = self._latest(post, limit, CHAT, today, wanted)
+        records = self._latest(post, limit, CHAT, _within(IN_AN_EXCHANGE, post), wanted)
         with self._sessions.begin() as session:
             choices = Choices(session, post.channel.network, map(_whose, records))
             return [record for record in records if not choices.opted_out(_whose(record))]
@@ -108,6 +107,14 @@ class History:
         with self._sessions.begin() as session:
             rows = session.execute(query.order_by(order).limit(limit)).mappings()
             return [record_of(row, channel) for row in rows]
+
+
+def _within(period: timedelta, before: Post) -> ColumnElement[bool]:
+    """The bound on ids ends a search that finds little, long before the channel's first line."""
+    recent = MessageRow.time > before.time - period
+    first = select(MessageRow.id).filter_by(channel_id=before.channel.id).where(recent)
+    start = first.order_by(MessageRow.time).limit(1).correlate(None).scalar_subquery()
+    return recent & (MessageRow.id >= start)
 
 
 def _own_conversation(post: Post) -> list[ColumnElement[bool]]:

@@ -191,7 +191,7 @@ def _outdated(session: Session, channels: Collection[Channel]) -> set[Channel]:
     locked = counts.values(erasures=ChannelRow.erasures).returning(
         ChannelRow.id, ChannelRow.erasures
     )
-    now = {id: erasures for id, erasures in session.connection().execute(locked)}
+    now = dict(session.connection().execute(locked).all())
     return {channel for channel in channels if channel.erasures != now.get(channel.id)}
 
 

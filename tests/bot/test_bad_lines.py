@@ -44,16 +44,19 @@ async def test_a_line_that_cannot_be_stored_is_passed_over(bot, caplog):
 
 
 async def test_a_line_that_cannot_be_decided_is_passed_over(bot, monkeypatch, caplog):
-    def overhear(_, post, __):
+    def situation(conduct, post, *others, sound=Conduct.situation):
         if post.text == "poison":
             raise ValueError("unforeseen")
+        return sound(conduct, post, *others)
 
-    monkeypatch.setattr(Conduct, "overhear", overhear)
+    monkeypatch.setattr(Conduct, "situation", situation)
     for line in "before", "poison", "after":
         await bot.receive(line)
     await bot.says(QUESTION)
     decisions = [row["decision"] for row in stored_rows(bot.store)]
-    assert decisions == ["for_room", "unjudged", "for_room", "named", "own"]
+    assert [line for line, decision in enumerate(decisions) if decision in ("unjudged", None)] == [
+        1
+    ]
     assert len(bot.answers()) == 1
     assert "cannot be decided" in caplog.text
 

@@ -23,7 +23,7 @@ async def test_a_nicks_next_owner_reads_nothing_private(tmp_path, inspircd, ente
         await witness.expect(":rarm!", "JOIN")
         ann = await enter(inspircd.port, nick, join=join)
         if ann_is == "logged in":
-            await ann.register("a long password")
+            await ann.register("a-long-password")
         await in_private(ann, "my secret")
         assert ("secret" in await in_private(ann, "!whom")) == (ann_is != "a passer-by")
         await ann.quit()
