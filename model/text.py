@@ -5,6 +5,7 @@ import re
 ZERO_WIDTH_SPACE = "\u200b"
 COLOUR = r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)?"
 FORMATTING = re.compile(rf"{COLOUR}|[\x02\x0f\x11\x16\x1d-\x1f]")
+REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 FORMULA = re.compile(r"'*(?:\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
 
 
@@ -19,6 +20,11 @@ def decode(data: bytes) -> str:
 def without_formatting(text: str) -> str:
     """Without IRC's colours, bold and the like."""
     return FORMATTING.sub("", text)
+
+
+def without_reordering(text: str) -> str:
+    """Without bidi overrides, embeddings and isolates, which can reverse the rest of a line."""
+    return REORDERING.sub("", text)
 
 
 def with_formula_guard(cell: str) -> str:

@@ -3,14 +3,14 @@
 import re
 
 from rarm.model.message import Movement
-from rarm.model.text import without_formatting
+from rarm.model.text import without_formatting, without_reordering
 
 from ..policy.reasons import Reason
 from ..values import ME
 from .transcript import Said
 
-# Control characters, the marks that reorder text, and lone surrogates.
-UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, line separators, and lone surrogates.
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 MOVEMENTS = {
     "join": "{name} joined",
     "leave": "{name} left",
@@ -24,7 +24,8 @@ UNREMARKABLE = {"own", "automated", "stale", "unjudged", "noise", "for_room", "f
 
 def printable(text: str) -> str:
     """Nothing in it can steer a terminal."""
-    return UNPRINTABLE.sub("\ufffd", without_formatting(text).replace("\r\n", "\n"))
+    text = without_reordering(without_formatting(text))
+    return UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def moved(movement: Movement) -> str:

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterator, Sequence
 
-from rarm.model.text import without_formatting
+from rarm.model.text import without_formatting, without_reordering
 
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 SEPARATOR = " | "
@@ -23,8 +23,8 @@ def fold(name: str, mapping: str) -> str:
 
 
 def plain(text: str) -> str:
-    """Without colours, and without any character that could end a line or start a CTCP."""
-    return CONTROLS.sub(" ", without_formatting(text)).strip()
+    """Without colours, or any character that could end or reverse a line, or start a CTCP."""
+    return CONTROLS.sub(" ", without_reordering(without_formatting(text))).strip()
 
 
 def pack(items: Sequence[str], max_bytes: int) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from rarm.model.text import ZERO_WIDTH_SPACE
+from rarm.model.text import ZERO_WIDTH_SPACE, without_reordering
 
 from ..events import Reply
 
@@ -12,7 +12,7 @@ MAX_BODY = 4000
 
 def notice(text: str) -> dict[str, Any]:
     """Plain text that notifies nobody."""
-    body = text[:MAX_BODY].encode(errors="replace").decode()
+    body = without_reordering(text)[:MAX_BODY].encode(errors="replace").decode()
     return {
         "msgtype": "m.notice",
         # Servers that predate m.mentions look for @room in the body.
