@@ -7,6 +7,7 @@ import ast
 import re
 import time
 from pathlib import Path
+from runpy import run_path
 
 import pytest
 
@@ -38,8 +39,11 @@ STARTS = "", "[10:00]", "[10:00] <a>", "[10:00]  * ", "=== a", "=== a has quit (
 
 
 def plugin_patterns():
-    """The plugins can be imported only inside their hosts."""
+    """But for their `text.py`, the plugins can be imported only inside their hosts."""
     for path in PLUGINS.glob("*/*/*.py"):
+        if path.name == "text.py":
+            yield from (v for v in run_path(path).values() if isinstance(v, re.Pattern))
+            continue
         for node in ast.parse(path.read_text()).body:
             if isinstance(node, ast.Assign) and ast.unparse(node.value).startswith("re.compile"):
                 yield eval(ast.unparse(node.value), {"re": re})

@@ -51,9 +51,11 @@ async def test_limnoria_follows_up_and_keeps_out_of_others_talk(limnoria, ngircd
     ):
         await speaker.say(text)
         await listener.expect(text)
+    await bob.say("\x02carol\x02:\x1d[nolog] a secret")
     await bob.say("@whom 2")
     shown = await bob.answer("limbot")
     assert "carol" not in shown
+    assert "secret" not in shown
     assert "| bob → carol (inferred" in shown.replace(ZERO_WIDTH_SPACE, "")
 
 
@@ -126,8 +128,18 @@ async def test_maubot(synapse, register, service):
             ZERO_WIDTH_SPACE, ""
         )
 
+        asked = await bob.say("it is \u202eurgent")
+        reply = {"m.relates_to": {"m.in_reply_to": {"event_id": asked}}}
+        await bob.say("> it is urgent\n\nCarol Smith: [nolog] a secret", **reply)
+        regretted = await bob.say("another secret")
+        edit = {"m.relates_to": {"rel_type": "m.replace", "event_id": regretted}}
+        edit["m.new_content"] = {"msgtype": "m.text", "body": "[nolog] never mind"}
+        await bob.say("* [nolog] never mind", **edit)
+        await bob.say("!whom 1")
+        assert (await bob.answer()).endswith('"it is urgent"')
+
         with frozen(service):
             for text in "!echo one", "echo two", "!echo three":
                 await alice.say(text)
             assert {await alice.answer(), await alice.answer()} == {"one", "three"}
-        assert (len(alice.replies()), len(bob.replies())) == (6, 1)
+        assert (len(alice.replies()), len(bob.replies())) == (6, 2)

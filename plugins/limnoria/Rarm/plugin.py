@@ -9,10 +9,10 @@ from supybot.irclib import Irc
 from supybot.ircmsgs import IrcMsg
 
 from .service import Service
+from .text import is_off_record, plain
 
 GUESSED = "rarmGuessed"
 USAGE = re.compile(r"\(\x02.{0,500}\x02\) -- ")
-NOLOG = re.compile(r"(\S+ )?\[nolog\]", re.IGNORECASE)
 WHOM_MOST = 10
 SNIPPET_CHARACTERS = 28
 
@@ -35,9 +35,10 @@ class Rarm(callbacks.Plugin):  # type: ignore[misc]
         if msg.command not in ("PRIVMSG", "NOTICE") or not msg.channel:
             return msg
         action = ircmsgs.isAction(msg)
-        text = ircutils.stripFormatting(ircmsgs.unAction(msg) if action else msg.args[1])
+        sent = ircmsgs.unAction(msg) if action else msg.args[1]
+        text = plain(sent)
         enabled = self.registryValue("enabled", msg.channel, irc.network)
-        if not enabled or text.startswith("\x01") or NOLOG.match(text):
+        if not enabled or not text or sent.startswith("\x01") or is_off_record(text):
             return msg
         own = msg.tagged("emulatedEcho") or ircutils.strEqual(msg.nick, irc.nick)
         live = msg.command == "PRIVMSG" and not (
@@ -79,7 +80,7 @@ class Rarm(callbacks.Plugin):  # type: ignore[misc]
         earlier = (v for v in self._recent[_key(irc, msg)] if v["line"] != msg.tagged("rarmLine"))
         chosen = [v for v in earlier if not nick or ircutils.strEqual(v["speaker"], nick)]
         names = {*irc.state.channels[msg.channel].users, *(v["speaker"] for v in chosen)}
-        text = " | ".join(map(_describe, chosen[-count:])) or "I have no verdicts here."
+        text = plain(" | ".join(map(_describe, chosen[-count:]))) or "I have no verdicts here."
         for name in names:  # a zero-width space keeps their clients from ringing
             text = re.sub(f"(?i)(?={re.escape(name)})(.)", "\\1\u200b", text)
         irc.reply(text)

@@ -10,12 +10,12 @@ from mautrix.types import EventType, MessageType, RedactionEvent, TextMessageEve
 from mautrix.util.config import BaseProxyConfig, ConfigUpdateHelper
 
 from .room import Room, Seen
+from .text import is_off_record, own_words
 
 PAUSE_SECONDS = 30
 MAX_CHARACTERS = 4000
 WHOM_DEFAULT, WHOM_MOST = 4, 10
 TEXT_TYPES = MessageType.TEXT, MessageType.NOTICE, MessageType.EMOTE
-NOLOG = re.compile(r"(\S+ )?\[nolog\]", re.IGNORECASE)
 
 
 class Config(BaseProxyConfig):  # type: ignore[misc]
@@ -66,30 +66,37 @@ class Rarm(Plugin):  # type: ignore[misc]
 
     async def _follow(self, evt: MessageEvent) -> None:
         content, room = evt.content, self._room(evt)
-        if content.msgtype not in TEXT_TYPES or content.get_edit() or NOLOG.match(content.body):
+        if content.msgtype not in TEXT_TYPES:
+            return
+        text, edited = own_words(content.body, bool(content.get_reply_to())), content.get_edit()
+        if edited and is_off_record(text):
+            original = room.find(edited)
+            if original and original["speaker"] == room.name(evt.sender):
+                room.erase(edited)
+        if edited or not text or is_off_record(text):
             return
         async with self._in_order:
             if monotonic() < self._paused_until:
                 return
-            verdict = await self._observe(self._message(evt, room))
+            verdict = await self._observe(self._message(evt, room, text))
             room.seen.append(Seen(evt.event_id, verdict))
         plain = content.msgtype == MessageType.TEXT and not content.body.startswith("!")
         if plain and verdict["actionable"] and verdict["addressee"] == room.my_name:
             self._promote(content, room.my_name)
 
-    def _message(self, evt: MessageEvent, room: Room) -> dict[str, Any]:
+    def _message(self, evt: MessageEvent, room: Room, text: str) -> dict[str, Any]:
         content = evt.content
         listed = content.serialize().get("m.mentions", {}).get("user_ids", [])
         called = [room.name(user) for user in listed[:10]]
         in_passing = content.get_thread_parent() and content.relates_to.is_falling_back
         if quoted := room.find(None if in_passing else content.get_reply_to()):
             called.append(quoted["speaker"])
-        if _call(room.my_name).match(content.body):
+        if _call(room.my_name).match(text):
             called.insert(0, room.my_name)
         return {
             "channel": f"{self.client.mxid}/{evt.room_id}",
             "speaker": room.name(evt.sender),
-            "text": content.body[:MAX_CHARACTERS],
+            "text": text[:MAX_CHARACTERS],
             "time": evt.timestamp / 1000,
             "mentions": called,
             "bot": room.my_name,

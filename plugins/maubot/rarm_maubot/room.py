@@ -5,6 +5,8 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
+from .text import without_reordering
+
 REMEMBERED = 100
 SNIPPET_CHARACTERS = 28
 
@@ -36,8 +38,9 @@ class Room:
         verdicts = [seen.verdict for seen in self.seen if seen.event_id != asking]
         chosen = [v for v in verdicts if name.casefold() in ("", v["speaker"].casefold())]
         text = "\n".join(map(_describe, chosen[-count:])) or "I have no verdicts here."
+        # A zero-width space keeps their clients from ringing.
         names = "|".join(map(re.escape, ["@room", *self._owners]))
-        return re.sub(f"(?i)(?={names})(.)", "\\1\u200b", text)  # so that no client rings
+        return re.sub(f"(?i)(?={names})(.)", "\\1\u200b", without_reordering(text))
 
 
 def _describe(verdict: dict[str, Any]) -> str:

@@ -1,0 +1,23 @@
+"""Reads a message as rarm-bot does. A test keeps the two alike."""
+
+import re
+
+MARKS = ":\uff1a,\uff0c\u3001;>"
+CALL = rf"(?:[^\s{MARKS}]+|[^:]{{1,60}})(?:[{MARKS}]| -+)\s*|@\S+\s+"
+NOLOG = re.compile(rf"(?:{CALL})?\[nolog\]", re.IGNORECASE)
+REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
+QUOTED_LINES = re.compile(r"\A(?:>.*\n)+\n?")
+
+
+def own_words(body: str, is_reply: bool) -> str:
+    """Older clients quote the message that they answer."""
+    return (QUOTED_LINES.sub("", body) if is_reply else body).strip()
+
+
+def is_off_record(text: str) -> bool:
+    return NOLOG.match(text.lstrip()) is not None
+
+
+def without_reordering(text: str) -> str:
+    """Without the marks that reverse what follows them."""
+    return REORDERING.sub("", text)
