@@ -15,6 +15,7 @@ class People:
         renames: Iterable[tuple[str, str]],  # two ids
     ) -> None:
         sightings = list(sightings)
+        self.ids = {person for person, _, _ in sightings}
         self._accounts: dict[str, set[str]] = defaultdict(set)
         self._joined: dict[str, str] = {}
         self._latest: dict[str, str] = {}

@@ -1,90 +1,129 @@
-"""Replaces each person's names with one pseudonym, inside messages too."""
+"""Replaces each person's names with one pseudonym, inside messages too, and hides addresses."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from string import punctuation
+from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from rarm.model.message import Movement
-from rarm.model.text import ZERO_WIDTH_SPACE, without_formatting
+from rarm.model.names import TOKEN, as_seen, full_form, lowered, short_forms
 
 from ..values import ME
-from .transcript import Item, Said, Section, Transcript
+from .addresses import USER_ID, addresses
+from .transcript import FindNames, Item, Said, Section, Transcript
 
-WORD = re.compile(r"[^\W_]+")
-USER_ID = re.compile(r"@[^\s:@]+:[\w-]+(?:\.[\w-]+)*(?::\d+)?")
+SOMEONE, ADDRESS = "someone", "[address]"
+LINK = re.compile(r"[!-~]+")
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    person: str | None = None
+    substitute: str = SOMEONE  # where it is nobody who has a pseudonym
 
 
 def pseudonymised(transcript: Transcript) -> Transcript:
-    names = Pseudonyms(transcript.names)
+    names = Pseudonyms(transcript.names, transcript.find_absent)
     sections = (Section(s.title, map(names.disguise, s.items)) for s in transcript.sections)
-    return replace(transcript, sections=sections, names={})
+    return replace(transcript, sections=sections, names={}, find_absent=None)
 
 
 class Pseudonyms:
     """Numbers people in the order in which they appear. The bot keeps its name."""
 
-    def __init__(self, names: dict[str, str]) -> None:
+    def __init__(self, names: dict[str, str], find_absent: FindNames | None = None) -> None:
+        self._find_absent = find_absent
         self._owners: dict[str, str] = {}
-        self._by_first_word: dict[str, list[str]] = defaultdict(list)
+        self._by_first_token: dict[str, list[str]] = defaultdict(list)
         self._numbers: dict[str, int] = {}
         for name, person in names.items():
-            self._learn(name, person)
+            self._learn(full_form(name), person)
         for name, person in names.items():
-            # People are also called by a user name, by a first name, or by a nick without its tail.
-            user_name = name[1:].partition(":")[0] if name.startswith("@") else ""
-            for short in user_name, *WORD.findall(name)[:1], name.rstrip("0123456789_"):
-                if len(short) > 2 and short.lower() not in self._owners:
+            for short in short_forms(name):
+                if short not in self._owners:
                     self._learn(short, person)
 
     def disguise(self, item: Item) -> Item:
         if isinstance(item, Movement):
             return self._moved(item)
         row = dict(item.row)
-        self._learn(row["speaker"], item.person)
-        row["speaker"] = self._name(item.person, row["speaker"])
-        if item.to and row["addressee"]:
-            self._learn(row["addressee"], item.to)
-            row["addressee"] = self._name(item.to, row["addressee"])
-        for key in row.keys() & {"text", "answer", "live_addressee"}:
+        for key, person in ("speaker", item.person), ("addressee", item.to):
+            row[key] = row[key] and self._named(row[key], person)
+        if row.get("live_addressee"):
+            row["live_addressee"] = self._named(row["live_addressee"], None)
+        for key in row.keys() & {"text", "answer"}:
             row[key] = row[key] and self._text(row[key])
         return Said(row, item.person, item.to, item.from_bot, item.aside, item.faq_missed)
 
     def _moved(self, real: Movement) -> Movement:
-        if real.kind == "rename" and real.other and real.person:
-            self._learn(real.other, real.person)
         return replace(
             real,
-            name=self._name(real.person, real.name) if real.person else "someone",
-            other=real.other_person and real.other and self._name(real.other_person, real.other),
-            reason=real.reason and self._text(real.reason),
+            name=self._named(real.name, real.person) if real.person else SOMEONE,
+            other=real.other_person and real.other and self._named(real.other, real.other_person),
+            reason=real.reason and self._text(real.reason, every_host=True),
         )
 
-    def _name(self, person: str, real: str) -> str:
+    def _named(self, name: str, person: str | None) -> str:
+        """The pseudonym for a field that holds a name, which is that person's from now on."""
+        form = full_form(name)
+        if person:
+            self._learn(form, person)
+        return self._pseudonym(self._owners[form], name) if form in self._owners else SOMEONE
+
+    def _pseudonym(self, person: str, real: str) -> str:
         if person == ME:
             return real
         return f"person{self._numbers.setdefault(person, len(self._numbers) + 1)}"
 
-    def _learn(self, name: str, person: str) -> None:
-        name = name.lower()
-        if name not in self._owners and (first := WORD.search(name)):
-            self._by_first_word[first[0]].append(name)
-            self._by_first_word[first[0]].sort(key=len, reverse=True)
-        self._owners[name] = person
+    def _learn(self, form: str, person: str) -> None:
+        if form not in self._owners and (first := TOKEN.search(form)):
+            self._by_first_token[first[0]].append(form)
+        self._owners[form] = person
 
-    def _text(self, text: str) -> str:
-        text = without_formatting(text).replace(ZERO_WIDTH_SPACE, "")
-        text = USER_ID.sub(
-            lambda id: self._name(self._owners.get(id[0].lower(), id[0]), id[0]), text
-        )
+    def _text(self, text: str, every_host: bool = False) -> str:
+        text = as_seen(text)
+        found = list(self._find(lowered(text), every_host))
+        if "%" in text:
+            found += self._encoded(text, every_host)
         pieces, done = [], 0
-        for word in WORD.finditer(text):
-            first = word[0].lower()
-            for name in self._by_first_word.get(first, ()):
-                start = word.start() - name.index(first)
-                end = start + len(name)
-                whole = not (name[-1].isalnum() and text[end : end + 1].isalnum())
-                if start >= done and whole and text[start:end].lower() == name:
-                    pieces += [text[done:start], self._name(self._owners[name], text[start:end])]
-                    done = end
-                    break
+        for start, end, person, substitute in sorted(found, key=lambda f: (f.start, -f.end)):
+            if start >= done:
+                shown = self._pseudonym(person, text[start:end]) if person else substitute
+                pieces += [text[done:start], shown]
+            done = max(done, end)
         return "".join(pieces) + text[done:]
+
+    def _find(self, text: str, every_host: bool) -> Iterator[Found]:
+        """Of two finds in the same place, the first counts."""
+        if not self._by_first_token.keys().isdisjoint(TOKEN.findall(text)):
+            yield from self._known(text)
+        for match in USER_ID.finditer(text):
+            id = f"@{match['id']}"
+            yield Found(*match.span(), self._owners.get(id, id))
+        yield from (Found(*span, substitute=ADDRESS) for span in addresses(text, every_host))
+        if self._find_absent:
+            yield from (Found(*span) for span in self._find_absent(text))
+
+    def _known(self, text: str) -> Iterator[Found]:
+        tokens = list(TOKEN.finditer(text))
+        ends = {token.end() for token in tokens}
+        for token in tokens:
+            for form in self._by_first_token.get(token[0], ()):
+                start = token.start() - form.index(token[0])
+                end = start + len(form)
+                whole = end in ends or not form[-1].isalnum()
+                if start >= 0 and whole and text.startswith(form, start):
+                    yield Found(start, end, self._owners[form])
+
+    def _encoded(self, text: str, every_host: bool) -> Iterator[Found]:
+        """A link inside a link is encoded twice. One that hides nobody stays as it is."""
+        for link in LINK.finditer(text):
+            decoded = as_seen(unquote(unquote(link[0])))
+            if decoded != link[0] and "%" in link[0]:
+                decoded = decoded.replace("%", "\ufffd")
+                if (hidden := self._text(decoded, every_host)) != decoded:
+                    yield Found(*link.span(), substitute=quote(hidden, safe=punctuation))

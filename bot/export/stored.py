@@ -14,6 +14,7 @@ from ..networks.irc.text import fold
 from ..policy.reasons import Reason
 from ..store import Record, Store
 from ..store.archive import Archive, Period
+from ..store.names import HashedNames
 from ..values import ME, Channel
 from .people import People
 from .transcript import VERDICT_COLUMNS, Item, Said, Section, Transcript
@@ -67,7 +68,9 @@ def stored_transcript(
         return Section(f"{channel.title} on {channel.network}", items)
 
     names = {name: person for known in people.values() for name, person in known.names().items()}
-    return Transcript(map(section, channels), COLUMNS, names)
+    everyone = (id for known in people.values() for id in known.ids)
+    absent = HashedNames(store.engine, people.keys(), everyone)
+    return Transcript(map(section, channels), COLUMNS, names, find_absent=absent.find)
 
 
 def is_called(channel: Channel, name: str | None) -> bool:

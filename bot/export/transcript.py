@@ -1,6 +1,6 @@
 """What every format is written from, whether it comes from the store or from a log file."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -23,6 +23,7 @@ class Said:
 
 
 Item = Said | Movement
+FindNames = Callable[[str], Iterable[tuple[int, int]]]  # their spans in lower-case text
 
 
 @dataclass(frozen=True)
@@ -39,3 +40,4 @@ class Transcript:
     columns: list[str]
     names: dict[str, str] = field(default_factory=dict)  # every name in it, and whose it is
     from_files: bool = False  # `line` then counts the lines of a file
+    find_absent: FindNames | None = None  # people who were forgotten, or opted out

@@ -1,0 +1,95 @@
+"""Hashes of the names of people who are not in the store, so that an export can hide them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from hashlib import sha256
+
+from sqlalchemy import Engine, select
+from sqlalchemy.orm import Session
+
+from rarm.model.names import LETTER, TOKEN, UNSPACED_WORD, full_form, short_forms
+
+from ..networks.irc.text import CASE_MAPPINGS
+from .tables import ChoiceRow
+
+LONGEST_NAME = 100
+CACHED_WORDS = 100_000
+SERVERS_TRIED = 20
+NICK = re.compile(rf"(?:{LETTER}++|[_\[\]\\`^{{}}|-]|\.(?={LETTER}))++|{UNSPACED_WORD.pattern}")
+
+Span = tuple[int, int]
+
+
+def remember_names(session: Session, network: str, names: Iterable[str]) -> None:
+    """Each form's first token has a hash too, which tells an export where to look closer."""
+    keys = set()
+    for form in {form for name in names for form in (full_form(name), *short_forms(name))}:
+        if tokens := list(TOKEN.finditer(form)):
+            start = tokens[0].start()
+            end = max((t.end() for t in tokens if t.end() <= start + LONGEST_NAME), default=start)
+            keys.add(_key(network, f"name {form[start:end]}"))
+            keys.add(_key(network, f"name from {tokens[0][0]} on"))
+    known = set(session.scalars(select(ChoiceRow.key).where(ChoiceRow.key.in_(keys))))
+    session.add_all(ChoiceRow(key=key) for key in keys - known)
+
+
+class HashedNames:
+    """Finds remembered names in text, and the ids under which choices were made."""
+
+    def __init__(self, engine: Engine, networks: Iterable[str], people: Iterable[str]) -> None:
+        with engine.connect() as connection:
+            self._keys = set(connection.scalars(select(ChoiceRow.key)))
+        self._networks = list(networks)
+        self._id_forms = [("", ""), ("account ", ""), *_id_forms(people)]
+        self._starts_a_name = lru_cache(CACHED_WORDS)(lambda t: self._has(f"name from {t} on"))
+        self._ids_in = lru_cache(CACHED_WORDS)(self._find_ids)
+
+    def find(self, text: str) -> Iterator[Span]:
+        """The text is `lowered`. Spans may overlap."""
+        if not self._keys:
+            return
+        if any(map(self._starts_a_name, TOKEN.findall(text))):
+            for first in TOKEN.finditer(text):
+                if self._starts_a_name(first[0]):
+                    yield from self._names_from(text, first.start())
+        if any(map(self._ids_in, NICK.findall(text))):
+            for nick in NICK.finditer(text):
+                yield from ((nick.start() + a, nick.start() + b) for a, b in self._ids_in(nick[0]))
+
+    def _names_from(self, text: str, start: int) -> Iterator[Span]:
+        for last in TOKEN.finditer(text, start, start + LONGEST_NAME + 1):
+            if self._has(f"name {text[start : last.end()]}"):
+                yield start, last.end()
+
+    def _find_ids(self, word: str) -> list[Span]:
+        """Punctuation may belong to a nick, or stand around it."""
+        tokens = [token.span() for token in TOKEN.finditer(word)]
+        spans = {(0, len(word)), *tokens, *(m.span() for m in re.finditer(r"[^.]+", word))}
+        if tokens:
+            starts, ends = {0, min(1, tokens[0][0]), tokens[0][0]}, {len(word), tokens[-1][1]}
+            ends.add(max(len(word) - 1, tokens[-1][1]))
+            spans |= {(start, end) for start in starts for end in ends}
+        return [(start, end) for start, end in spans if self._is_id(word[start:end])]
+
+    def _is_id(self, word: str) -> bool:
+        folds = {word.casefold(), *map(word.translate, CASE_MAPPINGS.values())}
+        return any(self._has(f"{a}{folded}{b}") for a, b in self._id_forms for folded in folds)
+
+    def _has(self, name: str) -> bool:
+        return any(_key(network, name) in self._keys for network in self._networks)
+
+
+def _id_forms(people: Iterable[str]) -> list[tuple[str, str]]:
+    """What stands before and after a user name, on the commonest homeservers and relays."""
+    forms = Counter(
+        ("@", f":{id.partition(':')[2]}") if id[0] == "@" else ("", f"@{id.rpartition('@')[2]}")
+        for id in people
+        if "@" in id
+    )
+    return [form for form, _ in forms.most_common(SERVERS_TRIED)]
+
+
+def _key(network: str, name: str) -> str:
+    return sha256(f"{network} {name}".encode(errors="replace")).hexdigest()
