@@ -28,7 +28,10 @@ LONGEST_LIFE = 1.5  # seconds in the channel
 QUESTIONS = "rarm: how do I reset my password?", "rarm: how do I change my username?"
 COMMANDS = "!why", "!whom 1"  # each is answered in one line
 ANSWERED = "named", "inferred", "command", "guessed", "unknown"
-VIOLATIONS = "lost", "stored_twice", "answered_twice", "undecided", "damaged", "own_exits"
+VIOLATIONS = (
+    *("lost", "stored_twice", "answered_twice", "answered_only_in_store"),
+    *("undecided", "damaged", "own_exits"),
+)
 
 
 async def talk(draw, chatter, asker, leaver):

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from ..values import ME
 from .choices import Choices, Identity
+from .names import remember_names
 from .tables import (
     HINDSIGHT,
     SHORT_SPEAKER,
@@ -42,6 +43,8 @@ def order_erasure(session: Session, network: str, identity: Identity) -> None:
     order.last_message = session.scalar(select(func.max(MessageRow.id))) or 0
     order.last_movement = session.scalar(select(func.max(MovementRow.id))) or 0
     session.add(order)
+    names = {*people, identity.account, *(speaker for _, _, speaker in rows)}
+    remember_names(session, network, filter(None, names))
 
 
 def order_by_name(session: Session, network: str, name: str) -> int:

@@ -13,6 +13,7 @@ from ..policy.privacy import PRIVACY_CHOICES, is_off_record, without_nolog
 from ..values import ME, Channel, Command, Place, Post
 from .choices import Choices, Identity
 from .erasure import erase_some, order_erasure
+from .names import remember_names
 from .records import UTTERANCE, channel_of
 from .tables import ChannelRow, MessageRow, MovementRow
 from .withdrawal import delete_messages, withdraw_quotations
@@ -82,6 +83,7 @@ class Intake:
         identity = _identity(heard)
         if choice == "optout":
             self.choices.opt_out(identity, heard.time)
+            remember_names(self.session, self.network, [heard.speaker, heard.person])
         elif choice == "optin" and not heard.history:
             self.choices.opt_in(identity, heard.time)
         elif choice == "forget" and not heard.history:
