@@ -1,10 +1,16 @@
 """What the bot needs of a chat network. IRC and Matrix differ only in how they provide it."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Protocol
+
+from pydantic import field_validator
+
+from rarm.model import RarmError
+from rarm.model.relays import relay_pattern
 
 from ..pulse import Pulse
 from ..schema.fields import Table, like
@@ -70,6 +76,15 @@ class NetworkConfig(Table):
     """A network's table in the config."""
 
     name: Annotated[str, like(r"[\w.-]+", "libera")]
+    relay_pattern: re.Pattern[str] | None = None
+
+    @field_validator("relay_pattern", mode="before")
+    @classmethod
+    def _with_both_groups(cls, source: object) -> object:
+        try:
+            return relay_pattern(source) if isinstance(source, str) else source
+        except RarmError as error:
+            raise ValueError(error) from None
 
     @property
     @abstractmethod
