@@ -64,6 +64,7 @@ class Post(Utterance):
     aside: bool = False  # a command or its output, which the models do not see
     command: Command | None = None  # until it has been decided on
     edit_id: str | None = None
+    edited: datetime | None = None  # when an edit had it judged again
 
 
 @dataclass(frozen=True, kw_only=True)

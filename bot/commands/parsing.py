@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rarm.model.features.calls import without_call
 
-from ..networks.events import Event, Heard
+from ..networks.events import Edited, Event, Heard
 from ..policy.privacy import without_nolog
 from ..values import ME, Command
 from .table import TABLE
@@ -12,7 +12,8 @@ from .table import TABLE
 
 def find_commands(events: Iterable[Event], prefix: str) -> dict[str, Command]:
     """By the id of the event that holds each."""
-    heard = (event for event in events if isinstance(event, Heard) and event.person != ME)
+    said = (event.edit if isinstance(event, Edited) else event for event in events)
+    heard = (event for event in said if isinstance(event, Heard) and event.person != ME)
     return {event.event_id: command for event in heard if (command := _parse(event, prefix))}
 
 

@@ -70,8 +70,9 @@ class Judge:
     def _judge(self, posts: Sequence[Post]) -> dict[Post, Judgement]:
         """Where the models fail on a message, only that one goes without."""
         try:
-            alone = {post: self._alone(post) for post in posts if not post.id}
-            return alone | self._observe([post for post in posts if post.id])
+            apart = {post: self._alone(post) for post in posts if not post.id}
+            apart |= {post: self._again(post) for post in posts if post.edited}
+            return apart | self._observe([post for post in posts if post not in apart])
         except Exception:
             logger.exception("The models failed on message %s", posts[0].id)
             for post in posts:
@@ -85,6 +86,13 @@ class Judge:
         [verdict] = self.tracker.observe_all("off the record", [cast.message(post)])
         self.tracker.forget("off the record")
         return cast.judgement(verdict)
+
+    def _again(self, post: Post) -> Judgement:
+        """An edited line is judged after the lines that came before it, as it was at first."""
+        self._casts.pop(_key(post), None)
+        judgement = self._observe([post])[post]
+        self._casts.pop(_key(post), None)
+        return judgement
 
     def _observe(self, posts: Sequence[Post]) -> dict[Post, Judgement]:
         groups, casts, messages = defaultdict(list), {}, {}

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from rarm.model.message import Movement
 
@@ -18,12 +17,20 @@ class Heard(Utterance):
 
 @dataclass(frozen=True)
 class Edited:
-    place: Place
     event_id: str
-    edit_id: str
-    person: str
-    text: str
-    time: datetime
+    edit: Heard  # the new text, under an id of its own
+
+    @property
+    def place(self) -> Place:
+        return self.edit.place
+
+
+@dataclass(frozen=True)
+class Upgraded:
+    """A place goes on under a new name."""
+
+    place: Place
+    former_name: str
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ class Moved:
     vacated: str | None = None  # a nick that is now free for someone else
 
 
-Event = Heard | Edited | Redacted | Moved
+Event = Heard | Edited | Redacted | Moved | Upgraded
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,7 +26,7 @@ class Conduct:
     def situation(self, post: Post, manners: BotConfig, now: datetime) -> Situation:
         situation = Situation(
             prefixed=post.text.startswith(manners.prefix),
-            stale=(now - post.time).total_seconds() > manners.stale_seconds,
+            stale=(now - (post.edited or post.time)).total_seconds() > manners.stale_seconds,
             rate_limited=self._pacing.rate_limited(post, manners.answers_per_minute),
             looping=self._pacing.looping(post, manners.max_exchanges),
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..schema.manners import Mode
 from ..values import ME, Judgement, Post, Recipient
-from .reasons import Reason
+from .reasons import SPOKEN, Reason
 
 DONT_KNOW = "I don't know that one, sorry."
 
@@ -51,7 +51,7 @@ class Decision:
 
     @property
     def speaks(self) -> bool:
-        return bool(self.items) and self.reason not in (Reason.observed, Reason.unsent)
+        return self.reason in SPOKEN
 
     def until_sent(self) -> "Decision":
         return replace(self, reason=Reason.unsent)

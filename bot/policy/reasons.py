@@ -34,3 +34,9 @@ class Reason(Enum):
     ignored = "I stayed silent: a moderator asked me to ignore you"
     rate_limit = "I stayed silent: you had had many answers within a minute"
     loop = "I stayed silent: our exchange looked like two bots in a loop"
+
+
+SPOKEN = {
+    *(Reason.private, Reason.named, Reason.inferred, Reason.command),
+    *(Reason.guessed, Reason.unknown),
+}

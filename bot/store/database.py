@@ -144,7 +144,7 @@ def _read_every_value(connection: Connection) -> None:
 def _damaged(problem: str) -> RarmError:
     return RarmError(
         f"the database is damaged ({problem}): stop the bot and restore a backup, or salvage it "
-        "with `sqlite3 FILE .dump | sed 's/^ROLLBACK;.*/COMMIT;/' | sqlite3 NEW` "
+        "with `umask 077; sqlite3 FILE .dump | sed 's/^ROLLBACK;.*/COMMIT;/' | sqlite3 NEW` "
         "and point store.url at NEW"
     )
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from ..networks.events import Edited, Event, Heard, Moved, Redacted
+from ..networks.events import Edited, Event, Heard, Moved, Redacted, Upgraded
 from ..policy.privacy import PRIVACY_CHOICES, is_off_record, without_nolog
+from ..policy.reasons import SPOKEN, Reason
 from ..values import ME, Channel, Command, Place, Post
 from .choices import Choices, Identity
 from .erasure import erase_some, order_erasure
@@ -17,6 +19,8 @@ from .names import remember_names
 from .records import UTTERANCE, channel_of
 from .tables import ChannelRow, MessageRow, MovementRow
 from .withdrawal import delete_messages, withdraw_quotations
+
+EDIT_REOPENS = timedelta(minutes=5)
 
 
 @dataclass
@@ -34,6 +38,8 @@ class Intake:
         self._erasing = False
 
     def take(self, events: Sequence[Event], commands: Mapping[str, Command]) -> Received:
+        for upgrade in (event for event in events if isinstance(event, Upgraded)):
+            self._carry_over(upgrade)
         channels = self._channels(list(dict.fromkeys(event.place for event in events)))
         self.choices = Choices(self.session, self.network, map(_identity, events))
         for event in events:
@@ -43,10 +49,10 @@ class Intake:
                     self._hear(channel, event, commands.get(event.event_id))
                 case Moved():
                     self._note(channel, event)
-                case Edited() if self._keeps_private(event):
-                    self._redact(channel, event.event_id, event.person)
-                case Edited():
-                    self._edit(channel, event)
+                case Edited(event_id, edit) if self._keeps_private(edit):
+                    self._redact(channel, event_id, edit.person)
+                case Edited(event_id, edit):
+                    self._edit(channel, event_id, edit, commands.get(edit.event_id))
                 case Redacted():
                     self._redact(channel, event.event_id)
         self._write()
@@ -72,7 +78,9 @@ class Intake:
             return  # it would give away a line that is not kept
         answered = quoted if heard.person == ME else None
         said |= {"channel_id": channel.id, "quoted": quoted and quoted.id}
-        said |= {"command": command and command.name, "argument": command and command.argument}
+        said |= _command_columns(command)
+        if answered and not heard.called_person:  # the asker came through a relay
+            said |= {"called_person": answered.person, "called_name": answered.speaker}
         said["aside"] = answered.aside if answered else bool(command)
         said["private"] = channel.private or bool(answered and answered.private)
         self._unwritten.append(said)
@@ -94,7 +102,7 @@ class Intake:
                 self._forgotten.add(identity)
                 self._erasing = True
 
-    def _keeps_private(self, event: Heard | Edited) -> bool:
+    def _keeps_private(self, event: Heard) -> bool:
         if event.person == ME:
             return False
         return is_off_record(event.text) or self.choices.keeps_out(_identity(event), event.time)
@@ -118,12 +126,25 @@ class Intake:
         known = select(MovementRow.id).filter_by(person=identity.person, channel_id=channel.id)
         return identity.person != ME and self.session.scalar(known.limit(1)) is None
 
-    def _edit(self, channel: Channel, edit: Edited) -> None:
-        line = self._find(channel, edit.event_id)
-        if line and line.person == edit.person and line.edit_id != edit.edit_id:
-            withdraw_quotations(self.session, line)
-            line.text, line.edit_id = edit.text, edit.edit_id
-            self.session.flush()
+    def _edit(self, channel: Channel, event_id: str, edit: Heard, command: Command | None) -> None:
+        line = self._find(channel, event_id)
+        if not line or line.person != edit.person or line.edit_id == edit.event_id:
+            return
+        withdraw_quotations(self.session, line)
+        new: dict[str, Any] = {"text": edit.text, "edit_id": edit.event_id}
+        if _gets_another_chance(line, edit):
+            command = None if command and command.name in PRIVACY_CHOICES else command
+            new |= _command_columns(command) | {"aside": bool(command), "withdrawn": False}
+            new |= {"reason": None, "edited": edit.time if line.reason else line.edited}
+            if edit.called_person or not line.quoted:  # an edit does not repeat a reply's target
+                new |= {"called_person": edit.called_person, "called_name": edit.called_name}
+        self.session.connection().execute(update(MessageRow).filter_by(id=line.id).values(new))
+
+    def _carry_over(self, upgrade: Upgraded) -> None:
+        ours = select(ChannelRow).filter_by(network=self.network)
+        former = self.session.scalar(ours.filter_by(name=upgrade.former_name))
+        if former and not self.session.scalar(ours.filter_by(name=upgrade.place.name)):
+            former.name = upgrade.place.name
 
     def _redact(self, channel: Channel, event_id: str, author: str | None = None) -> None:
         edited = select(MessageRow).where(MessageRow.edit_id == event_id)
@@ -186,4 +207,16 @@ def _identity(event: Event) -> Identity:
             return Identity(event.person, event.nick, event.account)
         case Moved():
             return Identity(event.movement.person or "", event.nick, event.account)
-    return Identity(event.person if isinstance(event, Edited) else "")
+        case Edited():
+            return _identity(event.edit)
+    return Identity("")
+
+
+def _command_columns(command: Command | None) -> dict[str, Any]:
+    return {"command": command and command.name, "argument": command and command.argument}
+
+
+def _gets_another_chance(line: MessageRow, edit: Heard) -> bool:
+    """A recent line that has had no answer is judged again."""
+    recent = not (line.history or edit.history) and edit.time - line.time < EDIT_REOPENS
+    return recent and line.person != ME and (not line.reason or Reason[line.reason] not in SPOKEN)

@@ -36,7 +36,7 @@ def record_of(row: Row, channel: Channel) -> Record:
     if channel.private != row["private"]:
         channel = replace(channel, private=row["private"])
     post = Post(
-        **{name: row[name] for name in (*UTTERANCE, "id", "quoted", "aside", "edit_id")},
+        **{name: row[name] for name in (*UTTERANCE, "id", "quoted", "aside", "edit_id", "edited")},
         channel=channel,
         command=row["command"] and Command(row["command"], row["argument"]),
     )

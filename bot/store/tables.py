@@ -100,6 +100,7 @@ class MessageRow(Base):
     channel_id: Mapped[int] = mapped_column(ForeignKey("channels.id"))
     event_id: Mapped[str]
     edit_id: Mapped[str | None]
+    edited: Mapped[datetime | None]  # when an edit had it judged again
     thread: Mapped[str | None]
     time: Mapped[datetime]
     person: Mapped[str]

@@ -15,6 +15,7 @@ def upgrade() -> None:
         op.add_column(table, sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false()))
     for name in "erasures", "scrubbed":
         op.add_column("channels", sa.Column(name, sa.Integer, nullable=False, server_default="0"))
+    op.add_column("messages", sa.Column("edited", sa.DateTime))
     op.add_column("choices", sa.Column("chosen", sa.DateTime))
     op.execute(
         "UPDATE messages SET private = TRUE "

@@ -12,7 +12,8 @@ from ..errors import RarmError
 from ..message import Message, Movement
 from .entries import Found, Unreadable
 from .files import MAX_LINE_CHARACTERS, repaired
-from .matrix_events import at, membership_change, read_content, text_at
+from .matrix_calls import marked_addressees
+from .matrix_events import at, membership_change, read_content, text_at, user_name
 
 REMEMBERED_EVENTS = 10_000
 MAX_DEPTH = 32
@@ -75,8 +76,8 @@ class _Room:
         if not content or content.replaces:
             return
         reply_to, author = self._earlier.get(content.reply_to or "", (None, None))
-        called = (*map(self._name, content.mentions), author)
-        self._earlier[text_at(event, "event_id") or str(line)] = line, speaker
+        called = map(self._name, marked_addressees(content, author, user_name))
+        self._earlier[text_at(event, "event_id") or str(line)] = line, event["sender"]
         yield Message(
             line=line,
             time=time,
@@ -90,5 +91,5 @@ class _Room:
         """The user name, which outlasts display names, or the whole id where two share it."""
         if not user:
             raise ValueError("no sender")
-        name = user.removeprefix("@").partition(":")[0]
+        name = user_name(user)
         return name if name and self._owners.setdefault(name, user) == user else user

@@ -2,14 +2,20 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from html import unescape
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ..message import Change
 
 TEXT_TYPES = "m.text", "m.notice", "m.emote"
+MEDIA_TYPES = "m.image", "m.file", "m.video", "m.audio"
 QUOTED_LINES = re.compile(r"\A(?:>.*\n)+\n?")
-PILL = re.compile(r"""<a\s[^<>]{0,200}?href=["']https://matrix\.to/#/((?:@|%40)[^"'?/]{1,800})""")
+PILL = re.compile(
+    r"""<a\s[^<>]{0,200}?href=["']https://matrix\.to/#/((?:@|%40)[^"'?/]{1,800})"""
+    r"[^<>]{0,500}+>([^<>]{0,300})"
+)
+MAX_MENTIONS = 20
 
 
 def text_at(value: Any, *keys: str) -> str | None:
@@ -23,45 +29,65 @@ def at(value: Any, *keys: str) -> Any:
     return value
 
 
+class Pill(NamedTuple):
+    user: str
+    label: str
+
+
 @dataclass(frozen=True)
 class Content:
     text: str
     notice: bool
+    pills: list[Pill]
     mentions: list[str]
+    copies_mentions: bool  # a client may have taken them from the message that this one answers
     reply_to: str | None
     thread: str | None
     replaces: str | None
 
 
 def read_content(content: Any) -> Content | None:
-    """None for anything but text."""
+    """None for anything but text or a caption."""
     relation = at(content, "m.relates_to")
     kind, target = text_at(relation, "rel_type"), text_at(relation, "event_id")
     reply_to = text_at(relation, "m.in_reply_to", "event_id")
     if kind == "m.replace":
         content = at(content, "m.new_content") if target else None
-    text = text_at(content, "body")
-    if text is None or text_at(content, "msgtype") not in TEXT_TYPES:
+    text, type = text_at(content, "body"), text_at(content, "msgtype")
+    captioned = type in MEDIA_TYPES and text_at(content, "filename") not in (None, text)
+    if text is None or not (type in TEXT_TYPES or captioned):
         return None
+    copies_mentions = bool(reply_to) or kind == "m.replace"
     if reply_to:
         text = QUOTED_LINES.sub("", text)  # older clients quote the message that they answer
     if kind == "m.thread" and at(relation, "is_falling_back"):
         reply_to = None  # it is there only for clients without threads
     return Content(
         text=text.strip(),
-        notice=content["msgtype"] == "m.notice",
-        mentions=_mentions(content),
+        notice=type == "m.notice",
+        pills=_pills(content),
+        mentions=_users(at(content, "m.mentions", "user_ids")),
+        copies_mentions=copies_mentions,
         reply_to=reply_to,
         thread=target if kind == "m.thread" else None,
         replaces=target if kind == "m.replace" else None,
     )
 
 
-def _mentions(content: Any) -> list[str]:
+def _users(listed: Any) -> list[str]:
+    return (
+        [u for u in listed[:MAX_MENTIONS] if isinstance(u, str)] if isinstance(listed, list) else []
+    )
+
+
+def _pills(content: Any) -> list[Pill]:
     html = (text_at(content, "formatted_body") or "").rpartition("</mx-reply>")[2]
-    listed = at(content, "m.mentions", "user_ids")
-    users = [user for user in listed if isinstance(user, str)] if isinstance(listed, list) else []
-    return list(dict.fromkeys([*map(unquote, PILL.findall(html)), *users]))
+    found = PILL.findall(html)[:MAX_MENTIONS]
+    return [Pill(unquote(user), unescape(label).strip()) for user, label in found]
+
+
+def user_name(user: str) -> str:
+    return user.removeprefix("@").partition(":")[0]
 
 
 def membership_change(event: Any) -> Change | None:

@@ -66,7 +66,7 @@ async def test_replies_mentions_and_pills_are_explicit(bot, alice, account):
 
     pill = f'<a href="https://matrix.to/#/{account.user_id}">Helper</a>: !help'
     await alice.say("Helper: !help", format="org.matrix.custom.html", formatted_body=pill)
-    assert (await bot.decision("Helper: !help")).reason == "command"
+    assert (await bot.decision("rarm: !help")).reason == "command"
 
     await alice.say("rarm: hello", msgtype="m.notice")
     assert (await bot.decision("rarm: hello")).reason == "automated"

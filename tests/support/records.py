@@ -31,8 +31,7 @@ def answer_to(question, text):
 
 
 def edited(line, text, person=None):
-    person, now = person or line.person, datetime.now(UTC)
-    return Edited(line.place, line.event_id, next(EVENT_IDS), person, text, now)
+    return Edited(line.event_id, heard(text, person or line.person, place=line.place))
 
 
 def happened(kind, name, nick=None, vacated=None, **fields):

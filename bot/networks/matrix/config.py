@@ -12,6 +12,7 @@ from rarm.bot.schema.manners import BotConfig, ChannelConfig
 from ..interface import Network, NetworkConfig
 
 MatrixRoomName = Annotated[str, like(r"#\S+:\S+|!\S+", "#help:example.org")]
+UserId = Annotated[str, like(r"@\S+:\S+", "@alice:example.org")]
 
 
 class MatrixConfig(NetworkConfig):
@@ -23,7 +24,9 @@ class MatrixConfig(NetworkConfig):
     token_file: ExistingPath | None = None
     rooms: list[MatrixRoomName] = []
     room: dict[MatrixRoomName, ChannelConfig] = {}
-    invites_from: list[Annotated[str, like(r"@\S+:\S+", "@alice:example.org")]] = []
+    via: list[Annotated[str, like(r"[\w.:\[\]-]+", "example.org")]] = []
+    invites_from: list[UserId] = []
+    relays: list[UserId] = []
     moderator_level: int = 50
     state_folder: RelativePath = Field(Path("matrix-state"), validate_default=True)
 

@@ -28,6 +28,9 @@ def write_content(reply: Reply) -> dict[str, Any]:
     relation: dict[str, Any] = {"m.in_reply_to": {"event_id": reply.event_id}}
     if reply.thread:
         relation |= {"rel_type": "m.thread", "event_id": reply.thread, "is_falling_back": False}
-    call = f"{reply.speaker}: " if reply.redirected else ""
+    is_relayed = not reply.person.startswith("@")  # then no reply shows on their side
+    call = f"{reply.speaker}: " if reply.redirected or is_relayed else ""
     content = notice(call + "\n".join(reply.items)) | {"m.relates_to": relation}
-    return content | {"m.mentions": {"user_ids": [reply.person]}} if reply.redirected else content
+    if reply.redirected and not is_relayed:
+        content["m.mentions"] = {"user_ids": [reply.person]}
+    return content

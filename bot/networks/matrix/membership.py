@@ -1,12 +1,15 @@
-"""Gets the bot into its rooms: the configured ones, and those that trusted people invite it to."""
+"""Gets the bot into its rooms: those configured, those it is invited to, and their upgrades."""
 
+import json
 import logging
 from collections.abc import Iterator
 from time import monotonic
+from urllib.parse import urlencode
 
-from nio import InviteMemberEvent, SyncResponse
+from nio import Api, DirectRoomsResponse, InviteMemberEvent, JoinResponse, SyncResponse
 
 from rarm.bot.backoff import back_off
+from rarm.model.logs.matrix_events import text_at
 
 from .login import RequestError, checked
 from .timeline import Timeline
@@ -17,32 +20,50 @@ logger = logging.getLogger(__name__)
 class Membership:
     def __init__(self, timeline: Timeline) -> None:
         self.timeline, self.client, self.config = timeline, timeline.client, timeline.config
-        self._invited: set[str] = set()
+        self.refusals: dict[str, str] = {}  # by room
+        self._invites: dict[str, InviteMemberEvent] = {}
         self._retries: dict[str, tuple[float, Iterator[float]]] = {}
 
     def note_invites(self, response: SyncResponse) -> None:
         for room_id, invite in response.rooms.invite.items():
             members = (e for e in invite.invite_state if isinstance(e, InviteMemberEvent))
             # The state also holds the inviter's own membership.
-            inviters = {e.sender for e in members if e.state_key == self.config.user_id}
-            if name := self.timeline.configured.get(room_id):
-                self._retries.pop(name, None)
+            own = [event for event in members if event.state_key == self.config.user_id]
+            inviters = {event.sender for event in own}
+            if room_id in self.timeline.configured or room_id in self._replacements():
+                self._retries.pop(self.timeline.configured.get(room_id, room_id), None)
             elif inviters and inviters <= set(self.config.invites_from):
-                self._invited.add(room_id)
+                self._invites[room_id] = own[-1]
+                self._retries.pop(room_id, None)
             else:
                 logger.info("%s: ignored an invite from %s", self.config.name, ascii(inviters))
 
     async def join(self) -> None:
         """Try each room that the bot should be in but is not, with a back-off for each."""
         timeline = self.timeline
+        if not timeline.synced:
+            await self._read_direct_chats()
         joined = {name for room, name in timeline.configured.items() if room in timeline.rooms}
-        for name in [*(name for name in self.config.rooms if name not in joined), *self._invited]:
+        wanted = dict.fromkeys((name for name in self.config.rooms if name not in joined), "")
+        wanted |= self._replacements() | {room: e.sender for room, e in self._invites.items()}
+        self.refusals = {name: why for name, why in self.refusals.items() if name in wanted}
+        for name, guide in wanted.items():
             due, waits = self._retries.get(name, (0, back_off(30, 900)))
             if monotonic() >= due:
                 self._retries[name] = monotonic() + next(waits), waits
-                await self._join(name)
+                await self._join(name, guide)
 
-    async def _join(self, name: str) -> None:
+    def _replacements(self) -> dict[str, str]:
+        """Each with the user who made the upgrade."""
+        rooms = self.timeline.rooms
+        return {
+            room.replacement: text_at(room.tombstone, "sender") or ""
+            for room in rooms.values()
+            if room.replacement and room.replacement not in rooms
+        }
+
+    async def _join(self, name: str, guide: str) -> None:
+        """`guide` is someone whose server is in the room."""
         try:
             if name in self.config.rooms:
                 # Known before joining, so that an invite to a closed room is recognised.
@@ -50,11 +71,42 @@ class Membership:
                     await self.client.room_resolve_alias(name)
                 )
                 self.timeline.configured[resolved.room_id if resolved else name] = name
-            checked(await self.client.join(name))
+            if (invite := self._invites.get(name)) and invite.content.get("is_direct") is True:
+                await self._note_direct_chat(name, invite.sender)
+            servers = [*self.config.via, *(id.partition(":")[2] for id in (guide, name))]
+            await self._join_via(name, list(filter(None, servers)))
         except RequestError as error:
             logger.warning("%s: cannot join %s: %s", self.config.name, name, error)
+            self.refusals[name] = f"cannot join {name}: {error}"
             if not error.is_final:
                 return
         else:
             logger.info("%s: joined %s", self.config.name, name)
-        self._invited.discard(name)
+        self._invites.pop(name, None)
+
+    async def _join_via(self, name: str, servers: list[str]) -> None:
+        """nio names no servers. Those before Matrix 1.12 know `via` as `server_name`."""
+        method, path = Api.join(self.client.access_token, name)
+        query = urlencode({"via": servers, "server_name": servers}, doseq=True)
+        checked(await self.client._send(JoinResponse, method, f"{path}&{query}", "{}"))
+
+    async def _read_direct_chats(self) -> dict[str, list[str]]:
+        """The account's m.direct."""
+        try:
+            listed = checked(await self.client.list_direct_rooms()).rooms
+        except RequestError as error:
+            if not error.is_final:
+                raise
+            listed = {}
+        direct = {user: rooms for user, rooms in listed.items() if isinstance(rooms, list)}
+        self.timeline.direct |= {str(room) for rooms in direct.values() for room in rooms}
+        return direct
+
+    async def _note_direct_chat(self, room_id: str, user: str) -> None:
+        """Only the invite says that it is one, so the account must remember."""
+        direct = await self._read_direct_chats()
+        if room_id not in direct.setdefault(user, []):
+            direct[user].append(room_id)
+            _, path = Api.direct_room_list(self.client.access_token, self.config.user_id)
+            checked(await self.client._send(DirectRoomsResponse, "PUT", path, json.dumps(direct)))
+        self.timeline.direct.add(room_id)

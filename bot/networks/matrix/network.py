@@ -14,6 +14,7 @@ from rarm.bot.backoff import back_off
 from rarm.bot.schema.manners import BotConfig
 from rarm.bot.values import Place, Post
 from rarm.model import RarmError
+from rarm.model.logs.matrix_events import user_name
 
 from ..events import Dispatch, Reply
 from ..interface import Inbox
@@ -23,7 +24,6 @@ from .content import write_content
 from .files import send_file
 from .login import Account, RequestError, checked
 from .membership import Membership
-from .rooms import user_name
 from .timeline import Timeline
 
 logger = logging.getLogger(__name__)
@@ -40,6 +40,7 @@ class MatrixNetwork:
         self._profile = f"{self._user_name} ({bot.label})" if bot.contact else None
         self._account = Account(config)
         self._timeline: Timeline | None = None
+        self._membership: Membership | None = None
         self._queue = SendQueue(config.name)
         self.sending = self._queue.pulse
         self._stopped = asyncio.Event()
@@ -55,6 +56,10 @@ class MatrixNetwork:
     @property
     def backlog(self) -> int:
         return len(self._queue)
+
+    @property
+    def refusals(self) -> list[str]:
+        return list(self._membership.refusals.values()) if self._membership else []
 
     async def check(self) -> None:
         client = self._account.client()
@@ -151,6 +156,7 @@ class MatrixNetwork:
 
     async def _sync(self, timeline: Timeline) -> None:
         client, membership = timeline.client, Membership(timeline)
+        self._membership = membership
         await self._account.log_in(client)
         logger.info("%s: connected as %s, device %s", self.name, client.user_id, client.device_id)
         await self._set_profile(client)

@@ -13,13 +13,15 @@ class Privacy:
     """One sync can bring a private line, and after it the change that opens its room."""
 
     def __init__(self) -> None:
+        self.direct = False  # then a name does not open it
         self._arrivals: dict[str, int] = {}  # each member's, by the server's clock
         self._labels: dict[str, int] = {}  # when the room got its name, and its alias
 
     def held_at(self, milliseconds: float) -> bool:
         members = (since for since in self._arrivals.values() if since <= milliseconds)
         crowded = len(list(islice(members, 3))) > 2
-        return not crowded and all(since > milliseconds for since in self._labels.values())
+        labelled = any(since <= milliseconds for since in self._labels.values())
+        return not crowded and (self.direct or not labelled)
 
     def note(self, event: Any, milliseconds: int) -> None:
         kind, key = text_at(event, "type"), at(event, "state_key")

@@ -18,11 +18,12 @@ from nio import Event as RoomEvent
 
 from rarm.model.logs.matrix_events import at, text_at
 
-from ..events import Event, Redacted
+from ..events import Event, Redacted, Upgraded
 from ..interface import Inbox
 from .config import MatrixConfig
+from .hearing import Hearing
 from .login import RequestError, checked
-from .rooms import Room
+from .rooms import Room, milliseconds
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,7 @@ class Timeline:
         self.client, self.config, self.inbox = client, config, inbox
         self.rooms: dict[str, Room] = {}
         self.configured: dict[str, str] = {}  # each room id's name in the config
+        self.direct: set[str] = set()  # room ids
         self.synced = False
         self._authors: LRUCache[str, str] = LRUCache(10_000)
         self._undecrypted: FIFOCache[str, tuple[Room, Any]] = FIFOCache(MAX_UNDECRYPTED)
@@ -54,11 +56,16 @@ class Timeline:
             self.client.next_batch = None  # nio skips a response that brings no new position
             await self.client.receive_response(response)
 
-        events = await self._retry_undecrypted()
         for room_id, joined in response.rooms.join.items():
             room = self._room(room_id)
             for event in *joined.state, *filter(_is_as_sent, joined.timeline.events):
                 room.note_state(event.source)
+        if upgrades := self._link_upgrades():
+            await self.inbox.deliver(upgrades)
+
+        events = await self._retry_undecrypted()
+        for room_id, joined in response.rooms.join.items():
+            room = self.rooms[room_id]
             if since and joined.timeline.limited:
                 await self._fill_gap(room, since, joined.timeline.prev_batch)
             events += await self._hear(room, joined.timeline.events, history=since is None)
@@ -74,14 +81,30 @@ class Timeline:
     def _room(self, room_id: str) -> Room:
         if room_id not in self.rooms:
             self.rooms[room_id] = Room(self.client.rooms[room_id], self.config.moderator_level)
-        self.rooms[room_id].configured_as = self.configured.get(room_id)
-        return self.rooms[room_id]
+        room = self.rooms[room_id]
+        room.configured_as = self.configured.get(room_id)
+        room.privacy.direct |= room_id in self.direct
+        return room
+
+    def _link_upgrades(self) -> list[Upgraded]:
+        """Each room must name the other, or anyone could claim a room's history. Oldest first."""
+        upgrades = []
+        replaced = [room for room in self.rooms.values() if room.tombstone and not room.successor]
+        for old in sorted(replaced, key=lambda room: milliseconds(room.tombstone)):
+            old_id, new = old.state.room_id, self.rooms.get(old.replacement or "")
+            if new and new.predecessor == old_id and new.place.name != old_id:
+                if name := new.configured_as or old.configured_as:
+                    new.configured_as = self.configured[new.state.room_id] = name
+                new.privacy.direct |= old.privacy.direct
+                old.successor = new
+                upgrades.append(Upgraded(new.place, old_id))
+        return upgrades
 
     async def _fill_gap(self, room: Room, start: str | None, end: str) -> None:
         """Fetch what a `limited` timeline skipped."""
         while start:
             request = self.client.room_messages(
-                room.place.name, start, end, MessageDirection.front, PAGE
+                room.state.room_id, start, end, MessageDirection.front, PAGE
             )
             try:
                 page = checked(await request)
@@ -94,7 +117,7 @@ class Timeline:
             start = page.end if page.end != start else None
 
     async def _hear(self, room: Room, events: Sequence[Any], history: bool) -> list[Event]:
-        heard = []
+        heard, hearing = [], Hearing(self.config, room, self._authors)
         for event in events:
             if isinstance(event, MegolmEvent):
                 self._keep_undecrypted(room, event, history)
@@ -106,7 +129,7 @@ class Timeline:
                 self._authors[event_id] = sender
             relation = at(source, "content", "m.relates_to")
             await self._look_up_author(room, text_at(relation, "m.in_reply_to", "event_id"))
-            if found := room.hear(source, self._authors, history):
+            if found := hearing.hear(source, history):
                 heard.append(found)
             if isinstance(found, Redacted):
                 self._undecrypted.pop(found.event_id, None)
@@ -117,14 +140,16 @@ class Timeline:
             return
         # Without it the reply has no explicit addressee, which is no reason to stall the room.
         with suppress(RequestError):
-            found = checked(await self.client.room_get_event(room.place.name, event_id[:255]))
+            found = checked(await self.client.room_get_event(room.state.room_id, event_id[:255]))
             if sender := text_at(found.event.source, "sender"):
                 self._authors[event_id] = sender
 
     def _keep_undecrypted(self, room: Room, event: Any, history: bool) -> None:
-        if not history and event.server_timestamp >= room.joined_at:
-            logger.warning("%s: no key yet for a message in %s", self.config.name, room.place.name)
-            event.room_id = room.place.name
+        if not history and not room.is_history(event.server_timestamp):
+            logger.warning(
+                "%s: no key yet for a message in %s", self.config.name, room.state.room_id
+            )
+            event.room_id = room.state.room_id
             event.source.pop("unsigned", None)  # its age will be out of date
             self._undecrypted[event.event_id] = room, event
 

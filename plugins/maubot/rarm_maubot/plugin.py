@@ -2,6 +2,7 @@ import asyncio
 import re
 from time import monotonic
 from typing import Any
+from urllib.parse import unquote
 
 from aiohttp import ClientResponseError
 from maubot import MessageEvent, Plugin
@@ -87,7 +88,11 @@ class Rarm(Plugin):  # type: ignore[misc]
     def _message(self, evt: MessageEvent, room: Room, text: str) -> dict[str, Any]:
         content = evt.content
         listed = content.serialize().get("m.mentions", {}).get("user_ids", [])
-        called = [room.name(user) for user in listed[:10]]
+        if content.get_reply_to():  # its mentions may be copied from the line that it answers
+            listed = []
+        html = (content.formatted_body or "").rpartition("</mx-reply>")[2]
+        within = html.partition("</a>")[2] if html.startswith("<a ") else html  # only in passing
+        called = [room.name(user) for user in listed[:10] if user not in unquote(within)]
         in_passing = content.get_thread_parent() and content.relates_to.is_falling_back
         if quoted := room.find(None if in_passing else content.get_reply_to()):
             called.append(quoted["speaker"])

@@ -10,13 +10,19 @@ from nio import MatrixRoom
 
 from rarm.bot.config import StoreConfig
 from rarm.bot.networks.events import Reply
+from rarm.bot.networks.matrix.config import MatrixConfig
 from rarm.bot.networks.matrix.content import write_content
+from rarm.bot.networks.matrix.hearing import Hearing
 from rarm.bot.networks.matrix.rooms import Room
 from rarm.bot.store import Store
 from rarm.bot.values import ME, Place
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
-MEMBERS = {"@rarm:x": "rarm", "@alice:x": "Alice", "@bob:x": "Bob", "@bob2:x": "Bob"}
+LONG_NAME = "rarm (bot run by @ann:example.org)"
+CONFIG = MatrixConfig(
+    name="home", homeserver="https://x", user_id="@rarm:x", password_env="P", relays=["@bridge:x"]
+)
+MEMBERS = {"@rarm:x": LONG_NAME, "@alice:x": "Alice", "@bob:x": "Bob", "@bob2:x": "Bob"}
 
 
 def make_room():
@@ -27,6 +33,17 @@ def make_room():
         joined = {"type": "m.room.member", "state_key": user, "content": {"membership": "join"}}
         room.note_state(joined)
     return room
+
+
+def hear(event, authors, room=None):
+    return Hearing(CONFIG, room or make_room(), authors).hear(event, history=False)
+
+
+def pilled(text, label=LONG_NAME, user="@rarm:x", **content):
+    """As Element sends it."""
+    html = text.format(f'<a href="https://matrix.to/#/{user}">{label}</a>')
+    marks = {"format": "org.matrix.custom.html", "formatted_body": html, **mentioning(user)}
+    return message(text.format(label), **marks, **content)
 
 
 def message(body, **content):
@@ -56,13 +73,52 @@ THREAD = {"rel_type": "m.thread", "event_id": "$root", "is_falling_back": True}
     ],
 )
 def test_who_is_called(event, called):
-    assert make_room().hear(event, {"$bot": "@rarm:x"}, history=False).called_person == called
+    assert hear(event, {"$bot": "@rarm:x"}).called_person == called
+
+
+ELEMENT_X = "[@rarm:x](https://matrix.to/#/@rarm:x)"
+
+
+@pytest.mark.parametrize(
+    ("event", "called", "text"),
+    [
+        (pilled("{}: why?"), ME, "rarm: why?"),
+        (pilled("{} why?"), ME, "rarm why?"),
+        (pilled("{}: [nolog] why?"), ME, "rarm: [nolog] why?"),
+        (pilled("why? {}"), ME, "why? rarm"),
+        (pilled("{} why?", "@rarm:x"), ME, "rarm why?"),
+        (message(f"{ELEMENT_X} why?", **mentioning("@rarm:x")), ME, "rarm why?"),
+        (message(f"@[{LONG_NAME}] why?", **mentioning("@rarm:x")), ME, "@rarm why?"),
+        (message(f"{LONG_NAME}: why?"), ME, "rarm: why?"),
+        (pilled("who invited {} here"), None, "who invited rarm here"),
+        (pilled("who invited {} here", "@rarm"), None, "who invited rarm here"),
+        (pilled("ask {} about it", "Bob", "@bob:x"), None, "ask Bob about it"),
+        (pilled("{} try this", "Bob", "@bob2:x"), "@bob2:x", "Bob try this"),
+        (message("me too", **REPLY, **mentioning("@bob:x", "@rarm:x")), "@bob:x", "me too"),
+        (pilled("{}: is that so?", **REPLY), ME, "rarm: is that so?"),
+        (message("rarm: why?", msgtype="m.image", filename="a.png"), ME, "rarm: why?"),
+    ],
+)
+def test_pills_and_captions_as_clients_send_them(event, called, text):
+    heard = hear(event, {"$bot": "@bob:x"})
+    assert (heard.called_person, heard.text) == (called, text)
+
+
+def test_a_files_name_is_no_message():
+    assert hear(message("rarm.png", msgtype="m.image"), {}) is None
+    assert hear(message("rarm.png", msgtype="m.image", filename="rarm.png"), {}) is None
+
+
+def test_only_a_configured_relay_speaks_for_others():
+    for sender, speaker, called in ("@bridge:x", "una", ME), ("@alice:x", "Alice", None):
+        heard = hear(message("<una> rarm: hi") | {"sender": sender}, {})
+        assert (heard.speaker, heard.called_person) == (speaker, called)
 
 
 def test_a_quoted_fallback_neither_hides_nor_fakes_anything():
     html = '<mx-reply><a href="https://matrix.to/#/@rarm:x">rarm</a></mx-reply>!whom'
     event = message("> <@rarm:x> rarm: hi\n> !quiet\n\n!whom", formatted_body=html, **REPLY)
-    heard = make_room().hear(event, {"$bot": "@bob:x"}, history=False)
+    heard = hear(event, {"$bot": "@bob:x"})
     assert (heard.text, heard.called_person) == ("!whom", "@bob:x")
 
 
@@ -70,7 +126,7 @@ def test_a_slow_clock_makes_no_event_old():
     stamp = round(time.time() * 1000) - 90_000
     for age in 0, 90_000:
         event = message("hi") | {"origin_server_ts": stamp, "unsigned": {"age": age}}
-        heard = make_room().hear(event, {}, history=False)
+        heard = hear(event, {})
         assert time.time() - heard.time.timestamp() == pytest.approx(age / 1000, abs=30)
 
 
@@ -130,7 +186,7 @@ def test_no_event_breaks_the_adapter_or_the_store(tmp_path):
         room = make_room()
         for event in events:
             room.note_state(event)
-        heard = [found for event in events if (found := room.hear(event, {}, history=False))]
+        heard = [found for event in events if (found := hear(event, {}, room))]
         store.add("net", heard, None, commands={})
         accepted.extend(heard)
 

@@ -1,0 +1,120 @@
+"""Turns a room's events into what the bot hears."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from rarm.bot.policy.privacy import without_nolog
+from rarm.bot.values import Place
+from rarm.model.features.calls import find_call
+from rarm.model.logs.matrix_calls import marked_addressees, with_plain_name
+from rarm.model.logs.matrix_events import Content, at, membership_change, read_content, text_at
+from rarm.model.message import Change, Movement
+from rarm.model.relays import relayed
+
+from ..events import Edited, Event, Heard, Moved, Redacted
+from .config import MatrixConfig
+from .rooms import Room, milliseconds
+
+TOLERATED_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Hearing:
+    config: MatrixConfig
+    room: Room
+    authors: Mapping[str, str]  # the senders of earlier events, where they are known
+
+    def hear(self, event: Any, history: bool) -> Event | None:
+        if not text_at(event, "sender") or not text_at(event, "event_id"):
+            return None
+        place = self.room.place_at(milliseconds(event))
+        history = history or self.room.is_history(milliseconds(event))
+        if change := membership_change(event):
+            return self._moved(event, place, change, history)
+        if at(event, "type") == "m.room.redaction":
+            target = text_at(event, "redacts") or text_at(event, "content", "redacts")
+            return Redacted(place, target) if target else None
+        content = read_content(at(event, "content"))
+        if at(event, "type") == "m.room.message" and content and content.text:
+            return self._message(event, place, content, history)
+        return None
+
+    def _message(self, event: Any, place: Place, content: Content, history: bool) -> Heard | Edited:
+        room, sender, me = self.room, event["sender"], self.room.state.own_user_id
+        person, speaker, is_relay = (
+            room.person(sender),
+            room.name(sender),
+            sender in self.config.relays,
+        )
+        if is_relay and (passed_on := relayed(content.text, self.config.relay_pattern)):
+            speaker, content = passed_on.name, replace(content, text=passed_on.text)
+            person = f"{speaker.casefold().lstrip('@')}@{sender}"
+        text = content.text
+        if sender != me:
+            text = with_plain_name(content, me, room.name(me), room.my_name)
+        called = me if place.private and sender != me else self._called(sender, content, text)
+        heard = Heard(
+            place=place,
+            event_id=event["event_id"],
+            time=_time(event),
+            person=person,
+            speaker=speaker,
+            text=text,
+            called_person=called and room.person(called),
+            called_name=called and (room.my_name if called == me else room.name(called)),
+            reply_to_event=content.reply_to,
+            thread=content.thread,
+            automated=content.notice,
+            history=history,
+            moderator=room.is_moderator(sender) and not is_relay,
+        )
+        return Edited(content.replaces, heard) if content.replaces else heard
+
+    def _called(self, sender: str, content: Content, text: str) -> str | None:
+        room, me = self.room, self.room.state.own_user_id
+        replied_to = self.authors.get(content.reply_to or "")
+        if replied_to in self.config.relays:
+            replied_to = None  # the store knows who really spoke
+        if sender == me:
+            return next(iter(content.mentions), replied_to)
+        if me in content.mentions:
+            content = replace(content, mentions=[me, *content.mentions])
+        marked = list(marked_addressees(content, replied_to, room.name))
+        names = room.users_by_name()
+        call = find_call(without_nolog(text), names, room.my_name.casefold())
+        typed = names.get(call.name, []) if call else []
+        # Pills and replies say exactly who is meant, so they settle a name that two people share.
+        meant = {*marked, *(pill.user for pill in content.pills)}
+        candidates = [
+            *(u for u in typed if u in meant),
+            *(typed if len(typed) == 1 else []),
+            *marked,
+        ]
+        return next((user for user in candidates if user != sender), None)
+
+    def _moved(self, event: Any, place: Place, kind: Change, history: bool) -> Moved:
+        room, user, sender = self.room, event["state_key"], event["sender"]
+        before = text_at(event, "unsigned", "prev_content", "displayname")
+        after = text_at(event, "content", "displayname")
+        renamed, moderated = kind == "rename", user != sender
+        movement = Movement(
+            time=_time(event),
+            kind=kind,
+            person=room.person(user),
+            name=(after if kind == "join" else before) or user,
+            other_person=room.person(sender) if moderated else None,
+            other=(after or user) if renamed else room.name(sender) if moderated else None,
+            reason=text_at(event, "content", "reason"),
+        )
+        return Moved(place=place, event_id=event["event_id"], movement=movement, history=history)
+
+
+def _time(event: Any) -> datetime:
+    """By the bot's clock. Where the server's is off, the event's age tells."""
+    now, seconds = datetime.now(UTC).timestamp(), milliseconds(event) / 1000
+    age = at(event, "unsigned", "age")
+    if isinstance(age, int) and abs(now - age / 1000 - seconds) > TOLERATED_SECONDS:
+        seconds = now - age / 1000
+    return datetime.fromtimestamp(max(0, min(seconds, now)), UTC)
