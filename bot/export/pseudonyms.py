@@ -13,7 +13,7 @@ from rarm.model.names import TOKEN, as_seen, full_form, lowered, short_forms
 
 from ..values import ME
 from .addresses import USER_ID, addresses
-from .transcript import FindNames, Item, Said, Section, Transcript
+from .transcript import FindNames, Item, Transcript
 
 SOMEONE, ADDRESS = "someone", "[address]"
 LINK = re.compile(r"[!-~]+")
@@ -28,7 +28,7 @@ class Found(NamedTuple):
 
 def pseudonymised(transcript: Transcript) -> Transcript:
     names = Pseudonyms(transcript.names, transcript.find_absent)
-    sections = (Section(s.title, map(names.disguise, s.items)) for s in transcript.sections)
+    sections = (replace(s, items=map(names.disguise, s.items)) for s in transcript.sections)
     return replace(transcript, sections=sections, names={}, find_absent=None)
 
 
@@ -57,7 +57,7 @@ class Pseudonyms:
             row["live_addressee"] = self._named(row["live_addressee"], None)
         for key in row.keys() & {"text", "answer"}:
             row[key] = row[key] and self._text(row[key])
-        return Said(row, item.person, item.to, item.from_bot, item.aside, item.faq_missed)
+        return replace(item, row=row)
 
     def _moved(self, real: Movement) -> Movement:
         return replace(

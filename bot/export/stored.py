@@ -127,6 +127,7 @@ def _said(record: Record, people: People) -> Said:
         to=people.addressee(judged.addressee_person if judged else None),
         from_bot=post.person == ME,
         aside=post.aside,
+        automated=post.automated,
         faq_missed=missed and not post.aside,
     )
 

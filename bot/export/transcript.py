@@ -20,6 +20,7 @@ class Said:
     from_bot: bool = False
     aside: bool = False  # a command, or its output
     faq_missed: bool = False
+    automated: bool = False  # a notice, or from a flagged bot
 
 
 Item = Said | Movement
@@ -32,6 +33,7 @@ class Section:
 
     title: str
     items: Iterable[Item]
+    dated: bool = True  # if not, only the times of day are real
 
 
 @dataclass(frozen=True)
