@@ -25,6 +25,8 @@ class Relayed(NamedTuple):
 
 def relayed(line: str, pattern: re.Pattern[str] | None = None) -> Relayed | None:
     """By the operator's pattern if there is one, or else by the usual forms."""
+    if line.lower().startswith("[nolog]"):  # it looks like a name or a source, and would be lost
+        return None
     for form in [pattern] if pattern else FORMS:
         if found := form.fullmatch(line):
             # Bridges break a name up, so that its owner's client does not ring.

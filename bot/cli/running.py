@@ -42,11 +42,11 @@ def check(config: ConfigFile) -> None:
     from ..config import read_config
 
     settings, failures = read_config(config), 0
-    from ..operations.check import checks
+    from ..operations.check import Remark, checks
 
     for name, attempt in checks(settings):
         try:
-            attempt()
+            result = attempt()
         except Exception as error:  # a third party's responder can raise anything
             failures += 1
             print(
@@ -54,7 +54,7 @@ def check(config: ConfigFile) -> None:
                 flush=True,
             )
         else:
-            print(f"ok      {name}", flush=True)
+            print(f"ok      {name}{result if isinstance(result, Remark) else ''}", flush=True)
     if failures:
         sys.exit(1)
 

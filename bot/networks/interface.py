@@ -44,6 +44,10 @@ class Network(Protocol):
     @property
     def sending(self) -> Pulse: ...
 
+    @property
+    def refusals(self) -> Sequence[str]:
+        """What the server has refused and may still refuse, in its own words. It is bounded."""
+
     async def check(self) -> None:
         """Log in and leave again, without joining anything. Raises RarmError."""
 

@@ -9,7 +9,7 @@ from functools import partial
 from rarm.model import RarmError
 
 from ..config import Config
-from ..networks.interface import NetworkConfig
+from ..networks.interface import Network, NetworkConfig
 from ..responders import Question
 from ..responders.kinds import build_responders
 from ..responders.knowledge.library import Library
@@ -18,6 +18,10 @@ from ..store.database import verify
 from .startup import load_tracker, require_networks
 
 QUESTION = Question(network="check", channel=None, speaker="operator", text="Say hello.")
+
+
+class Remark(str):
+    """What a check that passed has to add."""
 
 
 def checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
@@ -49,11 +53,21 @@ def _export_folder(config: Config) -> None:
         ) from None
 
 
-def _log_in(network: NetworkConfig, config: Config) -> None:
+def _log_in(table: NetworkConfig, config: Config) -> Remark | None:
+    """A refusal need not fail the check: the running bot may hold the nick."""
+    network = table.build(config.bot)
     with ExitStack() as stack:
         with suppress(RarmError):  # the bot may be running it
-            stack.enter_context(network.own_server(announce=False))
-        asyncio.run(network.build(config.bot).check())
+            stack.enter_context(table.own_server(announce=False))
+        try:
+            asyncio.run(network.check())
+        except RarmError as error:
+            raise RarmError(f"{error}{_refusals(network)}") from None
+    return Remark(_refusals(network)) if network.refusals else None
+
+
+def _refusals(network: Network) -> str:
+    return "".join(f"\n        the server refused: {words}" for words in network.refusals)
 
 
 def _ask(name: str, config: Config) -> None:

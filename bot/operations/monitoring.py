@@ -73,7 +73,9 @@ class Monitoring:
         parts |= {name: pulse.alive for name, pulse in self._stages.items()}
         parts["sending"] = all(network.sending.alive for network in self._networks.values())
         healthy = all(parts.values()) and all(networks.values())
-        report = {"healthy": healthy, **parts, "networks": networks}
+        # A restart cures no refusal, and any user can cause one, so they leave the status alone.
+        refusals = {name: list(network.refusals) for name, network in self._networks.items()}
+        report = {"healthy": healthy, **parts, "networks": networks, "refusals": refusals}
         return JSONResponse(report, 200 if healthy else 503)
 
     async def _report(self) -> Response:

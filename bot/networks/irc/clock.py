@@ -16,7 +16,7 @@ class Clock:
 
     def set_by(self, line: Line) -> None:
         """A line that the server has only just made."""
-        if not (stamp := _stamp(line)):
+        if not (stamp := stamp_of(line)):
             return
         behind = datetime.now(UTC) - stamp
         if abs(behind - self._behind) > TOLERATED:
@@ -25,11 +25,11 @@ class Clock:
             logger.warning("%s: allowing for a clock that is %+.0f s off", self._network, ahead)
 
     def time_of(self, line: Line) -> datetime:
-        now, stamp = datetime.now(UTC), _stamp(line)
+        now, stamp = datetime.now(UTC), stamp_of(line)
         return min(stamp + self._behind, now) if stamp else now
 
 
-def _stamp(line: Line) -> datetime | None:
+def stamp_of(line: Line) -> datetime | None:
     try:
         stamp = datetime.fromisoformat(line.tags.get("time") or "").astimezone(UTC)
     except (ValueError, OverflowError):

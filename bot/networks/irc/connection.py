@@ -24,6 +24,7 @@ class Line:
     nick: str = ""
     tags: dict[str, str | None] = field(default_factory=dict)
     host: str = ""  # the sender's user@host
+    numeric: int | None = None
 
 
 class Connection(AioConnection):  # type: ignore[misc]
@@ -73,12 +74,13 @@ class Connection(AioConnection):  # type: ignore[misc]
             head, text = line[:cut], line[cut:]
             return head.decode(errors="replace") + text.decode(self.fallback_encoding, "replace")
 
-    def _handle_other(self, arguments: list[str], command: str, source: Any, tags: Any) -> None:
+    def _handle_other(self, arguments: list[str], command: Any, source: Any, tags: Any) -> None:
         """The library's handlers unquote CTCP into line breaks, and fail on a bare QUIT."""
         values = {tag["key"]: tag["value"] for tag in tags or ()}
         if command == "ping" and arguments:
             self.send_raw(f"PONG :{arguments[-1]}")
         nick, _, host = str(source or "").partition("!")
-        self.on_line(Line(str(command), arguments, nick, values, host))
+        numeric = int(command) if command.code.isdecimal() else None
+        self.on_line(Line(str(command), arguments, nick, values, host, numeric))
 
     _handle_message = _handle_other

@@ -7,61 +7,68 @@ from hashlib import sha256
 from uuid import uuid4
 
 from rarm.bot.policy.privacy import without_nolog
-from rarm.bot.values import Place
+from rarm.bot.values import ME, Place
 from rarm.model.features.calls import find_call
+from rarm.model.relays import relayed
 
 from ..events import Heard
 from .clock import Clock
 from .config import IrcConfig
 from .connection import Line
 from .private import PrivateChats
+from .replays import Replays
+from .replies import Original, Replies
 from .roster import Roster
+from .services import is_from_service, is_from_software
 from .text import plain
 
 ACTION = re.compile(r"\x01ACTION ([^\x01]*)\x01?")
-RELAYED = re.compile(r"(?:\[[^\]]{1,30}\] )?<([^<>]{1,60})> (.+)")
-HISTORY_BATCHES = "chathistory", "draft/chathistory", "znc.in/playback"
+RANKS = "~&@%+!"  # a relay from another IRC network can put one before a name
 
 
 class Hearing:
-    def __init__(self, config: IrcConfig, roster: Roster, clock: Clock) -> None:
-        self.config, self.roster, self.clock = config, roster, clock
+    def __init__(self, config: IrcConfig, roster: Roster, clock: Clock, replies: Replies) -> None:
+        self.config, self.roster, self.clock, self.replies = config, roster, clock, replies
         self.private = PrivateChats(roster)
-        self._replays: set[str] = set()
+        self._replays = Replays(roster)
 
     def hear(self, line: Line) -> Heard | None:
+        self._replays.update(line)
         match line.command, line.params:
-            case "batch", [reference, kind, *_] if kind in HISTORY_BATCHES:
-                self._replays.add(reference[1:])
-            case "batch", [reference]:
-                self._replays.discard(reference[1:])
-            # The bot's own lines were stored when it sent them, and a nick has no dot.
-            case "privmsg" | "notice", [target, text] if line.nick and "." not in line.nick:
-                return None if self.roster.is_me(line.nick) else self._message(line, target, text)
+            case "privmsg" | "notice", [_, text] if self.roster.is_me(line.nick):
+                self.replies.note_echo(line, text)
+            case "privmsg" | "notice", [target, text] if not is_from_software(line):
+                return self._message(line, target, text)
         return None
 
     def _message(self, line: Line, target: str, text: str) -> Heard | None:
-        roster, private, notice = self.roster, self.roster.is_me(target), line.command == "notice"
+        roster, private = self.roster, self.roster.is_me(target)
+        notice, service = line.command == "notice", is_from_service(line)
         if action := ACTION.fullmatch(text):
             text = action[1]
-        # Private notices come from services, and can hold secrets.
-        wanted = not notice if private else roster.fold(target) in roster.channels
+        history, text = self._replays.read(line, target, text)
+        # What services say in private can hold secrets.
+        wanted = not (notice or service) if private else roster.fold(target) in roster.channels
         if not wanted or text.startswith("\x01") or not (text := plain(text)):
             return None
 
         speaker, person = line.nick, roster.person(line.nick)
-        automated = notice or "bot" in line.tags or "draft/bot" in line.tags
+        automated = notice or service or "bot" in line.tags or "draft/bot" in line.tags
         account = roster.fold(line.tags.get("account") or "")
         nick: str | None = roster.fold(line.nick)
         trusted = bool(account) and account in map(roster.fold, self.config.moderators)
         moderator = trusted or roster.is_operator(target, line.nick)
         if roster.fold(line.nick) in map(roster.fold, self.config.relays):
             moderator, nick, account = False, None, ""
-            if relayed := RELAYED.fullmatch(text):
-                speaker, text = relayed[1].replace("\u200b", ""), relayed[2]
+            if passed_on := relayed(text, self.config.relay_pattern):
+                speaker, text = passed_on.name.lstrip(RANKS) or passed_on.name, passed_on.text
                 person, automated = f"{speaker.casefold()}@{roster.fold(line.nick)}", notice
 
         called = roster.nick if private else self._called(target, text, speaker)
+        called_person, original = called and roster.person(called), self.replies.original_of(line)
+        if not called and original and original.person not in ("", person):
+            called_person = original.person
+            called = roster.nick if original.person == ME else original.speaker
         stamp = line.tags.get("time")
         event_id = line.tags.get("msgid") or (stamp and _fingerprint(stamp, line)) or uuid4().hex
         place, thread = Place(roster.fold(target)), None
@@ -69,6 +76,7 @@ class Hearing:
             place, thread = self.private.place(line, account, event_id)
         if private or moderator:
             self.private.note(event_id, line.nick)
+        self.replies.note(line, Original(event_id, person, speaker))
         return Heard(
             place=place,
             thread=thread,
@@ -79,10 +87,11 @@ class Hearing:
             text=text,
             nick=nick,
             account=account or None,
-            called_person=called and roster.person(called),
+            called_person=called_person,
             called_name=called,
+            reply_to_event=original.event_id if original else None,
             automated=automated,
-            history=line.tags.get("batch") in self._replays,
+            history=history,
             moderator=moderator,
         )
 

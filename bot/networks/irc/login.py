@@ -6,19 +6,26 @@ from rarm.model import RarmError
 
 from .connection import Line
 
-CAPABILITIES = {"account-tag", "batch", "message-tags", "multi-prefix", "server-time"}
+CAPABILITIES = {
+    "account-tag",
+    "batch",
+    "echo-message",
+    "message-tags",
+    "multi-prefix",
+    "server-time",
+}
 SASL_CHUNK = 400
 SASL_FAILURES = "saslfail", "sasltoolong", "saslaborted", "nicklocked"
 
 
 class Login:
-    """`respond` raises RarmError for a refusal, and ConnectionError where a retry may work."""
+    """`respond` raises RarmError for wrong credentials, and ConnectionError for other failures."""
 
     def __init__(self, mechanism: str | None, account: str, password: str | None) -> None:
         self.mechanism = mechanism and mechanism.upper()
         self._credentials = f"{account}\0{account}\0{password}" if mechanism == "plain" else ""
         self._offered: set[str] = set()
-        self._authenticated = False
+        self._presented = self._authenticated = False
 
     def respond(self, line: Line) -> list[str]:
         match line.command, line.params:
@@ -32,17 +39,25 @@ class Login:
                     else "CAP END"
                 ]
             case "authenticate", ["+"] if self.mechanism:
+                self._presented = True
                 return self._authenticate()
             case "saslsuccess", _:
                 self._authenticated = True
                 return ["CAP END"]
-            case failure, [*_, reason] if failure in SASL_FAILURES:
+            case "saslfail", [*_, reason] if self._presented:
                 key = "sasl_account and its password" if self._credentials else "certificate_file"
                 raise RarmError(f"SASL {self.mechanism} was refused ({reason}): check {key}")
+            case failure, [*_, reason] if failure in SASL_FAILURES:
+                raise ConnectionError(f"SASL did not finish ({reason}); services may be down")
+            case "cap", [_, "DEL", names] if self.mechanism and "sasl" in names.split():
+                raise ConnectionError("the server withdrew SASL; its services may be down")
             # ngIRCd sends no numeric, only an ERROR.
-            case "passwdmismatch" | "error", [*_, reason] if "password" in reason.lower():
+            case "passwdmismatch" | "error" as command, [*_, reason] if (
+                command != "error" or "bad password" in reason.lower()
+            ):
                 raise RarmError(
-                    "the server password was refused: check password_env or password_file"
+                    f"the server password was refused ({reason}): "
+                    "check password_env or password_file"
                 )
             case "welcome", _ if self.mechanism and not self._authenticated:
                 raise ConnectionError("the server let the bot in without SASL, so the bot left")
@@ -52,6 +67,8 @@ class Login:
         if self.mechanism and "sasl" not in self._offered:
             raise ConnectionError("the server offers no SASL; its services may be down")
         wanted = CAPABILITIES & self._offered | ({"sasl"} if self.mechanism else set())
+        if "message-tags" not in wanted:
+            wanted.discard("echo-message")  # an echo is of use only for its msgid
         return f"CAP REQ :{' '.join(sorted(wanted))}" if wanted else "CAP END"
 
     def _authenticate(self) -> list[str]:

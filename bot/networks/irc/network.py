@@ -22,6 +22,8 @@ from .config import IrcConfig
 from .connection import Connection, Line
 from .login import Login
 from .outbox import Pace, lines_of
+from .refusals import Refusals
+from .replies import Replies
 from .session import Session
 
 logger = logging.getLogger(__name__)
@@ -42,6 +44,7 @@ class IrcNetwork:
         keys = {name.lower(): channel.secret("key") for name, channel in config.channel.items()}
         self._keys = {name: key for name, key in keys.items() if key}
         self._tls = _tls_context(config) if config.tls else None
+        self._refusals, self._replies = Refusals(config.name), Replies()
         self._session = self._new_session()
         self._queue, self._pace = SendQueue(config.name), Pace(config.send_seconds)
         self.sending, self._replies_turn = self._queue.pulse, False
@@ -60,6 +63,10 @@ class IrcNetwork:
     @property
     def backlog(self) -> int:
         return len(self._unstored) + len(self._queue)
+
+    @property
+    def refusals(self) -> list[str]:
+        return self._refusals.listed()
 
     async def check(self) -> None:
         self.config = self.config.model_copy(update={"channels": []})
@@ -132,7 +139,7 @@ class IrcNetwork:
     def _new_session(self) -> Session:
         config = self.config
         login = Login(config.sasl, config.sasl_account or config.nick, self._sasl_password)
-        return Session(config, login, self._keys, monotonic())
+        return Session(config, login, self._keys, self._refusals, self._replies, monotonic())
 
     async def _stay_connected(self) -> None:
         waits = back_off()
@@ -229,10 +236,15 @@ class IrcNetwork:
                 break
             if not connection or connection.closed.is_set():
                 raise ConnectionError("the connection was lost")
-            connection.send_raw(f"{reply.whisper or 'PRIVMSG'} {target} :{text}")
+            roster = self._session.roster
+            to_its_author = not (reply.whisper or reply.redirected)
+            tags = self._replies.tags_for(reply.event_id, roster) if to_its_author else ""
+            connection.send_raw(f"{tags}{reply.whisper or 'PRIVMSG'} {target} :{text}")
             self._pace.count_line(monotonic())
+            self._refusals.lift(roster.fold(target))  # if it still holds, the server says so again
             if not reply.whisper:
-                self._keep(self._own_line(reply, text))
+                self._keep(own := self._own_line(reply, text))
+                self._replies.await_echo(text, own.event_id)
             self._replies_turn, sent = False, True
         return sent
 

@@ -23,6 +23,7 @@ class Roster:
     def __init__(self, nick: str) -> None:
         self.nick = nick
         self.features = {"CASEMAPPING": "rfc1459", "PREFIX": "(ov)@+", "CHANMODES": "beI,k,l,"}
+        self.capabilities: set[str] = set()
         self.channels: dict[str, dict[str, Member]] = {}  # by folded channel, then folded nick
         self._people: dict[str, str] = {}  # the ids that differ from their folded nicks
         self._connections: dict[str, str] = {}  # by folded nick
@@ -65,6 +66,10 @@ class Roster:
                 self.nick = nick
             case "featurelist", [_, *features, _]:
                 self.features.update(feature.partition("=")[::2] for feature in features)
+            case "cap", [_, "ACK", *_, names]:
+                self.capabilities.update(names.split())
+            case "cap", [_, "DEL", *_, names]:
+                self.capabilities.difference_update(names.split())
             case "join", [channel, *_]:
                 if self.is_me(line.nick):
                     self.channels[self.fold(channel)] = {}

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from rarm.bot.backoff import back_off
-from rarm.model import RarmError
 
 from ..events import Event
 from .clock import Clock
@@ -15,6 +14,9 @@ from .connection import Line
 from .hearing import Hearing
 from .login import Login
 from .movements import movements
+from .refusals import LISTED_SECONDS, Refusals
+from .replays import announces_replay
+from .replies import Replies
 from .roster import Roster
 
 logger = logging.getLogger(__name__)
@@ -23,10 +25,9 @@ LOGIN_SECONDS = 60
 REGAIN_SECONDS = 60
 SETTLED_SECONDS = 300  # a stay this long resets a channel's back-off
 JOINS_AT_ONCE = 4
-JOIN_REFUSALS = {
-    *("nosuchchannel", "toomanychannels", "unavailresource", "channelisfull", "inviteonlychan"),
-    *("bannedfromchan", "badchannelkey", "nochanmodes"),
-}
+MAX_NICK_ATTEMPTS = 9
+NICK_REFUSALS = "nicknameinuse", "unavailresource", "erroneusnickname"
+PING = "PING :rarm"
 
 
 @dataclass
@@ -39,12 +40,18 @@ class Session:
     """Lines for the server gather in `urgent`, to go at once, and `paced`, to go within limits."""
 
     def __init__(
-        self, config: IrcConfig, login: Login, keys: Mapping[str, str], now: float
+        self,
+        config: IrcConfig,
+        login: Login,
+        keys: Mapping[str, str],
+        refusals: Refusals,
+        replies: Replies,
+        now: float,
     ) -> None:
-        self.config, self.login, self.keys = config, login, keys
+        self.config, self.login, self.keys, self.refusals = config, login, keys, refusals
         self.roster = Roster(config.nick)
         self.clock = Clock(config.name)
-        self.hearing = Hearing(config, self.roster, self.clock)
+        self.hearing = Hearing(config, self.roster, self.clock, replies)
         self.urgent: list[str] = []
         self.paced: deque[str] = deque()
         self.welcomed = self.ready = False
@@ -55,6 +62,11 @@ class Session:
     def handle(self, line: Line, now: float) -> list[Event]:
         """Raises RarmError to give up on the network, and ConnectionError to connect again."""
         self._last_heard = now
+        if self._is_elsewhere(line):
+            if line.command == "join" and self.roster.is_me(line.nick):
+                logger.info("%s: ignoring %s: not in channels", self.config.name, line.params[0])
+            return []
+        self.refusals.note(line, self.roster, now)
         if line.command in ("welcome", "pong") or self._is_own_join(line):
             self.clock.set_by(line)
         if not self.welcomed:
@@ -72,13 +84,20 @@ class Session:
         if self.welcomed and now - self._last_ping > self.config.ping_seconds:
             if self._last_heard < self._last_ping:
                 raise ConnectionError("ping timeout")
-            self.urgent.append("PING :rarm")  # its answer also sets the clock
+            self.urgent.append(PING)  # its answer also sets the clock
             self._last_ping = now
+            self.refusals.lift_before(now - LISTED_SECONDS)
         self.ready |= self.welcomed and now - self._opened > LOGIN_SECONDS  # it never sent a MOTD
         if self.ready and not self.paced:
             self._join(now)
             if now - self._last_claim > REGAIN_SECONDS:
                 self._claim_nick(now)
+
+    def _is_elsewhere(self, line: Line) -> bool:
+        """A forward or a bouncer can put the bot in any channel. The roster never learns of it."""
+        if line.command not in ("join", "part", "kick") or not line.params:
+            return False
+        return self.roster.fold(line.params[0]) not in map(self.roster.fold, self.config.channels)
 
     def _is_own_join(self, line: Line) -> bool:
         return line.command == "join" and self.roster.is_me(line.nick) and "batch" not in line.tags
@@ -88,23 +107,16 @@ class Session:
         match line.command, line.params:
             case "welcome", _:
                 self.welcomed = True
+                self.refusals.lift_before(self._opened)
                 logger.info("%s: connected as %s", name, roster.nick)
             case "endofmotd" | "nomotd", _ if not self.ready:
                 self.ready = True
                 if mode := roster.features.get("BOT"):
                     self.urgent.append(f"MODE {roster.nick} +{mode}")
-            case "nicknameinuse" | "unavailresource", _ if not self.welcomed:
-                self._nick_attempts += 1
-                suffix = "_" if self._nick_attempts == 1 else str(self._nick_attempts)
-                # Servers may cut a nick at nine characters, and the suffix with it.
-                stem = self.config.nick if self._nick_attempts == 1 else self.config.nick[:6]
-                self.urgent.append(f"NICK {stem}{suffix}")
-            case "erroneusnickname", [*_, reason] if not self.welcomed and not self._nick_attempts:
-                raise RarmError(
-                    f"the nick {self.config.nick} was refused ({reason}): choose another"
-                )
-            case "erroneusnickname", _ if not self.welcomed:
-                self._react(Line("nicknameinuse", []), now)
+            case refusal, _ if refusal in NICK_REFUSALS and not self.welcomed:
+                self._try_another_nick()
+            case _ if announces_replay(line):
+                self.urgent.append(PING)  # its answer marks the end
             case "quit" | "nick", _ if roster.fold(line.nick) == roster.fold(self.config.nick):
                 if not roster.is_me(line.params[0] if line.command == "nick" else line.nick):
                     self._claim_nick(now)
@@ -114,10 +126,6 @@ class Session:
                 logger.warning(
                     "%s: kicked from %s by %s; will ask to rejoin", name, channel, line.nick
                 )
-            case refusal, [_, channel, *_, reason] if refusal in JOIN_REFUSALS:
-                logger.warning("%s: %s: %s; will try again", name, channel, reason)
-            case "cannotsendtochan", [_, channel, *_, reason]:
-                logger.warning("%s: cannot speak in %s: %s", name, channel, reason)
             case "error", [*_, reason]:
                 raise ConnectionError(reason)
 
@@ -134,6 +142,15 @@ class Session:
             due.sort(key=lambda channel: channel.lower() not in self.keys)  # keys go by position
             keys = [self.keys[channel.lower()] for channel in due if channel.lower() in self.keys]
             self.paced.append(f"JOIN {','.join(due)} {','.join(keys)}".rstrip())
+
+    def _try_another_nick(self) -> None:
+        self._nick_attempts += 1
+        if self._nick_attempts > MAX_NICK_ATTEMPTS:
+            raise ConnectionError("the server takes none of the bot's nicks; check nick")
+        suffix = "_" if self._nick_attempts == 1 else str(self._nick_attempts)
+        # Servers may cut a nick at nine characters, and the suffix with it.
+        stem = self.config.nick if self._nick_attempts == 1 else self.config.nick[:6]
+        self.urgent.append(f"NICK {stem}{suffix}")
 
     def _claim_nick(self, now: float) -> None:
         self._last_claim = now

@@ -14,6 +14,8 @@ from rarm.bot.networks.irc.config import IrcConfig
 from rarm.bot.networks.irc.connection import Connection
 from rarm.bot.networks.irc.login import Login
 from rarm.bot.networks.irc.outbox import lines_of
+from rarm.bot.networks.irc.refusals import Refusals
+from rarm.bot.networks.irc.replies import Replies
 from rarm.bot.networks.irc.session import Session
 from rarm.bot.values import ME, Place
 from rarm.model import RarmError
@@ -32,7 +34,12 @@ class Wire:
     """A session behind the real line parser."""
 
     def __init__(self, *lines, login=None):
-        self.session = Session(CONFIG, login or Login(None, "rarm", None), {}, now=0)
+        login, self.refusals, self.replies = (
+            login or Login(None, "rarm", None),
+            Refusals("net"),
+            Replies(),
+        )
+        self.session = Session(CONFIG, login, {}, self.refusals, self.replies, now=0)
         self.heard, self.errors = [], []
         asyncio.set_event_loop(loop := asyncio.new_event_loop())
         self.connection = Connection(self._handle, "latin-1")
@@ -130,6 +137,103 @@ def test_a_private_conversation_follows_its_connection_and_not_its_nick():
     assert wire.session.hearing.private.nick_of(first.event_id, "op") is None
 
 
+@pytest.mark.parametrize(
+    ("lines", "final"),
+    [
+        ([":s 906 * :aborted"], False),
+        ([":s 904 * :failed before the password was sent"], False),
+        (["AUTHENTICATE +", ":s 906 * :aborted"], False),
+        (["AUTHENTICATE +", ":s 902 * :held"], False),
+        (["AUTHENTICATE +", ":s CAP * DEL :sasl"], False),
+        (["ERROR :Banned for password phishing"], False),
+        ([":s 432 * rarm :Reserved"] * 10, False),
+        (["AUTHENTICATE +", ":s 904 * :failed"], True),
+        ([":s 464 * :Denied"], True),
+    ],
+)
+def test_only_a_wrong_password_is_final(lines, final):
+    [error] = Wire(*lines, login=Login("plain", "rarm", "secret")).errors
+    assert type(error) is (RarmError if final else ConnectionError)
+
+
+@pytest.mark.parametrize(
+    ("line", "speaker", "text"),
+    [
+        ("[telegram] <u\u200bna> hi: all", "una", "hi: all"),
+        ("<@una> hi", "una", "hi"),
+        ("Una May: op: hi", "Una May", "op: hi"),
+        ("[una] [nolog] secret", "una", "[nolog] secret"),
+        ("[nolog] <una> secret", "relay", "[nolog] <una> secret"),
+        ("see https://example.org", "relay", "see https://example.org"),
+    ],
+)
+def test_a_relays_forms(line, speaker, text):
+    heard = Wire(*JOINED).feed(f":relay!u@h PRIVMSG #help :{line}")
+    assert (heard.speaker, heard.text) == (speaker, text)
+
+
+@pytest.mark.parametrize(
+    ("sender", "tag", "text", "called"),
+    [
+        ("op", "+reply=own", "why?", ME),
+        ("op", "+draft/reply=unas", "why?", "una@relay"),
+        ("op", "+reply=own", "al[ice: look", "al{ice"),
+        ("op", "+reply=unas", "rarm: help her", ME),
+        ("op", "+reply=unknown", "why?", None),
+        ("relay", "+reply=unas", "<una> and also", None),
+    ],
+)
+def test_whom_a_reply_is_for(sender, tag, text, called):
+    earlier = (
+        "@msgid=own :rarm!u@h PRIVMSG #help :hi",
+        "@msgid=unas :relay!u@h PRIVMSG #help :<una> hi",
+    )
+    wire = Wire(*JOINED, *earlier)
+    assert wire.feed(f"@{tag} :{sender}!u@h PRIVMSG #help :{text}").called_person == called
+
+
+@pytest.mark.parametrize(
+    ("line", "tags"),
+    [
+        (":s 005 rarm CLIENTTAGDENY= :ok", r"@+reply=a\:b;+draft/reply=a\:b "),
+        (":s 005 rarm CLIENTTAGDENY=typing,reply :ok", r"@+draft/reply=a\:b "),
+        (":s 005 rarm CLIENTTAGDENY=*,-reply :ok", r"@+reply=a\:b "),
+        (":s 005 rarm CLIENTTAGDENY=* :ok", ""),
+        (":s CAP rarm DEL :message-tags", ""),
+    ],
+)
+def test_an_answer_is_tagged_only_with_a_real_id_and_where_allowed(line, tags):
+    wire = Wire(":s CAP * ACK :message-tags", *JOINED, line)
+    real = wire.feed(r"@msgid=a\:b :op!u@h PRIVMSG #help :hi")
+    made_up = wire.feed(":op!u@h PRIVMSG #help :hi")
+    assert wire.replies.tags_for(real.event_id, wire.session.roster) == tags
+    assert wire.replies.tags_for(made_up.event_id, wire.session.roster) == ""
+
+
+def test_a_line_stamped_before_the_join_is_history():
+    wire = Wire(*JOINED[:2], f"@time=2026-01-01T10:00:05Z {JOINED[2]}")
+    assert wire.feed("@time=2026-01-01T10:00:04Z :op!u@h PRIVMSG #help :rarm: hi").history
+    assert not wire.feed("@time=2026-01-01T10:00:05Z :op!u@h PRIVMSG #help :rarm: hi").history
+
+
+def test_no_user_can_announce_a_replay():
+    wire = Wire(*JOINED, ":op!u@h NOTICE #help :Replaying up to 5 lines of pre-join history")
+    assert not wire.feed(":op!u@h PRIVMSG #help :[10:00:00] pasted").history
+
+
+def test_refusals_are_bounded_and_last_no_longer_than_they_may_hold():
+    wire = Wire(
+        ":s 421 * CAP :Unknown", ":s 433 * rarm :Taken", ":s 001 rarm_ :hi", ":s 422 rarm_ :No"
+    )
+    assert wire.refusals.listed() == ["433 rarm: Taken"]
+    wire.feed(":rarm_!u@h NICK rarm")
+    assert wire.refusals.listed() == []
+    wire.feed(*(f":s 401 rarm user{number} :No such nick" for number in range(500)))
+    assert len(wire.refusals.listed()) == 50
+    wire.session.tick(4000)
+    assert wire.refusals.listed() == []
+
+
 def reply(items, speaker="alice"):
     return Reply(
         place=Place("#help"), event_id="1", thread=None, person="", speaker=speaker, items=items
@@ -139,14 +243,13 @@ def reply(items, speaker="alice"):
 WORDS = st.sampled_from(
     ["rarm", "#help", "op", "+o", "LS", "ACK", "+", "*", ":", "PREFIX=", "CHANMODES"]
 )
-COMMANDS = (
-    "PRIVMSG NOTICE JOIN PART KICK QUIT NICK MODE CAP BATCH PING ERROR 001 005 353 433 437 904"
-)
+COMMANDS = "PRIVMSG NOTICE JOIN PART KICK QUIT NICK MODE CAP BATCH PING ERROR FAIL"
+NUMERICS = "001 005 353 433 437 470 904"
 LINES = st.builds(
     lambda tags, source, command, words: f"{tags}{source}{command} {' '.join(words)}".encode(),
     st.sampled_from(["", "@time=never ", "@time=0001-01-01T00:00:00+09:00;batch;account= "]),
     st.sampled_from(["", ":rarm!u@h ", ":op!u@h ", ":relay!u@h ", ":! "]),
-    st.sampled_from(COMMANDS.split()),
+    st.sampled_from(COMMANDS.split() + NUMERICS.split()),
     st.lists(WORDS | st.text(max_size=10), max_size=5),
 )
 

@@ -1,0 +1,19 @@
+"""Tells a network's services and a bouncer's modules from people."""
+
+import re
+
+from .connection import Line
+
+NICKS = re.compile(r"[A-Z][A-Za-z]*Serv|(?i:(?:nick|chan|memo|oper|host|bot|bouncer)serv|global)")
+# The last two are Undernet's X and QuakeNet's Q.
+HOSTS = re.compile(r".*@services\..*|cservice@undernet\.org|.*@cserve\.quakenet\.org", re.I)
+
+
+def is_from_software(line: Line) -> bool:
+    """The server or the bouncer itself: no nick has a dot or a star."""
+    return not line.nick or "." in line.nick or "*" in line.nick or line.host.endswith("@znc.in")
+
+
+def is_from_service(line: Line) -> bool:
+    tagged = "inspircd.org/service" in line.tags
+    return tagged or bool(NICKS.fullmatch(line.nick) or HOSTS.fullmatch(line.host))
