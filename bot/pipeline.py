@@ -162,7 +162,7 @@ class Pipeline:
             self._tell([record if sent else unsent])
 
         dispatch = Dispatch(
-            Reply.to(post, decision.items, decision.recipient),
+            Reply.to(post, decision),
             patience_seconds=self.current.manners(post.channel).stale_seconds,
             still_wanted=partial(self.store.run, self.store.may_answer, post),
             done=lambda sent: self.background.start(finish(sent)),

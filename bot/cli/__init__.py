@@ -15,7 +15,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 for command in (
     *(running.demo, running.check, running.serve),
     *(answers.ask, answers.learnt),
-    *(logs.annotate, logs.export, logs.exports, logs.forget),
+    *(logs.annotate, logs.export, logs.summary, logs.exports, logs.forget),
     *(models.train, models.evaluate, models.bench),
 ):
     app.command()(command)

@@ -6,7 +6,7 @@ import sys
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 
 FormatOption = Annotated[Format | None, Option(help="The default goes by --output, or is jsonl.")]
 Pseudonymise = Annotated[bool, Option("--pseudonymise", help="Replace names, in messages too.")]
+Channel = Annotated[str | None, Option(help="A channel, or a room's alias or id.")]
+Since = Annotated[str | None, Option(help="Like 2h, 2026-05-01 or 2026-05-01T14:00 (UTC).")]
+Until = Annotated[str | None, Option(help="The same; a date includes its whole day.")]
 STANDARD_INPUT = Path("-")
 ENDINGS: dict[str, Format] = {".csv": "csv", ".html": "html", ".txt": "text"}
 
@@ -91,12 +94,10 @@ def annotate(
 
 def export(
     config: ConfigFile,
-    channel: Annotated[str | None, Option(help="A channel, or a room's alias or id.")] = None,
+    channel: Channel = None,
     network: Network = None,
-    since: Annotated[
-        str | None, Option(help="Like 2h, 2026-05-01 or 2026-05-01T14:00 (UTC).")
-    ] = None,
-    until: Annotated[str | None, Option(help="The same; a date includes its whole day.")] = None,
+    since: Since = None,
+    until: Until = None,
     person: Annotated[str | None, Option(help="Only what was said by or to this person.")] = None,
     conversation: Annotated[
         str | None, Option(help="Only this conversation, like 12 or c12.")
@@ -106,17 +107,11 @@ def export(
     pseudonymise: Pseudonymise = False,
 ) -> None:
     """Write out the stored messages, with their verdicts and the bot's decisions."""
-    from ..export.periods import parse_moment
+    from ..export.periods import parse_period
     from ..export.stored import Selection, find_channels, stored_transcript
-    from ..store.archive import Period
     from ..store.exports import Export
 
-    period = Period(
-        parse_moment(since, "--since") if since else None,
-        parse_moment(until, "--until", end_of_day=True) if until else None,
-    )
-    if period.since and period.until and period.since >= period.until:
-        raise RarmError("--since is not before --until: swap them")
+    period = parse_period(since, until)
     if conversation and not conversation.removeprefix("c").isdecimal():
         raise RarmError(f"--conversation {conversation} is no id: write it like 12 or c12")
     selection = Selection(
@@ -134,6 +129,31 @@ def export(
         )
         made = datetime.now(UTC), "the operator", written, period.since, period.until
         store.exports.add(Export(exported, *made) for exported in channels)
+
+
+def summary(
+    config: ConfigFile,
+    channel: Channel = None,
+    network: Network = None,
+    since: Since = None,
+    until: Until = None,
+    format: Literal["text", "json"] = "text",
+) -> None:
+    """Sum up a trial: what the bot would have said, what it lacked, and what was disputed."""
+    from ..export.periods import parse_period
+    from ..export.stored import Selection, find_channels, stored_transcript
+    from ..export.summary import Summary
+    from ..export.transcript import Said
+
+    selection, total = Selection(parse_period(since, until)), Summary()
+    with stored(config) as store, opened(None) as file:
+        channels = find_channels(store, channel, network)
+        for section in stored_transcript(store, channels, selection).sections:
+            for item in section.items:
+                if isinstance(item, Said):
+                    total.note(item)
+        lines = total.as_text() if format == "text" else [json.dumps(total.as_dict())]
+        print(*lines, sep="\n", file=file)
 
 
 def exports(config: ConfigFile) -> None:

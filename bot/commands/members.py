@@ -3,12 +3,15 @@
 import re
 from datetime import timedelta
 
+from ..export.stored import open_questions
+from ..export.unanswered import HORIZON
 from ..policy.restraints import Restraint
 from . import wording
 from .table import TABLE, Invocation, command
 
 WHOM_DEFAULT, WHOM_MOST = 4, 10
 DISPUTABLE = timedelta(minutes=15)
+RECENT = timedelta(days=1)
 
 
 @command()
@@ -39,14 +42,47 @@ def whom(asked: Invocation) -> list[str]:
     return wording.whom(records, asked.members.values()) or [nothing]
 
 
-@command(": what I did with your last line")
+@command(": recent questions that are still open")
+def unanswered(asked: Invocation) -> list[str]:
+    still_open = open_questions(asked.history.recent(asked.post, RECENT, HORIZON))
+    lines = wording.unanswered(still_open, asked.post.time, asked.members.values())
+    return lines or ["I see no open question from the last day."]
+
+
+@command(": what I did with your last line", reviews=True)
 def why(asked: Invocation) -> list[str]:
-    last = asked.history.last_by(asked.post.person, asked.post)
-    return [wording.why(last, asked.members.values()) if last else "I have no line of yours here."]
+    if refusal := _refusal(asked, person := _subject(asked)):
+        return [refusal]
+    if last := asked.history.last_by(person, asked.post):
+        return [wording.why(last, asked.members.values(), person == asked.post.person)]
+    return [f"I have no line of {'yours' if person == asked.post.person else 'theirs'} here."]
 
 
-@command(": you did not mean me")
+@command(": you did not mean me", reviews=True)
 def notyou(asked: Invocation) -> list[str]:
-    asked.history.dispute_last_answer(asked.post, DISPUTABLE)
-    asked.restraints.impose(Restraint("dismissed", asked.post.channel.id, asked.post.person))
-    return ["Sorry. I'll wait until you name me."]
+    if refusal := _refusal(asked, person := _subject(asked)):
+        return [refusal]
+    own = person == asked.post.person
+    disputed = asked.history.dispute_last_answer(person, asked.post, DISPUTABLE if own else RECENT)
+    if own or (disputed and asked.post.time - disputed.post.time < DISPUTABLE):
+        asked.restraints.impose(Restraint("dismissed", asked.post.channel.id, person))
+    if own:
+        return ["Sorry. I'll wait until you name me."]
+    if not disputed:
+        return ["I had no answer to any line of theirs in the last day."]
+    return [wording.disputed(disputed, asked.members.values())]
+
+
+def _subject(asked: Invocation) -> str:
+    """Whose line is meant, or nobody. Words that name no one are a member's chatter."""
+    named = asked.argument and asked.find(asked.argument)
+    unknown = "" if asked.argument and asked.post.moderator else asked.post.person
+    return named or unknown
+
+
+def _refusal(asked: Invocation, person: str) -> str | None:
+    if not person:
+        return wording.UNKNOWN
+    if person != asked.post.person and not asked.post.moderator:
+        return "Only this channel's moderators can do that for someone else's line."
+    return None

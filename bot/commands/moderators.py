@@ -5,9 +5,7 @@ from datetime import UTC, datetime
 from ..export.periods import parse_duration
 from ..policy.restraints import EVERYONE, Restraint
 from .table import Invocation, command
-from .wording import unhighlight
-
-UNKNOWN = "I know nobody here by that name."
+from .wording import UNKNOWN, unhighlight
 
 
 @command(" 30m or off", for_moderators=True)

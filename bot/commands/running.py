@@ -54,4 +54,5 @@ class Commands:
             return Found(failed=True)
         for since in exports:
             self.start_export(post, since)
-        return Found(items, even_if_observing=entry.even_if_observing)
+        reviewing = entry.reviews and post.moderator
+        return Found(items, even_if_observing=entry.even_if_observing, for_moderator=reviewing)

@@ -41,6 +41,7 @@ class Entry:
     help: str | None  # what follows its name in `!help`; none leaves it out
     for_moderators: bool
     even_if_observing: bool
+    reviews: bool  # a moderator gets its reply, privately, where the bot only observes
     arguments: tuple[str, ...] | None  # with any other, the line is no command of ours
 
 
@@ -52,12 +53,14 @@ def command(
     *,
     for_moderators: bool = False,
     even_if_observing: bool = False,
+    reviews: bool = False,
     arguments: tuple[str, ...] | None = None,
 ) -> Callable[[Handler], Handler]:
     """Enter a function in the table, under its own name."""
 
     def enter(handler: Handler) -> Handler:
-        TABLE[handler.__name__] = Entry(handler, help, for_moderators, even_if_observing, arguments)
+        rules = for_moderators, even_if_observing, reviews, arguments
+        TABLE[handler.__name__] = Entry(handler, help, *rules)
         return handler
 
     return enter

@@ -1,7 +1,8 @@
-"""The wording of `!whom` and `!why`."""
+"""The wording of the commands that quote lines."""
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
 
 from rarm.model.text import ZERO_WIDTH_SPACE
 
@@ -9,6 +10,8 @@ from ..policy.reasons import Reason
 from ..store import Record
 
 SNIPPET_CHARACTERS = 28
+QUESTION_CHARACTERS, MOST_QUESTIONS = 70, 5
+UNKNOWN = "I know nobody here by that name."
 
 
 def whom(records: Sequence[Record], members: Iterable[str]) -> list[str]:
@@ -18,15 +21,36 @@ def whom(records: Sequence[Record], members: Iterable[str]) -> list[str]:
     return [unhighlight(line, names) for line in lines]
 
 
-def why(record: Record, members: Iterable[str]) -> str:
+def why(record: Record, members: Iterable[str], own: bool) -> str:
     reason = (record.decision.reason if record.decision else Reason.unjudged).value
     text = f'"{_snippet(record.post.text)}" → {_verdict(record)}. {reason[0].upper()}{reason[1:]}.'
-    if (decision := record.decision) and decision.source:
+    if not own:
+        text = f"{record.post.speaker}: {text}"
+    if (decision := record.decision) and decision.items and not decision.speaks and not own:
+        text += f' My answer was "{_snippet(" ".join(decision.items), QUESTION_CHARACTERS)}".'
+    if decision and decision.source:
         score = "" if decision.score is None else f" (score {decision.score:.0%})"
         text += (
             f' {"Source" if decision.responder else "Closest"}: "{decision.source[:120]}"{score}.'
         )
-    return unhighlight(text, {*members, _addressee(record)})
+    return unhighlight(text, {*members, _addressee(record), *[record.post.speaker] * (not own)})
+
+
+def disputed(record: Record, members: Iterable[str]) -> str:
+    text = f'Noted: "{_snippet(record.post.text)}" from {record.post.speaker} was not for me.'
+    return unhighlight(text, {*members, record.post.speaker})
+
+
+def unanswered(records: Sequence[Record], now: datetime, members: Iterable[str]) -> list[str]:
+    """The newest first."""
+    posts = [record.post for record in reversed(records)]
+    lines = [
+        f'{post.speaker}, {_ago(now - post.time)}: "{_snippet(post.text, QUESTION_CHARACTERS)}"'
+        for post in posts[:MOST_QUESTIONS]
+    ]
+    lines += [f"and {len(posts) - MOST_QUESTIONS} older"] * (len(posts) > MOST_QUESTIONS)
+    names = {*members, *(post.speaker for post in posts)}
+    return [unhighlight(line, names) for line in lines]
 
 
 def unhighlight(text: str, names: Iterable[str]) -> str:
@@ -49,8 +73,11 @@ def _verdict(record: Record) -> str:
     return f"{judged.addressee or 'nobody'} ({judged.basis}, {judged.confidence:.0%})"
 
 
-def _snippet(text: str) -> str:
+def _snippet(text: str, most: int = SNIPPET_CHARACTERS) -> str:
     text = " ".join(text.split())
-    return (
-        text if len(text) <= SNIPPET_CHARACTERS else f"{text[: SNIPPET_CHARACTERS - 1].rstrip()}…"
-    )
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+
+
+def _ago(age: timedelta) -> str:
+    minutes = max(0, int(age.total_seconds() // 60))
+    return f"{minutes} min ago" if minutes < 120 else f"{minutes // 60} h ago"

@@ -14,6 +14,7 @@ from rarm.model.message import Movement
 
 from ..values import ME
 from .transcript import VERDICT_COLUMNS, Item, Said, Section, Transcript
+from .unanswered import with_unanswered
 
 LIVE_AT_ONCE = 2048
 
@@ -39,11 +40,13 @@ def annotated_transcript(
                     items = _items(
                         entries, tracker, live, bot, {key: source[key] for key in labels}
                     )
-                    yield Section(f"{log.name} {channel}".strip(), _counted(items, bar))
+                    yield Section(
+                        f"{log.name} {channel}".strip(), with_unanswered(_counted(items, bar))
+                    )
 
     names = {name: name.casefold() for log in logs for name in log.names}
     names |= {name: ME for name in names if bot and name.casefold() == bot.casefold()}
-    return Transcript(sections(), VERDICT_COLUMNS + labels, names, from_files=True)
+    return Transcript(sections(), [*VERDICT_COLUMNS, *labels, "unanswered"], names, from_files=True)
 
 
 def _items(

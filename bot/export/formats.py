@@ -61,6 +61,7 @@ def _said(said: Said) -> list[str]:
     if row["basis"]:
         notes = [f"c{row['conversation']}", f"{row['basis']} {row['confidence']:.0%}"]
         notes += ["live"] * (row.get("verdict") == "live")
+    notes += ["unanswered"] * row["unanswered"]
     to = f" → {row['addressee']}" if row["addressee"] else ""
     remark = decision(said)
     line = f"<{row['speaker']}{to}> {row['text']}  [{', '.join(notes)}]"

@@ -6,6 +6,8 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from rarm.model import RarmError
 
+from ..store.archive import Period
+
 DURATION = re.compile(r"(\d{1,5}) ?([a-z]+)")
 UNITS = "seconds", "minutes", "hours", "days", "weeks"
 LONGEST = timedelta(days=36500)
@@ -29,3 +31,13 @@ def parse_moment(text: str, option: str, end_of_day: bool = False) -> datetime:
         moment = datetime.fromisoformat(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     raise RarmError(f"{option} {text} is no time: write it like 2h, 2026-05-01 or 2026-05-01T14:00")
+
+
+def parse_period(since: str | None, until: str | None) -> Period:
+    period = Period(
+        parse_moment(since, "--since") if since else None,
+        parse_moment(until, "--until", end_of_day=True) if until else None,
+    )
+    if period.since and period.until and period.since >= period.until:
+        raise RarmError("--since is not before --until: swap them")
+    return period

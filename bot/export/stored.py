@@ -18,11 +18,12 @@ from ..store.names import HashedNames
 from ..values import ME, Channel
 from .people import People
 from .transcript import VERDICT_COLUMNS, Item, Said, Section, Transcript
+from .unanswered import with_unanswered
 
 COLUMNS = [
     *VERDICT_COLUMNS,
     *("network", "channel", "verdict", "live_addressee", "live_confidence"),
-    *("decision", "answer", "responder", "disputed"),
+    *("decision", "answer", "responder", "disputed", "unanswered"),
 ]
 JUDGED = VERDICT_COLUMNS[VERDICT_COLUMNS.index("addressee") :]
 ASKED = Reason.unknown, Reason.no_answer, Reason.observed, Reason.named, Reason.inferred
@@ -59,7 +60,7 @@ def stored_transcript(
 
     def section(channel: Channel) -> Section:
         known = people[channel.network]
-        items = _items(archive, channel, known)
+        items = with_unanswered(_items(archive, channel, known))
         if selection.person:
             items = _involving(items, known.called(selection.person))
         if selection.conversation is not None:
@@ -71,6 +72,13 @@ def stored_transcript(
     everyone = (id for known in people.values() for id in known.ids)
     absent = HashedNames(store.engine, people.keys(), everyone)
     return Transcript(map(section, channels), COLUMNS, names, find_absent=absent.find)
+
+
+def open_questions(records: Sequence[Record]) -> list[Record]:
+    people = People([], [])
+    lines = [_said(record, people) for record in records]
+    list(with_unanswered(lines))
+    return [record for record, said in zip(records, lines, strict=True) if said.row["unanswered"]]
 
 
 def is_called(channel: Channel, name: str | None) -> bool:
@@ -127,6 +135,7 @@ def _said(record: Record, people: People) -> Said:
         to=people.addressee(judged.addressee_person if judged else None),
         from_bot=post.person == ME,
         aside=post.aside,
+        guessed=live is not None and live.basis == "inferred",
         automated=post.automated,
         faq_missed=missed and not post.aside,
     )

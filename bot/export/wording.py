@@ -19,6 +19,7 @@ MOVEMENTS = {
     "ban": "{name} was banned by {other}",
     "unban": "{name} was unbanned by {other}",
 }
+WOULD_HAVE_SPOKEN = Reason.observed.name, Reason.named_only.name
 UNREMARKABLE = {"own", "automated", "stale", "unjudged", "noise", "for_room", "for_other"}
 
 
@@ -38,8 +39,7 @@ def decision(said: Said) -> str | None:
     row = said.row
     if not row.get("decision") or (row["decision"] in UNREMARKABLE and said.to != ME):
         return None
-    if row["decision"] == Reason.observed.name and row["answer"]:
-        return f"I would have said: {row['answer']}"
-    return Reason[row["decision"]].value + ", and was told that I was not meant" * bool(
-        row["disputed"]
-    )
+    remark = Reason[row["decision"]].value
+    if row["decision"] in WOULD_HAVE_SPOKEN and row["answer"]:
+        remark = f"I would have said: {row['answer']}"
+    return remark + ", and was told that I was not meant" * bool(row["disputed"])

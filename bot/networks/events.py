@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rarm.model.message import Movement
 
+from ..policy.gate import Decision
 from ..values import Place, Post, Recipient, Utterance
 
 
@@ -64,19 +65,34 @@ class Reply:
     speaker: str
     items: Sequence[str]
     redirected: bool = False  # it is for someone other than that message's author
-    whisper: str | None = None  # on IRC, the command for a private line that is not stored
+    whisper: bool = False  # to the person alone, wherever they spoke; it is not stored
+    quiet: bool = False  # as a notice, where the network tells the two apart
 
     @staticmethod
-    def to(post: Post, items: Sequence[str], recipient: Recipient | None) -> "Reply":
-        channel, to = post.channel, recipient or Recipient(post.person, post.speaker)
+    def to(post: Post, decision: Decision) -> "Reply":
+        channel, to = post.channel, decision.recipient or Recipient(post.person, post.speaker)
+        if decision.privately and not channel.private:
+            return Reply.whispered(post.event_id, to, decision.items)
         return Reply(
             place=Place(channel.name, channel.alias, channel.private),
             event_id=post.event_id,
             thread=post.thread,
             person=to.person,
             speaker=to.name,
-            items=items,
+            items=decision.items,
             redirected=to.person != post.person,
+        )
+
+    @staticmethod
+    def whispered(event_id: str, to: Recipient, items: Sequence[str]) -> "Reply":
+        return Reply(
+            place=Place(to.person, private=True),
+            event_id=event_id,
+            thread=None,
+            person=to.person,
+            speaker=to.name,
+            items=items,
+            whisper=True,
         )
 
 

@@ -60,6 +60,8 @@ class Conduct:
 
     def note(self, post: Post, decision: Decision) -> None:
         """Count a decision towards the limits. An answer that is under way counts as given."""
+        if decision.rehearsal or decision.reason in (Reason.unsure, Reason.named_only):
+            return
         answered = bool(decision.items) or decision.reason is Reason.unfinished
         if answered or decision.reason in UNANSWERED:
             self._pacing.note(post, answered)

@@ -8,6 +8,7 @@ from ..values import ME, Judgement, Post, Recipient
 from .reasons import SPOKEN, Reason
 
 DONT_KNOW = "I don't know that one, sorry."
+REHEARSED = 0.5  # the least confidence at which a trial looks for an answer
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Found:
     thanked: bool = False
     failed: bool = False
     even_if_observing: bool = False
+    for_moderator: bool = False  # while observing, it is sent privately
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Decision:
     source: str | None = None
     score: float | None = None
     recipient: Recipient | None = None  # if it is not for the post's author
+    privately: bool = False
+    rehearsal: bool = False  # the answer is looked for only to be recorded
 
     @property
     def speaks(self) -> bool:
@@ -64,6 +68,9 @@ def decide(
     basis = judgement and judgement.basis
     command, inferred = post.aside, basis == "inferred"
     moderating = command and post.moderator
+    held_back = judgement and _held_back(judgement, now)
+    # A trial looks for an answer all the same, so that the operator can see what it would be.
+    rehearsed = now.mode != "inferred" and judgement and judgement.confidence >= REHEARSED
     silences = {
         Reason.own: post.person == ME,
         Reason.automated: post.automated,
@@ -73,8 +80,8 @@ def decide(
         Reason.for_room: basis == "room",
         Reason.for_other: judgement and judgement.addressee_person != ME,
         Reason.other_command: inferred and now.prefixed,
-        Reason.unsure: judgement and not judgement.actionable,
-        Reason.named_only: inferred and (now.mode == "named" or post.id is None),
+        Reason.unsure: held_back is Reason.unsure and not rehearsed,
+        Reason.named_only: inferred and post.id is None,
         Reason.dismissed: now.dismissed and (inferred or (found and not command)),
         Reason.helped: inferred and now.helped,
         Reason.quiet: now.quiet and not moderating,
@@ -86,18 +93,26 @@ def decide(
     if silence := next((reason for reason, applies in silences.items() if applies), None):
         return Decision(silence)
     if found is None:
-        return Decision(Reason.unfinished)
+        return Decision(Reason.unfinished, rehearsal=bool(held_back))
     if not found.items and (inferred or command):
-        reason = Reason.failed if found.failed else Reason.no_answer
+        reason = held_back or (Reason.failed if found.failed else Reason.no_answer)
         return Decision(reason, source=found.source, score=found.score)
+    observing = now.mode == "observe"
     answers = {
-        Reason.observed: now.mode == "observe" and not found.even_if_observing,
+        Reason.observed: observing and not (found.even_if_observing or found.for_moderator),
         Reason.unknown: not found.items,
         Reason.guessed: found.guess,
         Reason.command: command,
         Reason.private: post.channel.private,
         Reason.inferred: inferred,
     }
-    reason = next((reason for reason, applies in answers.items() if applies), Reason.named)
+    spoken = next((reason for reason, applies in answers.items() if applies), Reason.named)
     items = found.items or [DONT_KNOW]
-    return Decision(reason, items, found.responder, found.source, found.score, found.recipient)
+    about = found.responder, found.source, found.score, found.recipient
+    return Decision(held_back or spoken, items, *about, privately=observing and found.for_moderator)
+
+
+def _held_back(judgement: Judgement, now: Situation) -> Reason | None:
+    if not judgement.actionable:
+        return Reason.unsure
+    return Reason.named_only if now.mode == "named" and judgement.basis == "inferred" else None

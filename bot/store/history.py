@@ -8,7 +8,6 @@ from sqlalchemy import ColumnElement, func, or_, select, update
 from sqlalchemy.orm import Session, sessionmaker
 
 from ..policy.pacing import EXCHANGE_ENDS
-from ..policy.reasons import Reason
 from ..values import ME, Channel, Post
 from .choices import Choices, Identity
 from .records import Record, record_of
@@ -16,7 +15,6 @@ from .tables import MessageRow
 from .withdrawal import IN_AN_EXCHANGE
 
 CHAT = ~MessageRow.aside
-DISPUTABLE = Reason.inferred.name, Reason.named.name, Reason.guessed.name, Reason.unknown.name
 
 
 @dataclass(frozen=True)
@@ -50,13 +48,19 @@ class History:
         named = or_(func.lower(MessageRow.speaker) == func.lower(name), MessageRow.person == name)
         return next((record.post.person for record in self._latest(before, 1, named)), None)
 
-    def dispute_last_answer(self, post: Post, within: timedelta) -> None:
-        answered = MessageRow.reason.in_(DISPUTABLE), _within(within, post)
-        for record in self._latest(post, 1, MessageRow.person == post.person, *answered):
+    def recent(self, before: Post, period: timedelta, limit: int) -> list[Record]:
+        return self._latest(before, limit, CHAT, _within(period, before))
+
+    def dispute_last_answer(self, person: str, before: Post, within: timedelta) -> Record | None:
+        """One that was held back counts too."""
+        answered = CHAT, MessageRow.answer.is_not(None), _within(within, before)
+        for record in self._latest(before, 1, MessageRow.person == person, *answered):
             with self._sessions.begin() as session:
                 session.execute(
                     update(MessageRow).filter_by(id=record.post.id).values(disputed=True)
                 )
+            return record
+        return None
 
     def exchange(self, post: Post, conversation: int | None, limit: int) -> list[Record]:
         """The asker's own exchange with the bot. Others' lines come in only by a protocol reply."""

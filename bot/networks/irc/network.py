@@ -6,13 +6,14 @@ import socket
 import ssl
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
 from uuid import uuid4
 
 from rarm.bot.backoff import back_off
-from rarm.bot.values import ME, Place, Post
+from rarm.bot.values import ME, Place, Post, Recipient
 from rarm.model import RarmError
 
 from ..events import Dispatch, Event, Heard, Reply
@@ -104,10 +105,12 @@ class IrcNetwork:
     def notify(self, place: Place, person: str, text: str) -> None:
         if nick := self.members(place).get(person):
             self._session.hearing.private.note(event_id := uuid4().hex, nick)
-            self._whisper(event_id, person, nick, text, "NOTICE")
+            reply = Reply.whispered(event_id, Recipient(person, nick), [text])
+            self.send(Dispatch(replace(reply, quiet=True)))
 
     async def hand_over(self, request: Post, file: Path, text: str) -> None:
-        self._whisper(request.event_id, request.person, request.speaker, text, "PRIVMSG")
+        to = Recipient(request.person, request.speaker)
+        self.send(Dispatch(Reply.whispered(request.event_id, to, [text])))
 
     async def drain(self) -> None:
         while (self._queue and self._session.ready) or self._unstored:
@@ -123,18 +126,6 @@ class IrcNetwork:
     def members(self, place: Place) -> dict[str, str]:
         roster = self._session.roster
         return {roster.person(m.nick): m.nick for m in roster.members(place.name).values()}
-
-    def _whisper(self, event_id: str, person: str, nick: str, text: str, command: str) -> None:
-        reply = Reply(
-            place=Place(person, private=True),
-            event_id=event_id,
-            thread=None,
-            person=person,
-            speaker=nick,
-            items=[text],
-            whisper=command,
-        )
-        self.send(Dispatch(reply))
 
     def _new_session(self) -> Session:
         config = self.config
@@ -239,7 +230,7 @@ class IrcNetwork:
             roster = self._session.roster
             to_its_author = not (reply.whisper or reply.redirected)
             tags = self._replies.tags_for(reply.event_id, roster) if to_its_author else ""
-            connection.send_raw(f"{tags}{reply.whisper or 'PRIVMSG'} {target} :{text}")
+            connection.send_raw(f"{tags}{'NOTICE' if reply.quiet else 'PRIVMSG'} {target} :{text}")
             self._pace.count_line(monotonic())
             self._refusals.lift(roster.fold(target))  # if it still holds, the server says so again
             if not reply.whisper:

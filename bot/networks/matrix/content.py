@@ -23,7 +23,7 @@ def notice(text: str) -> dict[str, Any]:
 
 def write_content(reply: Reply) -> dict[str, Any]:
     """A notice, as a reply, in the asker's thread. It notifies only someone who did not ask."""
-    if not reply.event_id:
+    if not reply.event_id or reply.whisper:
         return notice("\n".join(reply.items))
     relation: dict[str, Any] = {"m.in_reply_to": {"event_id": reply.event_id}}
     if reply.thread:

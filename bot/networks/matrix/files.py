@@ -14,7 +14,7 @@ SYNC_SECONDS = 60
 
 
 async def send_file(client: AsyncClient, user: str, file: Path, text: str) -> None:
-    room = _private_room(client, user) or await _create_room(client, user)
+    room = await room_of_two(client, user)
     mimetype, size = guess_type(file)[0] or "application/octet-stream", file.stat().st_size
     # The file is encrypted too, as its address alone would let others fetch it.
     with file.open("rb") as data:
@@ -27,6 +27,10 @@ async def send_file(client: AsyncClient, user: str, file: Path, text: str) -> No
     }
     for message in notice(text), content:
         checked(await client.room_send(room.room_id, "m.room.message", message, None, True))
+
+
+async def room_of_two(client: AsyncClient, user: str) -> MatrixRoom:
+    return _private_room(client, user) or await _create_room(client, user)
 
 
 def _private_room(client: AsyncClient, user: str) -> MatrixRoom | None:

@@ -21,7 +21,7 @@ from ..interface import Inbox
 from ..queue import SendQueue
 from .config import MatrixConfig
 from .content import write_content
-from .files import send_file
+from .files import room_of_two, send_file
 from .login import Account, RequestError, checked
 from .membership import Membership
 from .timeline import Timeline
@@ -180,11 +180,14 @@ class MatrixNetwork:
         reply, waits = dispatch.reply, back_off(0.5, 15)
         # The server ignores a transaction id that it has seen, so a retry cannot answer twice.
         transaction = sha256((reply.event_id or uuid4().hex).encode(errors="replace")).hexdigest()
-        message = reply.place.name, "m.room.message", write_content(reply), transaction, True
+        message = "m.room.message", write_content(reply), transaction, True
         while await dispatch.still_wanted() and not self._has_opened(reply.place):
             try:
                 if self._timeline:
-                    checked(await self._timeline.client.room_send(*message))
+                    client, room = self._timeline.client, reply.place.name
+                    if reply.whisper:
+                        room = (await room_of_two(client, reply.person)).room_id
+                    checked(await client.room_send(room, *message))
                     return True
             except RequestError as error:
                 if error.is_final:

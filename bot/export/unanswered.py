@@ -1,0 +1,98 @@
+"""Finds who is still waiting: a conversation that asks something, in which nobody else spoke."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from rarm.model.names import TOKEN
+
+from ..policy.gate import DONT_KNOW
+from ..policy.reasons import SPOKEN, Reason
+from .transcript import Item, Said
+
+HORIZON = 1000  # lines; an answer that comes later than this is not seen
+SURE_LINK = 0.6  # a weaker guess is more often wrong than right, where it is the only answer
+SURE_OPENER = 0.9
+WORDS, WORDS_IF_CLEAR = 8, 4
+QUESTION_MARK = re.compile("[?\uff1f\u061f]")
+ASKING = re.compile(
+    r"\b(?:how|what|why|where|which|(?:any|some)(?:one|body)|help|is there|can i|problem|trying)\b",
+    re.IGNORECASE,
+)
+ANSWERED = {reason.name for reason in SPOKEN - {Reason.unknown}}
+
+
+@dataclass
+class _Conversation:
+    lines: list[Said] = field(default_factory=list)  # of whoever opened it
+    answered: bool = False
+
+    def add(self, said: Said) -> None:
+        if not self.lines or said.person == self.lines[0].person:
+            self.lines.append(said)
+            self.answered |= said.row.get("decision") in ANSWERED
+        elif not (said.from_bot and said.row["text"].endswith(DONT_KNOW)):
+            self.answered = True
+
+    def open_question(self) -> Said | None:
+        own = [said for said in self.lines if not (said.automated or said.from_bot)]
+        if self.answered or not own:
+            return None
+        text, opener = " ".join(said.row["text"] for said in own), own[0].row
+        words, asking = _words(text), ASKING.search(text)
+        if QUESTION_MARK.search(text):
+            asks = words >= (WORDS_IF_CLEAR if asking else WORDS)
+        else:
+            opens = opener["basis"] == "room" and opener["confidence"] > SURE_OPENER
+            asks = bool(asking) and opens and words >= WORDS
+        return max(own, key=_rank) if asks else None
+
+
+def with_unanswered(items: Iterable[Item]) -> Iterator[Item]:
+    """The same stream, with each row's `unanswered` set. It runs HORIZON lines ahead."""
+    waiting: deque[Item] = deque()
+    conversations: dict[int, tuple[Said, _Conversation]] = {}  # by the lines that wait
+
+    def release() -> Item:
+        item = waiting.popleft()
+        if isinstance(item, Said) and item.row["line"] in conversations:
+            _, conversation = conversations.pop(item.row["line"])
+            if conversation.lines[0] is item and (question := conversation.open_question()):
+                question.row["unanswered"] = True
+        return item
+
+    for item in items:
+        waiting.append(item)
+        if isinstance(item, Said):
+            item.row["unanswered"] = False
+            if not item.aside:
+                conversation = _conversation_of(item, conversations)
+                conversation.add(item)
+                conversations[item.row["line"]] = item, conversation
+        if len(waiting) > HORIZON:
+            yield release()
+    while waiting:
+        yield release()
+
+
+def _conversation_of(said: Said, known: dict[int, tuple[Said, _Conversation]]) -> _Conversation:
+    row = said.row
+    if row["reply_to"] is None:
+        return _Conversation()
+    if row["reply_to"] not in known:
+        return _Conversation(answered=True)  # it goes on from something out of sight
+    earlier, conversation = known[row["reply_to"]]
+    guessed = row["basis"] != "explicit" and row["confidence"] < SURE_LINK
+    if guessed and earlier.person != said.person and not QUESTION_MARK.search(row["text"]):
+        return _Conversation()
+    return conversation
+
+
+def _words(text: str) -> int:
+    """A script without spaces has a token for each character."""
+    return len(text.split()) if text.isascii() else len(TOKEN.findall(text))
+
+
+def _rank(said: Said) -> tuple[bool, int]:
+    return bool(QUESTION_MARK.search(said.row["text"])), len(said.row["text"])

@@ -1,0 +1,44 @@
+"""Is it safe to let the bot speak? A trial in named or observe mode, and its summary."""
+
+import json
+
+from support.offline import offline
+from support.running import rarm_bot, table
+
+CALL, FOLLOW_UP = "rarm: how do I reset my password?", "thanks, and how do I change my username?"
+
+
+async def test_a_named_trial_records_what_it_would_have_said(tmp_path, tracker):
+    async with offline(tmp_path, tracker, table("[bot]", mode="named")) as bot:
+        await bot.says(CALL)
+        held = await bot.says(FOLLOW_UP)
+        assert (held.reason, held.answer) == ("named_only", "Open Settings, then Profile.")
+        assert len(bot.answers()) == 1
+
+        assert "Only this channel's moderators" in (await bot.says("!why alice", "bob")).answer
+        assert "Open Settings" in (await bot.says("!why alice", "amy", moderator=True)).answer
+        assert "nobody here" in (await bot.says("!notyou zed", "amy", moderator=True)).answer
+        assert "Noted" in (await bot.says("!notyou alice", "amy", moderator=True)).answer
+        for question in "where is the moon base?", "Where's the moon base", "who won the cup?":
+            await bot.says(f"rarm: {question}", "bob")
+
+    command = "summary", "--config", tmp_path / "bot.toml"
+    summary = json.loads(rarm_bot(*command, "--format", "json").stdout)
+    assert [entry["text"] for entry in summary["held_back"] + summary["disputed"]] == [
+        FOLLOW_UP
+    ] * 2
+    groups = [(group["question"], group["count"]) for group in summary["no_answer"]]
+    assert groups == [("where is the moon base?", 2), ("who won the cup?", 1)]
+    assert [(row["answers"], row["disputed"]) for row in summary["thresholds"]] == [
+        (1, 1) if held.confidence >= row["threshold"] else (0, 0) for row in summary["thresholds"]
+    ]
+    assert "2 times  where is the moon base?" in rarm_bot(*command).stdout
+
+
+async def test_a_trial_shows_what_a_lower_threshold_would_add(tmp_path, tracker):
+    manners = table("[bot]", mode="named", threshold=1.0, answers_per_minute=2)
+    async with offline(tmp_path, tracker, manners) as bot:
+        await bot.says(CALL)
+        held = await bot.says(FOLLOW_UP)
+        assert (held.reason, held.answer) == ("unsure", "Open Settings, then Profile.")
+        assert (await bot.says(CALL)).reason == "named"  # what was held back counts for no limit
