@@ -17,8 +17,8 @@ async def send_file(client: AsyncClient, user: str, file: Path, text: str) -> No
     room = await room_of_two(client, user)
     mimetype, size = guess_type(file)[0] or "application/octet-stream", file.stat().st_size
     # The file is encrypted too, as its address alone would let others fetch it.
-    with file.open("rb") as data:
-        response, keys = await client.upload(data, encrypt=True, filesize=size)
+    # A function, so that the file is read afresh if the token expires and the upload is repeated.
+    response, keys = await client.upload(lambda *_: file, encrypt=True, filesize=size)
     content = {
         "msgtype": "m.file",
         "body": file.name,

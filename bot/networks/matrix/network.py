@@ -19,11 +19,13 @@ from rarm.model.logs.matrix_events import user_name
 from ..events import Dispatch, Reply
 from ..interface import Inbox
 from ..queue import SendQueue
+from .client import Client
 from .config import MatrixConfig
 from .content import write_content
 from .files import room_of_two, send_file
 from .login import Account, RequestError, checked
 from .membership import Membership
+from .signing import cross_sign
 from .timeline import Timeline
 
 logger = logging.getLogger(__name__)
@@ -128,9 +130,10 @@ class MatrixNetwork:
         """After any failure it starts afresh, so that no room's state can be half known."""
         waits = back_off()
         while True:
-            timeline = Timeline(self._account.client(), self.config, inbox)
+            client = self._account.client()
+            timeline = Timeline(client, self.config, inbox)
             try:
-                await self._sync(timeline)
+                await self._sync(client, timeline)
             except RarmError:
                 raise
             except Exception as error:
@@ -151,20 +154,21 @@ class MatrixNetwork:
                 )
             finally:
                 self._timeline = None
-                await timeline.client.close()
+                await client.close()
             await asyncio.sleep(wait)
 
-    async def _sync(self, timeline: Timeline) -> None:
-        client, membership = timeline.client, Membership(timeline)
-        self._membership = membership
+    async def _sync(self, client: Client, timeline: Timeline) -> None:
+        self._membership = membership = Membership(timeline)
         await self._account.log_in(client)
         logger.info("%s: connected as %s, device %s", self.name, client.user_id, client.device_id)
         await self._set_profile(client)
+        await self._account.tend_keys(client)
+        await cross_sign(self._account, client)
         while True:
-            await self._account.tend_keys(client)
             await membership.join()
             membership.note_invites(await timeline.advance())
             self._timeline = timeline
+            await self._account.tend_keys(client)
 
     async def _set_profile(self, client: AsyncClient) -> None:
         try:
