@@ -9,11 +9,11 @@ from rarm.model.names import TOKEN
 
 from ..policy.gate import DONT_KNOW
 from ..policy.reasons import SPOKEN, Reason
+from ..values import ME
 from .transcript import Item, Said
 
 HORIZON = 1000  # lines; an answer that comes later than this is not seen
-SURE_LINK = 0.6  # a weaker guess is more often wrong than right, where it is the only answer
-SURE_OPENER = 0.9
+SURE_OPENER = 0.98  # for a line with no question mark
 WORDS, WORDS_IF_CLEAR = 8, 4
 QUESTION_MARK = re.compile("[?\uff1f\u061f]")
 ASKING = re.compile(
@@ -37,7 +37,7 @@ class _Conversation:
 
     def open_question(self) -> Said | None:
         own = [said for said in self.lines if not (said.automated or said.from_bot)]
-        if self.answered or not own:
+        if self.answered or not own or own[0].to not in (None, ME):
             return None
         text, opener = " ".join(said.row["text"] for said in own), own[0].row
         words, asking = _words(text), ASKING.search(text)
@@ -52,12 +52,12 @@ class _Conversation:
 def with_unanswered(items: Iterable[Item]) -> Iterator[Item]:
     """The same stream, with each row's `unanswered` set. It runs HORIZON lines ahead."""
     waiting: deque[Item] = deque()
-    conversations: dict[int, tuple[Said, _Conversation]] = {}  # by the lines that wait
+    conversations: dict[int, _Conversation] = {}  # by the lines that wait
 
     def release() -> Item:
         item = waiting.popleft()
         if isinstance(item, Said) and item.row["line"] in conversations:
-            _, conversation = conversations.pop(item.row["line"])
+            conversation = conversations.pop(item.row["line"])
             if conversation.lines[0] is item and (question := conversation.open_question()):
                 question.row["unanswered"] = True
         return item
@@ -69,24 +69,17 @@ def with_unanswered(items: Iterable[Item]) -> Iterator[Item]:
             if not item.aside:
                 conversation = _conversation_of(item, conversations)
                 conversation.add(item)
-                conversations[item.row["line"]] = item, conversation
+                conversations[item.row["line"]] = conversation
         if len(waiting) > HORIZON:
             yield release()
     while waiting:
         yield release()
 
 
-def _conversation_of(said: Said, known: dict[int, tuple[Said, _Conversation]]) -> _Conversation:
-    row = said.row
-    if row["reply_to"] is None:
+def _conversation_of(said: Said, known: dict[int, _Conversation]) -> _Conversation:
+    if (earlier := said.row["reply_to"]) is None:
         return _Conversation()
-    if row["reply_to"] not in known:
-        return _Conversation(answered=True)  # it goes on from something out of sight
-    earlier, conversation = known[row["reply_to"]]
-    guessed = row["basis"] != "explicit" and row["confidence"] < SURE_LINK
-    if guessed and earlier.person != said.person and not QUESTION_MARK.search(row["text"]):
-        return _Conversation()
-    return conversation
+    return known.get(earlier) or _Conversation(answered=True)  # its start is out of sight
 
 
 def _words(text: str) -> int:

@@ -16,13 +16,19 @@ import pytest
 HOST = "127.0.0.1"
 SYNAPSE = Path(__file__).parents[2] / ".venv/synapse/bin"
 TEMPLATES = Path(__file__).with_name("configs")
+PORTS_GIVEN = set()
 SEARCH_PATH = os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/usr/local/sbin"])
 
 
 def free_port():
+    """Never the same one twice, as the first may not be in use yet."""
     with socket.socket() as probe:
         probe.bind((HOST, 0))
-        return probe.getsockname()[1]
+        port = probe.getsockname()[1]
+        if port in PORTS_GIVEN:
+            return free_port()
+    PORTS_GIVEN.add(port)
+    return port
 
 
 def program(name, path=SEARCH_PATH):

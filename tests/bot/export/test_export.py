@@ -10,6 +10,7 @@ from threading import Event
 
 import pytest
 
+from rarm.bot.export import unanswered
 from rarm.bot.export.formats import WRITERS, write
 from rarm.bot.export.periods import parse_moment
 from rarm.bot.export.pseudonyms import pseudonymised
@@ -179,7 +180,9 @@ def test_scenes_read_back_with_the_bot_as_rarm_and_disputed_lines_for_nobody(sto
         add(store, heard(text, speaker, **fields))
         [post] = store.undecided(["net"], 1)
         judged = judgement(addressee=to, addressee_person=ME if to == "Helper" else to)
-        store.save([Record(post, judged if to else for_room(post), Decision(Reason.inferred))])
+        store.save(
+            [Record(post, judged if to else for_room(post), Decision(Reason.inferred, ["Yes."]))]
+        )
         return post
 
     for number in range(5):
@@ -188,7 +191,7 @@ def test_scenes_read_back_with_the_bot_as_rarm_and_disputed_lines_for_nobody(sto
     said("ann: It pipes.", "Helper", "ann", person=ME, reply_to_event=asked.event_id)
     said("thanks for nothing", "nobody", "gone")
     said("anyone for lunch?", "ann", "Helper")
-    store.history.dispute_last_answer(said("!notyou", "ann", "Helper"), timedelta(minutes=1))
+    store.history.dispute_last_answer("ann", said("!notyou", "ann", "Helper"), timedelta(minutes=1))
     (path := tmp_path / "scenes.txt").write_text(written(transcript_of(store), "scenes"), "utf-8")
     [scene] = read_scenes(path)
     assert [(m.speaker, m.text, scene.addressees.get(m.line, "?")) for m in scene.messages[2:]] == [
@@ -214,6 +217,7 @@ def test_links_and_raw_make_a_labelled_log(store, tracker, tmp_path):
 @pytest.mark.parametrize("format", ["jsonl", "html"])
 def test_an_export_streams(store, format, tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "PAGE", 100)
+    monkeypatch.setattr(unanswered, "HORIZON", 100)
     add(store, *(heard("word " * 400) for _ in range(5000)))
     tracemalloc.start()
     with (tmp_path / "out").open("w") as file:

@@ -11,10 +11,10 @@ from support.records import stored_rows
 QUESTION = "does anyone know why my printer shows up twice?"
 
 
-def line(number, person, text, reply_to=None, confidence=1.0, **flags):
+def line(number, person, text, reply_to=None, **flags):
     basis = "room" if reply_to is None else "inferred"
     row = {"line": number, "text": text, "reply_to": reply_to, "basis": basis}
-    return Said(row | {"confidence": confidence}, person, None, **flags)
+    return Said(row | {"confidence": 1.0}, person, None, **flags)
 
 
 def marked(*lines):
@@ -29,8 +29,6 @@ def marked(*lines):
         ([], [2]),
         ([line(3, "ann", "anyone?", 2), line(4, "bob", "good morning")], [2]),
         ([line(3, "bob", "remove one", 1)], []),
-        ([line(3, "bob", "lol", 2, confidence=0.3)], [2]),
-        ([line(3, "bob", "which model?", 2, confidence=0.3)], []),
         ([line(3, "rarm", f"ann: {DONT_KNOW}", 2, from_bot=True)], [2]),
         ([line(3, "rarm", "ann: Remove one.", 2, from_bot=True, automated=True)], []),
     ],
