@@ -1,5 +1,6 @@
 """Decides whether the bot speaks, and says why. No other code sets a reason."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,7 @@ from ..values import ME, Judgement, Post, Recipient
 from .reasons import SPOKEN, Reason
 
 DONT_KNOW = "I don't know that one, sorry."
+QUOTING = re.compile(r"\s*+(?:[>`\"\u201c]|<\S+> )")  # as in "> rarm: help"
 REHEARSED = 0.5  # the least confidence at which a trial looks for an answer
 
 
@@ -80,6 +82,10 @@ def decide(
         Reason.for_room: basis == "room",
         Reason.for_other: judgement and judgement.addressee_person != ME,
         Reason.other_command: inferred and now.prefixed,
+        Reason.quoting: basis == "explicit"
+        and not post.called_person
+        and not command
+        and QUOTING.match(post.text),
         Reason.unsure: held_back is Reason.unsure and not rehearsed,
         Reason.named_only: inferred and post.id is None,
         Reason.dismissed: now.dismissed and (inferred or (found and not command)),

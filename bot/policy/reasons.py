@@ -26,6 +26,7 @@ class Reason(Enum):
     for_room = "I stayed silent: it seemed to be for nobody in particular"
     for_other = "I stayed silent: it seemed to be for someone else"
     other_command = "I stayed silent: it looked like a command for another bot"
+    quoting = "I stayed silent: my name seemed to be part of a quotation"
     unsure = "I stayed silent: it may have been for me, but I was not sure enough"
     named_only = "I stayed silent: here I answer only when I am named"
     dismissed = "I stayed silent: you had told me that I was not meant"

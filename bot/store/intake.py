@@ -79,8 +79,9 @@ class Intake:
         answered = quoted if heard.person == ME else None
         said |= {"channel_id": channel.id, "quoted": quoted and quoted.id}
         said |= _command_columns(command)
-        if answered and not heard.called_person:  # the asker came through a relay
-            said |= {"called_person": answered.person, "called_name": answered.speaker}
+        # A network cannot always tell whom a reply is to, as when they came through a relay.
+        if quoted and not heard.called_person and quoted.person not in (ME, heard.person):
+            said |= {"called_person": quoted.person, "called_name": quoted.speaker}
         said["aside"] = answered.aside if answered else bool(command)
         said["private"] = channel.private or bool(answered and answered.private)
         self._unwritten.append(said)

@@ -65,7 +65,7 @@ async def upgrade(person):
     path = Api._build_path(
         ["rooms", person.room, "upgrade"], {"access_token": person.client.access_token}
     )
-    response = await person.client.send("POST", path, '{"new_version": "11"}')
+    response = await person.client.send("POST", path, '{"new_version": "12"}')
     person.room = (await response.json())["replacement_room"]
     await person.sync()
 
@@ -75,6 +75,9 @@ async def test_a_pill_calls_but_not_in_passing_or_when_copied(
 ):
     await say_with_pill(alice, "I wonder who invited {} to this room", account)
     assert (await bot.decision(f"I wonder who invited {name} to this room")).answer is None
+
+    await say_with_pill(alice, "{} how do I delete my account?", account)
+    assert "support" in await alice.answer()
 
     question = await say_with_pill(alice, f"{{}}: {QUESTION}", account)
     assert (await bot.decision(f"{name}: {QUESTION}")).reason == "named"

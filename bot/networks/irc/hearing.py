@@ -9,6 +9,7 @@ from uuid import uuid4
 from rarm.bot.policy.privacy import without_nolog
 from rarm.bot.values import ME, Place
 from rarm.model.features.calls import find_call
+from rarm.model.features.mentions import words_in
 from rarm.model.relays import relayed
 
 from ..events import Heard
@@ -66,7 +67,7 @@ class Hearing:
 
         called = roster.nick if private else self._called(target, text, speaker)
         called_person, original = called and roster.person(called), self.replies.original_of(line)
-        if not called and original and original.person not in ("", person):
+        if not called and original and self._is_for_its_author(original, person, target, text):
             called_person = original.person
             called = roster.nick if original.person == ME else original.speaker
         stamp = line.tags.get("time")
@@ -94,6 +95,12 @@ class Hearing:
             history=history,
             moderator=moderator,
         )
+
+    def _is_for_its_author(self, original: Original, person: str, channel: str, text: str) -> bool:
+        """People also reply to the bot's answer to show it to someone: "cc ivy"."""
+        named = {self.roster.fold(word[0]) for word in words_in(text)[:2]}
+        others = named & self.roster.members(channel).keys() - {self.roster.fold(self.roster.nick)}
+        return original.person not in ("", person) and not (original.person == ME and others)
 
     def _called(self, channel: str, text: str, speaker: str) -> str | None:
         members = self.roster.members(channel)

@@ -79,9 +79,13 @@ class Hearing:
             replied_to = None  # the store knows who really spoke
         if sender == me:
             return next(iter(content.mentions), replied_to)
+        if replied_to == me and (others := [p.user for p in content.pills if p.user != me]):
+            replied_to = others[0]  # it shows them the bot's answer
         if me in content.mentions:
             content = replace(content, mentions=[me, *content.mentions])
         marked = list(marked_addressees(content, replied_to, room.name))
+        if text.startswith(f"{room.my_name} ") and replied_to != me:
+            marked = [user for user in marked if user != me]  # the reader tells a call from talk
         names = room.users_by_name()
         call = find_call(without_nolog(text), names, room.my_name.casefold())
         typed = names.get(call.name, []) if call else []

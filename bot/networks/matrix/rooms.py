@@ -23,7 +23,7 @@ class Room:
         self.tombstone: Any = None
         self.successor: Room | None = None  # once both rooms agree
         self._joined_at = 0  # the server's time, in milliseconds
-        self._creators: set[str] = set()
+        self._creators: set[str] | None = None
         self._power_levels: Any = None
 
     @property
@@ -76,13 +76,13 @@ class Room:
     def is_moderator(self, user: str) -> bool:
         levels = at(self._power_levels, "users", user), at(self._power_levels, "users_default")
         level = next((level for level in levels if isinstance(level, int)), 0)
-        return user in self._creators or level >= self.moderator_level
+        return user in (self._creators or ()) or level >= self.moderator_level
 
     def note_state(self, event: Any) -> None:
         self.privacy.note(event, milliseconds(event))
         content = at(event, "content")
         match at(event, "type"), at(event, "state_key"):
-            case "m.room.create", "":
+            case "m.room.create", "" if self._creators is None:
                 self.predecessor = text_at(content, "predecessor", "room_id")
                 self._creators = _creators(event)
             case "m.room.power_levels", "":

@@ -58,7 +58,7 @@ class Timeline:
 
         for room_id, joined in response.rooms.join.items():
             room = self._room(room_id)
-            for event in *joined.state, *filter(_is_as_sent, joined.timeline.events):
+            for event in *joined.state, *filter(_may_be_state, joined.timeline.events):
                 room.note_state(event.source)
         if upgrades := self._link_upgrades():
             await self.inbox.deliver(upgrades)
@@ -161,6 +161,11 @@ class Timeline:
                 heard += await self._hear(room, [self.client.decrypt_event(event)], history=False)
                 del self._undecrypted[event.event_id]
         return heard
+
+
+def _may_be_state(event: Any) -> bool:
+    """nio rejects the first event of an upgrade to version 12. A room takes only one such."""
+    return _is_as_sent(event) or at(event.source, "type") == "m.room.create"
 
 
 def _is_as_sent(event: Any) -> bool:

@@ -83,11 +83,11 @@ ELEMENT_X = "[@rarm:x](https://matrix.to/#/@rarm:x)"
     ("event", "called", "text"),
     [
         (pilled("{}: why?"), ME, "rarm: why?"),
-        (pilled("{} why?"), ME, "rarm why?"),
+        (pilled("{} is slow"), None, "rarm is slow"),
         (pilled("{}: [nolog] why?"), ME, "rarm: [nolog] why?"),
         (pilled("why? {}"), ME, "why? rarm"),
-        (pilled("{} why?", "@rarm:x"), ME, "rarm why?"),
-        (message(f"{ELEMENT_X} why?", **mentioning("@rarm:x")), ME, "rarm why?"),
+        (pilled("{}, why?", "@rarm:x"), ME, "rarm, why?"),
+        (message(f"{ELEMENT_X}: why?", **mentioning("@rarm:x")), ME, "rarm: why?"),
         (message(f"@[{LONG_NAME}] why?", **mentioning("@rarm:x")), ME, "@rarm why?"),
         (message(f"{LONG_NAME}: why?"), ME, "rarm: why?"),
         (pilled("who invited {} here"), None, "who invited rarm here"),
@@ -102,6 +102,11 @@ ELEMENT_X = "[@rarm:x](https://matrix.to/#/@rarm:x)"
 def test_pills_and_captions_as_clients_send_them(event, called, text):
     heard = hear(event, {"$bot": "@bob:x"})
     assert (heard.called_person, heard.text) == (called, text)
+
+
+def test_a_reply_that_shows_the_bots_answer_to_someone_is_for_them():
+    event = pilled("cc {}", "Bob", "@bob:x", **REPLY)
+    assert hear(event, {"$bot": "@rarm:x"}).called_person == "@bob:x"
 
 
 def test_a_files_name_is_no_message():
