@@ -12,7 +12,8 @@ Change = Literal["join", "leave", "rename", "kick", "ban", "unban"]
 class Message:
     """One chat message. `addressee` and `reply_to` hold what the platform already knows.
 
-    `bot` is the name of whoever would act on the verdict.
+    `bot` is the name of whoever would act on the verdict. A log also notes a message's `thread`,
+    by the line that began it, and whether it is a `notice`. The tracker reads neither.
     """
 
     line: int
@@ -22,6 +23,8 @@ class Message:
     addressee: str | None = None
     reply_to: int | None = None
     bot: str | None = None
+    thread: int | None = None
+    notice: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Annotated logs, from files and from the store, and erasing someone from the store."""
 
 import json
+import shlex
 import shutil
 import sys
 from datetime import UTC, datetime
@@ -26,6 +27,8 @@ from .options import (
 )
 
 if TYPE_CHECKING:
+    from rarm.model.logs import Log, Relays
+
     from ..export.transcript import Transcript
 
 FormatOption = Annotated[Format | None, Option(help="The default goes by --output, or is jsonl.")]
@@ -43,6 +46,13 @@ def annotate(
     ] = None,
     live: Annotated[bool, Option("--live", help="Judge each line without reading on.")] = False,
     bot: Annotated[str | None, Option(help="The bot's nick: read what may be for it.")] = None,
+    relay: Annotated[
+        list[str] | None,
+        Option(metavar="NICK", help="A bridge that posts '<alice> text'. Repeat it for several."),
+    ] = None,
+    relay_pattern: Annotated[
+        str | None, Option(help="A relay's own form, with the groups 'name' and 'text'.")
+    ] = None,
     no_veto: Annotated[bool, Option("--no-veto", help="Leave out RARM's veto on noise.")] = False,
     format: FormatOption = None,
     output: Output = None,
@@ -62,18 +72,20 @@ def annotate(
         raise RarmError("name a log, or pipe one in")
     if format == "scenes" and not bot:
         raise RarmError("--format scenes needs --bot NICK: whose exchanges should it write?")
+    relays = _relays(relay or [], relay_pattern)
     with TemporaryDirectory() as folder:
         found: list[Log] = []
         for path in logs or [STANDARD_INPUT]:
             if path == STANDARD_INPUT or path.is_fifo():  # a log is read twice
                 name = "standard input" if path == STANDARD_INPUT else str(path)
-                found.append(Log(_copy(path, Path(folder, f"pipe-{len(found)}")), name))
+                found.append(Log(_copy(path, Path(folder, f"pipe-{len(found)}")), name, relays))
             else:
-                found += find_logs([path])
+                found += find_logs([path], relays)
         if output and output.exists() and any(output.samefile(log.path) for log in found):
             raise RarmError("--output is one of the logs: choose another file")
         if not any(log.messages for log in found):
             print("rarm-bot: there is no chat message to annotate", file=sys.stderr)
+        _advise_on_relays(found, relay or [])
         from rarm.model import Tracker
 
         from ..export.annotated import annotated_transcript
@@ -189,6 +201,30 @@ def forget(
     print(f"Erased {erased} messages. Files that were already exported are not changed.")
     if files is Files.stray_copies:
         print("Traces may stay in the database's unused space until the bot restarts.")
+
+
+def _relays(names: list[str], pattern: str | None) -> "Relays | None":
+    from rarm.model.logs import Relays
+    from rarm.model.relays import relay_pattern
+
+    if pattern and not names:
+        raise RarmError("--relay-pattern needs --relay NICK: whose lines have that form?")
+    try:
+        return Relays(names, relay_pattern(pattern) if pattern else None) if names else None
+    except RarmError as error:
+        raise RarmError(f"--relay-pattern: {error}") from None
+
+
+def _advise_on_relays(logs: "list[Log]", named: list[str]) -> None:
+    from ..export.wording import printable
+
+    likely = sorted({name for log in logs for name in log.speakers.likely_relays()})
+    for name in map(printable, likely):
+        if name.casefold() in map(str.casefold, named):
+            advice = "--relay-pattern does not fit its lines"
+        else:
+            advice = f"if it is one, add --relay {shlex.quote(name)}"
+        print(f"rarm-bot: {name} looks like a relay: {advice}", file=sys.stderr)
 
 
 def _copy(pipe: Path, copy: Path) -> Path:

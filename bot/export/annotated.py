@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, tee
+from pathlib import Path
 from typing import Never
 
 from tqdm import tqdm
@@ -13,6 +14,7 @@ from rarm.model.logs import Entry, Log
 from rarm.model.message import Movement
 
 from ..values import ME
+from .threads import Threads, judge_apart, threads_of
 from .transcript import VERDICT_COLUMNS, Item, Said, Section, Transcript
 from .unanswered import with_unanswered
 
@@ -37,12 +39,10 @@ def annotated_transcript(
             for log in logs:
                 for channel, entries in log.channels():
                     source = {"file": log.name, "channel": channel}
-                    items = _items(
-                        entries, tracker, live, bot, {key: source[key] for key in labels}
-                    )
-                    yield Section(
-                        f"{log.name} {channel}".strip(), with_unanswered(_counted(items, bar))
-                    )
+                    own = {key: source[key] for key in labels}
+                    items = _items(entries, threads_of(log), tracker, live, bot, own)
+                    title = f"{Path(log.name).name} {channel}".strip()
+                    yield Section(title, with_unanswered(_counted(items, bar)), log.dated)
 
     names = {name: name.casefold() for log in logs for name in log.names}
     names |= {name: ME for name in names if bot and name.casefold() == bot.casefold()}
@@ -50,11 +50,19 @@ def annotated_transcript(
 
 
 def _items(
-    entries: Iterable[Entry], tracker: Tracker, live: bool, bot: str | None, labels: dict[str, str]
+    entries: Iterable[Entry],
+    threads: Threads,
+    tracker: Tracker,
+    live: bool,
+    bot: str | None,
+    labels: dict[str, str],
 ) -> Iterator[Item]:
+    def judge(messages: Iterable[Message], window: str) -> Iterator[Verdict]:
+        for_bot = (replace(message, bot=bot) for message in messages) if bot else iter(messages)
+        return _live(tracker, for_bot, window) if live else tracker.hindsight(for_bot)
+
     shown, judged = tee(entries)
-    messages = (replace(entry, bot=bot) for entry in judged if isinstance(entry, Message))
-    verdicts = _live(tracker, messages) if live else tracker.hindsight(messages)
+    verdicts = judge_apart((e for e in judged if isinstance(e, Message)), threads, judge)
     renamed = {bot.casefold(): ME} if bot else {}
 
     def person(name: str) -> str:
@@ -70,13 +78,15 @@ def _items(
             verdict = next(verdicts)
             to = verdict.addressee and person(verdict.addressee)
             by = person(verdict.speaker)
-            yield Said(verdict.as_dict() | labels, by, to, from_bot=by == ME)
+            yield Said(
+                verdict.as_dict() | labels, by, to, from_bot=by == ME, automated=entry.notice
+            )
 
 
-def _live(tracker: Tracker, messages: Iterator[Message]) -> Iterator[Verdict]:
-    tracker.forget("log")
+def _live(tracker: Tracker, messages: Iterator[Message], window: str) -> Iterator[Verdict]:
+    tracker.forget(window)
     while batch := list(islice(messages, LIVE_AT_ONCE)):
-        yield from tracker.observe_all("log", batch)
+        yield from tracker.observe_all(window, batch)
 
 
 def _counted(items: Iterator[Item], bar: "tqdm[Never]") -> Iterator[Item]:

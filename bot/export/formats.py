@@ -3,10 +3,12 @@
 import csv
 import json
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from typing import Any, TextIO
 
 from cachetools import FIFOCache
 
+from rarm.model.logs.clock import is_dated
 from rarm.model.message import Movement
 from rarm.model.text import with_formula_guard
 
@@ -47,7 +49,8 @@ def _text(transcript: Transcript, file: TextIO) -> None:
         for item in section.items:
             time = item.row["time"] if isinstance(item, Said) else item.time.isoformat()
             if day != (day := time[:10]):
-                file.write(printable(f"=== {section.title}, {day} ===\n"))
+                dated = section.dated and is_dated(datetime.fromisoformat(time))
+                file.write(printable(f"=== {section.title}, {day if dated else 'no date'} ===\n"))
             lines = [f"--- {moved(item)}"] if isinstance(item, Movement) else _said(item)
             # Further lines are indented, so that none can pass for someone else's.
             text = "\n        ".join(

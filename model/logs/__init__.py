@@ -2,5 +2,6 @@
 
 from .entries import Entry
 from .log import Log, find_logs, read_log
+from .relayed import Relays
 
-__all__ = ["Entry", "Log", "find_logs", "read_log"]
+__all__ = ["Entry", "Log", "Relays", "find_logs", "read_log"]

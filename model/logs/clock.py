@@ -3,60 +3,111 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
-MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
-STAMP = re.compile(
-    r"\s*(?:\S+ (?=\d{4}-\d\d-\d\d \[))?\[?"
-    r"(?:(?P<date>\d{4}-\d\d-\d\d)[T ]\[?|(?P<month>[^\W\d]{3,5})\.? +(?P<day>\d\d?) )?"
-    r"(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)?"
-    r"(?: ?(?P<half>[AaPp])[Mm])?(?P<zone>Z|[+-]\d\d:?\d\d)?\]?(?=\s)"
+from .dates import WORD, Date, readings
+
+# What a format's stamp is built from. It holds a `date`, if only an empty one, and then TIME.
+TIME = (
+    r"(?P<hour>[01]?\d|2[0-3])[:.時](?P<minute>[0-5]\d)(?:[:.分](?P<second>[0-5]\d)(?:[.,]\d+|秒)?)?"
+    r"(?:\s?(?P<half>[AaPp])(?:[Mm]|\.\s?[Mm]\.|(?=[\])])))?(?P<zone>Z|[+-]\d\d:?\d\d)?"
 )
-NUMERIC_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_]?(\d\d)[-/_]?(\d\d)(?!\d)")
-WRITTEN_DATE = re.compile(r"(\w{3}) +(\d\d?) (?:[\d:]+ )?(\d{4})")
+DATE = (
+    r"\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d\d?[月월] +\d\d?"
+    rf"|(?:{WORD},? )?(?:{WORD}\.? +\d\d?|\d\d?[ -]{WORD}\.?)(?:,?[ -]\d{{4}})?"
+)
+DATE_IN_PATH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_.]?(\d\d)[-/_.]?(\d\d)(?!\d)")
+WRITTEN_IN_PATH = re.compile(r"(?<!\d)\d\d?[-_ ]?[^\W\d_]{3,9}[-_ ]?(?:19|20)\d\d(?!\d)")
+SLASHED_DATE = re.compile(r"^\W?(\d\d?)[-/](\d\d?)[-/]\d\d", re.MULTILINE)
+
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 JITTER = timedelta(minutes=10)
+STEP_BACK = timedelta(hours=1) + JITTER  # summer time ends, or the clock is put right
+PLAYBACK = timedelta(days=31)  # how old a bouncer's replayed lines can be
+DAY, HALF_DAY = timedelta(hours=24), timedelta(hours=12)
+
+
+def is_dated(time: datetime) -> bool:
+    """A log without a year starts in 1970, long before there was chat to log."""
+    return time.year >= 1988
 
 
 class Clock:
     """Follows midnight, the new year, and 12-hour clocks without am or pm."""
 
-    def __init__(self, file_name: str) -> None:
-        self.day = self.last = UNDATED
-        self.twelve_hours = True
-        for year, month, day in NUMERIC_DATE.findall(file_name):
-            self._turn_to(int(year), int(month), int(day))
+    def __init__(self, path: str, head: str) -> None:
+        self.last = self._day = self._eve = UNDATED  # the eve is the last stamp of the day before
+        self._twelve_hours, self._head = True, head
+        self._written: str | None = None
+        written = chain.from_iterable(map(readings, WRITTEN_IN_PATH.findall(path)))
+        numeric = (Date(*map(int, parts)) for parts in DATE_IN_PATH.findall(path))
+        for date in (*written, *numeric):
+            with suppress(ValueError):
+                self._turn_to(date)
 
-    def note_header(self, row: str) -> None:
-        """Take the date from a line like `--- Day changed Sat May 02 2020`."""
-        if (found := WRITTEN_DATE.search(row)) and (month := _month(found[1])):
-            self._turn_to(int(found[3]), month, int(found[2]))
-            self.twelve_hours = False
+    def note_header(self, text: str) -> None:
+        """Take the date from the like of `Day changed Sat May 02 2020`."""
+        if (date := self._date(text, am_or_pm=text.endswith("M"))) and date.year:
+            with suppress(ValueError):
+                self._turn_to(date)
+                self._twelve_hours, self._written = False, None
 
     def read(self, stamp: re.Match[str]) -> datetime:
         """Raises ValueError for a date that does not exist."""
-        hour, minute, second = (int(stamp[part] or 0) for part in ("hour", "minute", "second"))
-        if stamp["half"]:
-            hour = hour % 12 + 12 * (stamp["half"] in "Pp")
-        if stamp["date"]:
-            moment = f"{stamp['date']}T{hour:02}:{minute:02}:{second:02}{stamp['zone'] or 'Z'}"
-            return datetime.fromisoformat(moment)
-        if (month := _month(stamp["month"])) and (month, int(stamp["day"])) != self._date:
-            self._turn_to(self.day.year + (month < self.day.month), month, int(stamp["day"]))
-        self.twelve_hours &= 1 <= hour <= 12 and not stamp["half"]
-        since_midnight = timedelta(hours=hour, minutes=minute, seconds=second)
-        while not month and self.day + since_midnight < self.last - JITTER:
-            self.day += timedelta(hours=12 if self.twelve_hours else 24)
-        self.last = self.day + since_midnight
+        if stamp.lastgroup == "epoch":
+            self.last = datetime.fromtimestamp(int(stamp["epoch"]), UTC)
+            return self.last
+        written, hours, minutes, seconds, half, zone = stamp.group(
+            "date", "hour", "minute", "second", "half", "zone"
+        )
+        hour = int(hours) % 12 + 12 * (half in "Pp") if half else int(hours)
+        since_midnight = timedelta(0, 3600 * hour + 60 * int(minutes) + int(seconds or 0))
+        self._twelve_hours &= 1 <= hour <= 12 and not half
+        if written and written != self._written and (date := self._date(written, bool(half))):
+            self._turn_to(date)
+            self._written = written
+        if not written or written != self._written:
+            return self._follow(since_midnight)
+        self.last = self._day + since_midnight
+        if zone:
+            return datetime.fromisoformat(self.last.isoformat()[:19] + zone)
         return self.last
 
-    @property
-    def _date(self) -> tuple[int, int]:
-        return self.day.month, self.day.day
+    def _follow(self, since_midnight: timedelta) -> datetime:
+        """The moment of a stamp that has no date."""
+        time, turn = self._day + since_midnight, HALF_DAY if self._twelve_hours else DAY
+        if self.last - self._eve <= JITTER and self._eve != UNDATED:
+            if abs(time - turn - self._eve) <= JITTER:  # a step back across midnight
+                return time - turn
+        while self.last - time > STEP_BACK:
+            self._eve, self._day, time = self.last, self._day + turn, time + turn
+        self.last = time
+        return time
 
-    def _turn_to(self, year: int, month: int, day: int) -> None:
-        with suppress(ValueError):
-            self.day = self.last = datetime(year, month, day, tzinfo=UTC)
+    def _date(self, text: str, am_or_pm: bool) -> Date | None:
+        """04/05/2021 goes by the log's other dates, or else is American if the clock is."""
+        found = readings(text)
+        if len(found) < 2:
+            return found[0] if found else None
+        for first, second in SLASHED_DATE.findall(self._head):
+            if max(int(first), int(second)) > 12:
+                return found[int(second) > 12]
+        if is_dated(self._day):
+            return min(found, key=lambda date: abs(self._midnight(date) - self._day))
+        return found[am_or_pm]
 
+    def _turn_to(self, date: Date) -> None:
+        if (midnight := self._midnight(date)) > self.last > self._day:
+            self._eve = self.last
+        self._day = self.last = midnight
 
-def _month(name: str | None) -> int | None:
-    return MONTHS.index(name.lower()) + 1 if name and name.lower() in MONTHS else None
+    def _midnight(self, date: Date) -> datetime:
+        """A date without a year is the next such day, unless one has only just gone by."""
+        if date.year:
+            return datetime(date.year, date.month, date.day, tzinfo=UTC)
+        for year in range(max(self._day.year - 1, UNDATED.year), self._day.year + 5):
+            with suppress(ValueError):
+                midnight = datetime(year, date.month, date.day, tzinfo=UTC)
+                if self._day - midnight <= PLAYBACK:
+                    return midnight
+        raise ValueError("no such day")

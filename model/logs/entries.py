@@ -1,5 +1,6 @@
 """What a reader finds in a log."""
 
+import reprlib
 from dataclasses import dataclass
 
 from ..message import Message, Movement
@@ -15,6 +16,12 @@ class NewChannel:
 @dataclass(frozen=True)
 class Unreadable:
     line: int
+    text: str
+
+    @staticmethod
+    def of(line: int, value: object) -> "Unreadable":
+        """For a row or an event that was parsed, but makes no sense."""
+        return Unreadable(line, value if isinstance(value, str) else reprlib.repr(value))
 
 
 Entry = Message | Movement

@@ -1,7 +1,6 @@
 """Reads rarm-bot's own JSON Lines and CSV."""
 
 import csv
-import json
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import dropwhile
@@ -10,7 +9,7 @@ from typing import Any
 from ..message import Message
 from ..text import without_formula_guard
 from .entries import Found, NewChannel, Unreadable
-from .files import MAX_LINE_CHARACTERS
+from .files import MAX_LINE_CHARACTERS, json_lines
 
 COLUMNS = {"time", "speaker", "text"}
 DELIMITERS = ",;\t"
@@ -22,13 +21,7 @@ def csv_delimiter(row: str) -> str | None:
 
 
 def read_jsonl(rows: Iterable[str]) -> Iterator[Found]:
-    def parsed(row: str) -> Any:
-        try:
-            return json.loads(row)
-        except (ValueError, RecursionError):
-            return None
-
-    return _read((line, parsed(row)) for line, row in enumerate(rows, 1) if row.strip())
+    return _read(json_lines(rows))
 
 
 def read_csv(rows: Iterable[str], delimiter: str) -> Iterator[Found]:
@@ -53,7 +46,7 @@ def _read(rows: Iterable[tuple[int, Any]]) -> Iterator[Found]:
             message = _message(line, row)
             name = " ".join(str(row[key]) for key in ("file", "network", "channel") if row.get(key))
         except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
-            yield Unreadable(line)
+            yield Unreadable.of(line, row)
             continue
         if name != channel:
             yield NewChannel(channel := name)

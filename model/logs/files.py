@@ -2,12 +2,13 @@
 
 import codecs
 import gzip
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from io import TextIOWrapper
 from pathlib import Path
-from typing import IO, TextIO
+from typing import IO, Any, TextIO
 
 from ..errors import RarmError
 from ..text import decode
@@ -38,6 +39,16 @@ def rows(file: TextIO) -> Iterator[str]:
         if len(row) > MAX_LINE_CHARACTERS:
             raise RarmError(f"line {line} is over the limit of {MAX_LINE_CHARACTERS:,} characters")
         yield repaired(row).removeprefix("\ufeff")
+
+
+def json_lines(rows: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    """Each line's number and value. A line that is not JSON stays text."""
+    for line, row in enumerate(rows, 1):
+        if row.strip():
+            try:
+                yield line, json.loads(row)
+            except (ValueError, RecursionError):
+                yield line, row
 
 
 def repaired(text: str) -> str:

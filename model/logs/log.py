@@ -11,36 +11,46 @@ from typing import TextIO
 
 from ..errors import RarmError
 from ..message import Message
-from .element import read_element
+from .clock import is_dated
 from .entries import Entry, Found, NewChannel, Unreadable
 from .exports import csv_delimiter, read_csv, read_jsonl
 from .files import HEAD_BYTES, open_text, repaired, rows
-from .irc import read_irc
+from .irc import PROGRAMS, read_irc
+from .matrix import read_element, read_event_lines
+from .relayed import Relays, Speakers
 
 logger = logging.getLogger(__name__)
 
 ELEMENT = re.compile(r'\s*\{(?!.*"speaker"\s*:).*"messages"\s*:\s*\[', re.DOTALL)
 JSON_LINES = re.compile(r'^[ \t]*\{.*"speaker"\s*:', re.MULTILINE)
+EVENT_LINES = re.compile(r'^[ \t]*\{.*"origin_server_ts"\s*:', re.MULTILINE)
+JSON_LIST = re.compile(r'\s*\[\s*\{\s*"')  # as Slack writes
 HEADER_ROWS = 20
 PATIENCE = 500  # unreadable lines before the first message
+SHOWN_CHARACTERS = 120
 NOT_A_LOG = (
-    "not a chat log: expected lines like '[12:34] <nick> text', Element's JSON export, "
-    "or JSON Lines or CSV with a time in ISO 8601, a speaker and a text"
+    "not a chat log in a format that is read. Those are the logs of "
+    f"{', '.join(sorted({program.name for program in PROGRAMS}, key=str.casefold))}; "
+    "Element's JSON export; Matrix events as JSON Lines; "
+    "and JSON Lines or CSV with a time in ISO 8601, a speaker and a text"
 )
 
 
 class Log:
     """Making one reads the file through, so that a bad file is refused before any work is done."""
 
-    def __init__(self, path: Path, name: str | None = None) -> None:
-        self.path, self.name = path, name or str(path)
+    def __init__(self, path: Path, name: str | None = None, relays: Relays | None = None) -> None:
+        self.path, self.name, self._relays = path, name or str(path), relays
         self.messages = self.unreadable = 0
+        self.dated = False
         self.names: set[str] = set()
         self.channel_names: set[str] = set()
-        first_unreadable = readable = 0
+        self.thread_roots: set[int] = set()
+        self.speakers = Speakers()
+        first_unreadable, readable = None, 0
         for found in self._read():
             if isinstance(found, Unreadable):
-                first_unreadable = first_unreadable or found.line
+                first_unreadable = first_unreadable or found
                 self.unreadable += 1
                 if self.unreadable > PATIENCE and not readable:
                     break
@@ -48,13 +58,27 @@ class Log:
                 self.channel_names.add(found.name)
             else:
                 readable += 1
-                self.messages += isinstance(found, Message)
-                self.names.update(_names_in(found))
+                self._note(found)
         if self.unreadable > 10 * readable:
             raise RarmError(f"{self.name}: {NOT_A_LOG}")
-        if self.unreadable:
-            counts = self.name, self.unreadable, first_unreadable
-            logger.warning("%s: skipped %d unreadable lines, from line %d", *counts)
+        if first := first_unreadable:
+            facts = self.name, self.unreadable, first.line, first.text.strip()[:SHOWN_CHARACTERS]
+            logger.warning("%s: skipped %d unreadable lines, from line %d: %r", *facts)
+
+    def _note(self, entry: Entry) -> None:
+        self.dated = self.dated or is_dated(entry.time)
+        if not isinstance(entry, Message):
+            self.names.update(
+                filter(None, [entry.other, None if entry.names_a_mask else entry.name])
+            )
+            return
+        self.messages += 1
+        self.speakers.note(entry)
+        self.names.add(entry.speaker)
+        if entry.addressee:
+            self.names.add(entry.addressee)
+        if entry.thread:
+            self.thread_roots.add(entry.thread)
 
     def channels(self) -> Iterator[tuple[str, Iterator[Entry]]]:
         """Each channel's name and entries. Only our own exports name one, or hold several."""
@@ -72,18 +96,13 @@ class Log:
     def _read(self) -> Iterator[Found]:
         try:
             with open_text(self.path) as file:
-                yield from _read_any(file, self.path)
+                found = _read_any(file, self.path)
+                yield from self._relays.unwrap(found) if self._relays else found
         except (OSError, EOFError, zlib.error, csv.Error, UnicodeError) as error:
             problem = getattr(error, "strerror", None) or error
             raise RarmError(f"cannot read {self.name}: {problem}") from None
         except RarmError as error:
             raise RarmError(f"{self.name}: {error}") from None
-
-
-def _names_in(entry: Entry) -> Iterable[str]:
-    if isinstance(entry, Message):
-        return filter(None, [entry.speaker, entry.addressee])
-    return filter(None, [entry.other, None if entry.names_a_mask else entry.name])
 
 
 def _read_any(file: TextIO, path: Path) -> Iterator[Found]:
@@ -93,21 +112,25 @@ def _read_any(file: TextIO, path: Path) -> Iterator[Found]:
         return read_element(file)
     if JSON_LINES.search(head):
         return read_jsonl(rows(file))
+    if JSON_LIST.match(head):
+        raise RarmError(NOT_A_LOG)
+    if EVENT_LINES.search(head):
+        return read_event_lines(file)
     if delimiter := next(filter(None, map(csv_delimiter, head.splitlines()[:HEADER_ROWS])), None):
         return read_csv(rows(file), delimiter)
-    return read_irc(rows(file), path.as_posix())
+    return read_irc(rows(file), path.as_posix(), head)
 
 
-def find_logs(paths: Iterable[Path]) -> Iterator[Log]:
+def find_logs(paths: Iterable[Path], relays: Relays | None = None) -> Iterator[Log]:
     """Files, and the logs under folders. Another kind of file in a folder is reported."""
     for path in paths:
         if not path.is_dir():
-            yield Log(path)
+            yield Log(path, relays=relays)
             continue
         found = False
         for file in sorted(filter(Path.is_file, path.rglob("*"))):
             try:
-                log = Log(file)
+                log = Log(file, relays=relays)
             except RarmError as error:
                 logger.warning("Left out: %s", error)
             else:

@@ -1,0 +1,161 @@
+"""What each program writes. Most share one kind of stamp, so their rules are tried in turn."""
+
+import re
+
+from ..clock import TIME
+from .hexchat import HEXCHAT, TRANSLATED_HEXCHAT
+from .rules import RANK, Kind, Program, any_of
+
+TEXT = r"(?P<text>.*)"
+ACTION = rf"{RANK}(?P<nick>\S+) ?{TEXT}"
+SPEECH = Kind.SAID, rf"\s+<{RANK}(?P<nick>[^\s>][^>]{{0,99}})>\s?{TEXT}"
+STARRED_ACTION = Kind.SAID, rf"\s+\*[ \t]{ACTION}"
+HOST = r"\S+ \([^\s@]+@\S+\)"
+
+
+def _status(*starts: str, mark: str = r"\s+") -> tuple[Kind, str]:
+    """Lines that are known for the program's own by their wording."""
+    return Kind.STATUS, rf"{mark}(?={any_of(*starts)}){TEXT}"
+
+
+UBUNTU = Program(
+    "irclogs.ubuntu.com",
+    # Most lines of most logs end here, so this leaves out all that another rule could claim.
+    [(Kind.SAID, rf" <{RANK}(?P<nick>[^\s>!]{{1,100}}+)> (?!(?P=nick) has ){TEXT}")],
+    unstamped=[(Kind.STATUS, rf"===\s*{TEXT}")],
+)
+
+RRSAGENT = Program(
+    "RRSAgent",
+    [
+        (
+            Kind.STATUS,
+            r" <(\S+)> (?P<text>\1 has (?:(?:joined|left) [#&]\S+$|changed the topic to).*)",
+        )
+    ],
+)
+
+MASK = r"(?P<nick>[^\s!<>]+)![^\s@]+@[^\s>]+"
+DIRCPROXY = Program(
+    "dircproxy",
+    [
+        (Kind.SAID, rf" <{MASK}> ?{TEXT}"),
+        (Kind.SAID, rf" \[{MASK}\] [+-]?ACTION {TEXT}"),
+        (Kind.IGNORED, rf" \[{MASK}\] "),
+        (Kind.STATUS, rf" -(?:dircproxy|[\w-]+\.[\w.-]+)- {TEXT}"),
+    ],
+)
+
+
+def _marks_identified_users(head: str) -> bool:
+    """Some servers put + or - before each message, to say if its author has logged in."""
+    firsts = re.findall(r"@[^\s>]{1,255}> (.)", head)
+    return 2 * sum(first in "+-" for first in firsts) > len(firsts)
+
+
+MARKED_DIRCPROXY = Program(
+    "dircproxy", [(Kind.SAID, rf" <{MASK}> [+-]{TEXT}")], fits=_marks_identified_users
+)
+
+IRSSI = Program(
+    "irssi",
+    [
+        SPEECH,
+        (Kind.STATUS, rf"\s+(?:===|-!-|\*\*\*|-->|<--|---?|=!=)\s+(?!\w+ \w+ +\d+ \d+$){TEXT}"),
+    ],
+    unstamped=[(Kind.HEADER, rf"--- (?:Log|Day) {TEXT}")],
+)
+
+MIRC = Program(
+    "mIRC",
+    [
+        _status(
+            rf"{HOST} (?:has joined|has left|Quit|has quit)",
+            r"(?:Joins|Parts|Quits): |\S+ has (?:joined|left) [#&]\S+(?: \(.*\))?$",
+            r"\S+ (?:is now known as \S+$|was kicked by \S+ \(|sets mode: [+-]|changes topic to ')",
+            r"\S+ (?:has quit IRC|Quit) \(|Now talking in [#&]|Topic is '|Set by \S+ on ",
+            r"Disconnected$|(?:Attempting to rejoin|Rejoined) channel |Retrieving [#&]",
+            r"You(?:r nick is now | were kicked from |'re not )|Connect(?:ing to|\sretry) ",
+            r"Unable to (?:connect|join)|[#&]\S+ |\[\d+\] ",
+            mark=r" \* ",
+        )
+    ],
+    unstamped=[
+        (Kind.HEADER, rf"Session (?:Start|Close|Time): {TEXT}"),
+        (Kind.IGNORED, r"Session Ident: |-$"),
+    ],
+)
+
+GLYPH = r"\t[\W\u2100-\u214f]{1,12}?(?<!\t)\t"  # that block has symbols that count as letters
+WEECHAT = Program(
+    "WeeChat",
+    [
+        (Kind.STATUS, rf"\t\t{TEXT}"),
+        (Kind.IGNORED, r"\t\*{4} "),
+        _status(
+            rf"{HOST} |\S+ (?:is now known as \S+$|has kicked \S+(?: \(|$)|has quit \()",
+            r"\S+ (?:has (?:changed|unset) (?:topic|host|real name)|is (?:back on server|away:))",
+            r"(?:Mode|Channel|Nicks|Topic for|URL for) [#&]|Topic set |Channel created ",
+            r"(?:Pv)?Notice|You are now known as |irc: |\[\S+\] ",
+            mark=rf"(?!\t ?\*\t){GLYPH}",
+        ),
+        (Kind.SAID_IF_KNOWN, rf"(?!\t ?\*\t){GLYPH}{ACTION}"),
+        (Kind.SAID, rf"\t{RANK}(?P<nick>[^\s<>=*-]\S{{0,99}})\t{TEXT}"),
+    ],
+)
+
+EGGDROP = Program(
+    "eggdrop",
+    [
+        (Kind.SAID, rf" Action: {ACTION}"),
+        (Kind.HEADER, rf" --- {TEXT}"),
+        _status(
+            rf"{HOST} (?:joined|left|got|returned) |Nick change: |\S+ kicked from [#&]",
+            r"[#&]\S+ mode change |Topic changed on |\S+ joined [#&]|Last message repeated ",
+        ),
+    ],
+)
+
+TEXTUAL = Program(
+    "Textual",
+    [
+        (Kind.SAID, rf" • {RANK}(?P<nick>[^\s:]+):? ?{TEXT}"),
+        _status(
+            r"\S+ (?:is now known as |kicked \S+ from |sets mode |changed the topic )",
+            r"(?:Topic|Mode|Website) is |Set by |You(?:'re| are) now known |Disconnected",
+            r"[-\u2014]+ (?:Begin|End) Session|$",
+            mark=r"\s*",
+        ),
+    ],
+)
+
+ZNC = Program("ZNC", [STARRED_ACTION, (Kind.IGNORED, r"\s+-\S+-(?:\s|$)")])
+LIMNORIA = Program("Limnoria")  # its lines are those of irssi and ZNC
+
+KONVERSATION = Program(
+    "Konversation",
+    [SPEECH, STARRED_ACTION, (Kind.STATUS, rf" (?:[^\t]{{0,30}}\t|[A-Z]\w+ +){TEXT}")],
+    stamp=rf"\[(?P<date>[^\]]{{6,60}})\] \[{TIME}(?:\s[^\]]{{1,60}})?\]",
+    unstamped=[(Kind.HEADER, rf"\*\*\* {TEXT}")],
+)
+
+PIDGIN = Program(
+    "Pidgin",
+    [
+        SPEECH,
+        (Kind.SAID, rf" \*\*\*{ACTION}"),
+        (Kind.IGNORED, r" \S+ \(notice\) |\s\S+: \(notice\) "),
+        (Kind.SAID, rf" (?P<nick>[^\s:]+(?: [^\s:(\[#<]+){{0,2}})(?: <AUTO-REPLY>)?:(?: |$){TEXT}"),
+        *MIRC.rules,
+        STARRED_ACTION,
+        (Kind.STATUS, rf" {TEXT}"),
+    ],
+    stamp=rf"\((?:(?P<date>[^()]{{6,40}}?),? )??{TIME}(?: [A-Z]{{3,5}})?\)",
+    unstamped=[(Kind.HEADER, r"Conversation with .+? at (?P<text>.{6,60}?) on ")],
+)
+
+# A rule that is narrower than another comes before it.
+PROGRAMS = [
+    UBUNTU, RRSAGENT, MARKED_DIRCPROXY, DIRCPROXY, IRSSI, HEXCHAT, TRANSLATED_HEXCHAT, MIRC,
+    WEECHAT, ZNC, LIMNORIA, EGGDROP, TEXTUAL, KONVERSATION, PIDGIN,
+]  # fmt: skip

@@ -1,0 +1,41 @@
+"""What a program's table is made of."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ..clock import DATE, TIME
+
+RANK = r"[ ~&@%+]*"
+CHANNEL = r"\S+ (?=\d{4}-\d\d-\d\d \[)"  # the disentanglement corpus puts it first
+STAMP = (
+    rf"\s*(?:{CHANNEL})??\[?(?:(?P<date>{DATE})[T ]\[?)??{TIME}\]?(?=\s|$)"
+    r"|@(?P<epoch>\d{9,10})(?= )"
+)
+
+
+class Kind(Enum):
+    """What a line is. Its pattern has the groups that are named here."""
+
+    SAID = auto()  # `nick` said or did `text`
+    SAID_IF_KNOWN = auto()  # the same, if the log has shown that `nick` is a person
+    STATUS = auto()  # the program's own `text`, which may tell of a movement
+    HEADER = auto()  # its `text` may hold a date
+    IGNORED = auto()  # a notice, and the like
+
+
+@dataclass(frozen=True)
+class Program:
+    """A line is read by the first rule that matches what follows its stamp."""
+
+    name: str
+    rules: Sequence[tuple[Kind, str]] = ()
+    stamp: str = STAMP
+    unstamped: Sequence[tuple[Kind, str]] = ()
+    fits: Callable[[str], object] = bool  # whether the rules hold for a file that starts so
+
+
+def any_of(*patterns: str) -> str:
+    """One pattern for several, without their groups' names, which would clash."""
+    return re.sub(r"\(\?P<\w+>", "(?:", f"(?:{'|'.join(patterns)})")

@@ -1,0 +1,134 @@
+"""Reads a Matrix room: the JSON that Element's "Export chat" writes, or events as JSON Lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any, TextIO
+
+import ijson
+from cachetools import FIFOCache
+
+from ..errors import RarmError
+from ..message import Message, Movement
+from .entries import Found, Unreadable
+from .files import MAX_LINE_CHARACTERS, json_lines, repaired, rows
+from .matrix_calls import marked_addressees
+from .matrix_events import Content, at, membership_change, read_content, text_at, user_name
+
+REMEMBERED_EVENTS = 10_000
+MAX_DEPTH = 32
+UNDECRYPTED = "m.bad.encrypted"
+CHANGE = re.compile(r'"m\.(?:replace|room\.redaction)"')
+
+# Edits go by event and sender, as only the author's count. A redaction goes by its event alone.
+Changes = dict[tuple[str, str | None], Content | None]
+
+
+def read_element(file: TextIO) -> Iterator[Found]:
+    """A message's line is its place in the list. Element has applied edits and redactions."""
+    tokens = ijson.parse(_shallow(ijson.basic_parse(_Utf8(file))))
+    try:
+        yield from _Room({}).read_all(enumerate(ijson.items(tokens, "messages.item"), 1))
+    except ijson.JSONError:
+        raise RarmError("its JSON is damaged or cut short: export the room again") from None
+
+
+def read_event_lines(file: TextIO) -> Iterator[Found]:
+    """One event a line, as the server sent it. A first pass finds what was changed later."""
+    changes: Changes = {}
+    for _, event in json_lines(filter(CHANGE.search, rows(file))):
+        content, sender = read_content(at(event, "content")), text_at(event, "sender")
+        if at(event, "type") == "m.room.redaction":
+            target = text_at(event, "redacts") or text_at(event, "content", "redacts")
+            changes[target or "", None] = None
+        elif content and content.replaces and sender:
+            changes[content.replaces, sender] = content
+    file.seek(0)
+    return _Room(changes).read_all(json_lines(rows(file)))
+
+
+def _shallow(tokens: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """Empties what is nested too deeply, as ijson's memory grows with the square of the depth."""
+    depth = 0
+    for kind, value in tokens:
+        depth -= kind in ("end_map", "end_array")
+        if depth < MAX_DEPTH:
+            yield kind, value
+        depth += kind in ("start_map", "start_array")
+
+
+@dataclass
+class _Utf8:
+    """The bytes that ijson wants, whatever the file's encoding."""
+
+    file: TextIO
+    unquoted: int = 0
+
+    def read(self, size: int) -> bytes:
+        text = self.file.read(size)
+        self.unquoted = 0 if '"' in text else self.unquoted + len(text)
+        if self.unquoted > MAX_LINE_CHARACTERS:
+            raise RarmError(f"a value is over the limit of {MAX_LINE_CHARACTERS:,} characters")
+        return repaired(text).encode()
+
+
+class _Room:
+    def __init__(self, changes: Changes) -> None:
+        self._changes = changes
+        self._owners: dict[str, str] = {}
+        self._display_names: dict[str, str | None] = {}
+        self._earlier: FIFOCache[str, tuple[int, str]] = FIFOCache(REMEMBERED_EVENTS)
+        self._threads: dict[str, int] = {}
+
+    def read_all(self, events: Iterable[tuple[int, Any]]) -> Iterator[Found]:
+        for line, event in events:
+            try:
+                yield from self._read(line, event)
+            except (KeyError, TypeError, ValueError, OverflowError, OSError):
+                yield Unreadable.of(line, event)
+
+    def _read(self, line: int, event: Any) -> Iterator[Found]:
+        time = datetime.fromtimestamp(int(event["origin_server_ts"]) / 1000, UTC)
+        speaker = self._name(text_at(event, "sender"))
+        if kind := membership_change(event):
+            self._display_names[event["state_key"]] = text_at(event, "content", "displayname")
+        if kind and kind != "rename":
+            name, reason = self._name(event["state_key"]), text_at(event, "content", "reason")
+            other = None if name == speaker else speaker
+            yield Movement(time=time, kind=kind, name=name, other=other, reason=reason)
+        if event["type"] == "m.room.encrypted" or at(event, "content", "msgtype") == UNDECRYPTED:
+            yield Unreadable(line, "an encrypted message")
+        event_id = text_at(event, "event_id") or str(line)
+        content = read_content(at(event, "content")) if event["type"] == "m.room.message" else None
+        if not content or content.replaces or (event_id, None) in self._changes:
+            return
+        if edit := self._changes.get((event_id, event["sender"])):
+            content = replace(content, text=edit.text, pills=edit.pills)
+        reply_to, author = self._earlier.get(content.reply_to or "", (None, None))
+        called = map(self._name, marked_addressees(content, author, self._shown))
+        self._earlier[event_id] = line, event["sender"]
+        yield Message(
+            line=line,
+            time=time,
+            speaker=speaker,
+            text=content.text,
+            addressee=next((name for name in called if name and name != speaker), None),
+            reply_to=reply_to,
+            thread=self._thread(content.thread, line) if content.thread else None,
+            notice=content.notice,
+        )
+
+    def _thread(self, root: str, line: int) -> int:
+        """The root's line. Where the log lacks the root, the first reply stands in."""
+        return self._threads.setdefault(root, self._earlier.get(root, (line,))[0])
+
+    def _shown(self, user: str) -> str:
+        return self._display_names.get(user) or user_name(user)
+
+    def _name(self, user: str | None) -> str:
+        """The user name, which outlasts display names, or the whole id where two share it."""
+        if not user:
+            raise ValueError("no sender")
+        name = user_name(user)
+        return name if name and self._owners.setdefault(name, user) == user else user
