@@ -76,9 +76,9 @@ class Clock:
     def _follow(self, since_midnight: timedelta) -> datetime:
         """The moment of a stamp that has no date."""
         time, turn = self._day + since_midnight, HALF_DAY if self._twelve_hours else DAY
-        if self.last - self._eve <= JITTER and self._eve != UNDATED:
-            if abs(time - turn - self._eve) <= JITTER:  # a step back across midnight
-                return time - turn
+        just_turned = self.last - self._eve <= JITTER and self._eve != UNDATED
+        if just_turned and abs(time - turn - self._eve) <= JITTER:  # a step back across midnight
+            return time - turn
         while self.last - time > STEP_BACK:
             self._eve, self._day, time = self.last, self._day + turn, time + turn
         self.last = time

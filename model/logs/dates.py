@@ -22,7 +22,7 @@ LANGUAGES = [
     "styczeń luty marzec kwiecień maj czerwiec lipiec sierpień wrzesień paź listopad grudzień",
     "leden únor březen duben květen června července srpen září říjen listopad prosinec",
     "led úno bře dub kvě čen čec srp zář říj lis pro",
-    "ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık",
+    "ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık",  # noqa: RUF001
     "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь",
     "янв фев мар апр мая июн июл авг сен окт ноя дек",
     "січень лютий березень квітень травень червень липень серпень вересень жовтень лис грудень",
@@ -74,6 +74,6 @@ def _full_year(year: int) -> int:
 
 @lru_cache(256)
 def _month(word: str) -> int | None:
-    shared = [(len(commonprefix([name, word.lower()])), month) for name, month in MONTHS]
+    shared = [(len(commonprefix([name, word.lower()])), month) for name, month in MONTHS]  # noqa: RUF071
     letters, month = max(shared, key=lambda pair: pair[0])
     return month if letters >= SHORTEST_NAME else None

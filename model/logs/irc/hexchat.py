@@ -26,7 +26,8 @@ LANGUAGES = [
         "has joined", "has left", "has quit", "is now known as",
         "has kicked {} from", "sets ban on", "removes ban on",
         r"has changed the topic|sets (mode|channel|modes) "
-        r"|(sets|removes) (quiet|exempt|invite exempt|invite) on \S+$|removes (user limit|channel key)"
+        r"|(sets|removes) (quiet|exempt|invite exempt|invite) on \S+$"
+        r"|removes (user limit|channel key)"
         r"|(gives|removes) (voice|channel (half-)?operator status) (to|from) \S+$",
         r"Now talking on |Topic for |You (are now known|have left|have been kicked) "
         r"|Disconnected |Loaded log |Channel \S+ (modes|created|url)|Cannot join |Notify: "
@@ -55,14 +56,16 @@ LANGUAGES = [
         "è entrato", "abbandona|ha abbandonato", "ha chiuso la connessione",
         "è ora conosciuto come", "ha espl?ulso {} da", "ha impostato un ban su",
         "ha rimosso il ban da",
-        "ha scelto come argomento|ha (dato|tolto) (lo stato di|la parola a)|ha impostato l. modalit",
+        "ha scelto come argomento|ha (dato|tolto) (lo stato di|la parola a)"
+        "|ha impostato l. modalit",
         "Stai |L'argomento |Argomento |Disconnesso",
     ),
     Language(
         "entrou", "saiu", "desconectou-se|saiu", "mudou de apelido para|agora é",
         "(?:chutou|expulsou) {} d[eo]", "baniu|banido em",
         "tirou banimento de|removeu o banimento em",
-        "alterou o tópico|(concedeu|retirou [ao]|deu) (estado de|voz)|(ajustou|definiu) os? modos? ",
+        "alterou o tópico|(concedeu|retirou [ao]|deu) (estado de|voz)"
+        "|(ajustou|definiu) os? modos? ",
         "Você |O tópico |Tópico |Desconectado",
     ),
     Language(
@@ -79,7 +82,7 @@ LANGUAGES = [
     ),
     Language(
         "был добавлен", "вышел", "вышел", "теперь известен как",
-        "был выкинут {} с", "забанил некоего", "удалил бан на",
+        "был выкинут {} с", "забанил некоего", "удалил бан на",  # noqa: RUF001
         "поменял топик|(дал|убрал|забрал) (права|голос) |(установил|изменён) режим",
         "Вы |Тема |Топик ",
     ),

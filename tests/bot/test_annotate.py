@@ -1,0 +1,83 @@
+"""`annotate` on logs with bridges, threads, notices and no dates."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from rarm.bot.export.annotated import annotated_transcript
+from rarm.model.logs import Log, Relays, read_log
+from support.running import rarm_bot
+
+FOUND = Path(__file__).parents[1] / "samples" / "found"
+BRIDGED = FOUND / "irssi-bridge-2021-05-04.log"
+IN_THREAD = {"m.relates_to": {"rel_type": "m.thread", "event_id": "$1"}}
+
+
+def write_room(path, said):
+    events = [
+        {"type": "m.room.message", "event_id": f"${number}", "sender": f"@{speaker}:x"}
+        | {"origin_server_ts": 1_600_000_000_000 + 9000 * number}
+        | {"content": {"msgtype": "m.text", "body": text} | content}
+        for number, (speaker, text, content) in enumerate(said, 1)
+    ]
+    path.write_text(json.dumps({"messages": events}))
+    return path
+
+
+def annotated(log, tracker, live=False):
+    sections = annotated_transcript([log], tracker, live, None, False).sections
+    return [said for section in sections for said in section.items]
+
+
+def test_a_relay_is_pointed_out_until_it_is_named():
+    assert "bridge looks like a relay" in rarm_bot("annotate", BRIDGED).stderr
+    named = rarm_bot("annotate", BRIDGED, "--relay", "other", "--relay", "Bridge")
+    rows = [json.loads(line) for line in named.stdout.splitlines()]
+    assert (rows[1]["speaker"], rows[1]["addressee"]) == ("osric", "wren")
+    assert "relay" not in named.stderr
+
+
+def test_a_relays_own_form(tmp_path):
+    (log := tmp_path / "a.log").write_text("[10:00] <gate> Ida B says hello\n")
+    pattern = "--relay-pattern", "(?P<name>.+?) says (?P<text>.+)"
+    done = rarm_bot("annotate", log, "--relay", "gate", *pattern)
+    assert json.loads(done.stdout)["speaker"] == "Ida B"
+    assert "needs --relay" in rarm_bot("annotate", log, *pattern).stderr
+    bad = rarm_bot("annotate", log, "--relay", "gate", "--relay-pattern", "(")
+    assert "--relay-pattern: it is no regular expression" in bad.stderr
+
+
+def test_a_reply_to_a_relay_is_for_whoever_spoke(tmp_path, tracker):
+    reply = {"m.relates_to": {"m.in_reply_to": {"event_id": "$1"}}}
+    room = write_room(tmp_path / "a.json", [("gate", "<ida> help?", {}), ("jo", "yes", reply)])
+    assert annotated(Log(room, relays=Relays(["@gate:x"])), tracker)[1].row["addressee"] == "ida"
+
+
+def test_a_log_without_dates_shows_neither_1970_nor_its_path():
+    text = rarm_bot("annotate", FOUND / "dircproxy.log", "--format", "text").stdout
+    assert text.startswith("=== dircproxy.log, no date ===\n14:02 ")
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_thread_and_its_root_are_judged_apart_from_the_room(tmp_path, tracker, live):
+    said = [
+        ("ida", "why did my bees swarm?", {}),
+        ("kit", "who sells good gloves?", {}),
+        ("jo", "was the hive crowded?", IN_THREAD),
+        ("news", "the fair opens at ten", {"msgtype": "m.notice"}),
+        ("ida", "yes, very", IN_THREAD),
+        ("lev", "try the farm shop", {}),
+    ]
+    path = write_room(tmp_path / "room.json", said)
+    items, messages = annotated(Log(path), tracker, live), read_log(path)
+    assert [item.automated for item in items] == [False, False, False, True, False, False]
+    assert [items[place].row["conversation"] for place in (0, 2, 4)] == [1, 1, 1]
+    for places in ([0, 2, 4], [0, 1, 3, 5]):
+        own = [messages[place] for place in places]
+        tracker.forget("apart")
+        alone = tracker.observe_all("apart", own) if live else list(tracker.hindsight(own))
+        rows = [items[place].row for place in places[1:]]
+        assert [(row["addressee"], row["confidence"], row["reply_to"]) for row in rows] == [
+            (verdict.addressee, verdict.confidence, verdict.reply_to) for verdict in alone[1:]
+        ]
