@@ -25,6 +25,8 @@ LANGUAGES = [
     "ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık",  # noqa: RUF001
     "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь",
     "янв фев мар апр мая июн июл авг сен окт ноя дек",
+    "януари фев март апр май юни юли авг септември окт ноември дек",
+    "ιαν φεβ μαρ απρ μαΐ ιουν ιουλ αυγ σεπ οκτ νοε δεκ",  # noqa: RUF001
     "січень лютий березень квітень травень червень липень серпень вересень жовтень лис грудень",
 ]
 MONTHS = [(name, month) for names in LANGUAGES for month, name in enumerate(names.split(), 1)]

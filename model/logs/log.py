@@ -16,7 +16,7 @@ from .entries import Entry, Found, NewChannel, Unreadable
 from .exports import csv_delimiter, read_csv, read_jsonl
 from .files import HEAD_BYTES, open_text, repaired, rows
 from .irc import PROGRAMS, read_irc
-from .matrix import read_element, read_event_lines
+from .matrix import read_event_lines, read_event_list
 from .relayed import Relays, Speakers
 
 logger = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 ELEMENT = re.compile(r'\s*\{(?!.*"speaker"\s*:).*"messages"\s*:\s*\[', re.DOTALL)
 JSON_LINES = re.compile(r'^[ \t]*\{.*"speaker"\s*:', re.MULTILINE)
 EVENT_LINES = re.compile(r'^[ \t]*\{.*"origin_server_ts"\s*:', re.MULTILINE)
-JSON_LIST = re.compile(r'\s*\[\s*\{\s*"')  # as Slack writes
+JSON_LIST = re.compile(r'\s*\[\s*\{\s*"')
 HEADER_ROWS = 20
 PATIENCE = 500  # unreadable lines before the first message
 SHOWN_CHARACTERS = 120
@@ -109,11 +109,13 @@ def _read_any(file: TextIO, path: Path) -> Iterator[Found]:
     head = repaired(file.read(HEAD_BYTES))
     file.seek(0)
     if ELEMENT.match(head):
-        return read_element(file)
+        return read_event_list(file, "messages.item")
     if JSON_LINES.search(head):
         return read_jsonl(rows(file))
     if JSON_LIST.match(head):
-        raise RarmError(NOT_A_LOG)
+        if '"origin_server_ts"' not in head:
+            raise RarmError(NOT_A_LOG)
+        return read_event_list(file, "item")
     if EVENT_LINES.search(head):
         return read_event_lines(file)
     if delimiter := next(filter(None, map(csv_delimiter, head.splitlines()[:HEADER_ROWS])), None):

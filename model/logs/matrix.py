@@ -25,11 +25,11 @@ CHANGE = re.compile(r'"m\.(?:replace|room\.redaction)"')
 Changes = dict[tuple[str, str | None], Content | None]
 
 
-def read_element(file: TextIO) -> Iterator[Found]:
-    """A message's line is its place in the list. Element has applied edits and redactions."""
+def read_event_list(file: TextIO, place: str) -> Iterator[Found]:
+    """`place` is ijson's path to an event. Element has already applied edits and redactions."""
     tokens = ijson.parse(_shallow(ijson.basic_parse(_Utf8(file))))
     try:
-        yield from _Room({}).read_all(enumerate(ijson.items(tokens, "messages.item"), 1))
+        yield from _Room({}).read_all(enumerate(ijson.items(tokens, place), 1))
     except ijson.JSONError:
         raise RarmError("its JSON is damaged or cut short: export the room again") from None
 

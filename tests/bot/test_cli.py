@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -47,7 +48,8 @@ def test_annotate_takes_standard_input_and_folders(tmp_path):
     )
     assert "<ann → bob> every morning, a lot actually" in piped.stdout
     assert "spammer was kicked by ann" in piped.stdout
-    rarm_bot("annotate", SAMPLES, "--output", tmp_path / "all.csv")
+    folder = shutil.copytree(SAMPLES, tmp_path / "logs", ignore=shutil.ignore_patterns("found"))
+    rarm_bot("annotate", folder, "--output", tmp_path / "all.csv")
     again = rarm_bot("annotate", tmp_path / "all.csv", "--pseudonymise").stdout.splitlines()
     assert [json.loads(row)["addressee"] for row in again[1::8]] == ["person1"] * 5
 

@@ -47,6 +47,7 @@ LINES = {
     "Pidgin": """
 Conversation with #bees at Tue 04 May 2021 02:02:07 PM CEST on ida@irc.example (irc)
 (02:02:07 PM) The topic for #bees is: Hives
+(02:02:07 PM) The topic is: Hives
 (02:02:08 PM) ida [~i@h.example] entered the room. => join ida
 (02:02:09 PM) ida: note: it swarmed => <ida> note: it swarmed
 (02:02:09 PM) Jo van Dam: hello => <Jo van Dam> hello
@@ -150,6 +151,7 @@ Mär 09 14:02:08 *\tida (~i@h) in some other language
 2021-05-04 14:02:02\t\u2139\tChannel #bees: 2 nicks
 2021-05-04 14:02:03\t⚡\tida waves => <ida> waves
 2021-05-04 14:02:04\t»\tida has changed topic for #bees to "Hives"
+2021-05-04 14:02:04\t»\tida a changé le titre
 2021-05-04 14:02:05\t蜂\thello => <蜂> hello
 2021-05-04 14:02:06\t<<<\tida (~i@h) has quit (bye) => leave ida bye
 """,
@@ -162,6 +164,14 @@ def test_each_programs_lines(tmp_path, program):
     log = log_of(tmp_path, "\n".join(row for row, _, _ in rows))
     assert list(map(brief, entries_of(log))) == [given for _, _, given in rows if given]
     assert log.unreadable == 0
+
+
+@pytest.mark.parametrize("change", [("\n", "  \n"), (" <", "\xa0<"), (" 14:", "\xa014:")])
+def test_spaces_from_a_web_page_and_a_log_without_its_header(tmp_path, change):
+    text = "mars 09 14:02:00 *\tVous parlez\nmars 09 14:02:01 <ida>\toui\n"
+    text += "mars 09 14:02:02 *\tida est maintenant connu sous le nom de jo\n"
+    entries = entries_of(log_of(tmp_path, text.replace(*change)))
+    assert list(map(brief, entries)) == ["<ida> oui", "rename ida jo"]
 
 
 def test_an_unknown_status_line_is_reported_and_is_no_speaker(tmp_path, caplog):
@@ -236,6 +246,7 @@ def test_matrix_events_are_edited_by_their_authors_and_redacted(tmp_path):
     ]
     log = log_of(tmp_path, "\n".join(map(json.dumps, events)))
     assert list(map(brief, entries_of(log))) == ["<ida> hello"]
+    assert list(map(brief, entries_of(log_of(tmp_path, json.dumps(events[:1]))))) == ["<ida> helo"]
 
 
 @pytest.mark.parametrize(

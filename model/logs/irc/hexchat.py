@@ -113,7 +113,11 @@ OWN_LINE = any_of(
     r"\S+ \([^\s@]+@\S+\) ",
     r".* \((?:Quit: |Ping timeout|Read error|Remote host closed|Client Quit|\*\.net \*\.split)",
 )
-TRANSLATED = re.compile(r"^\*{4} (?!BEGIN LOGGING|ENDING LOGGING|Beginning of|End of)", re.M)
+TRANSLATED = re.compile(
+    r"^\*{4} (?!BEGIN LOGGING|ENDING LOGGING)"
+    r"|^(?!Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\S{2,9}\s\d\d\s[\d:]{8}\s",
+    re.MULTILINE,
+)
 
 HEXCHAT = Program(
     "HexChat",

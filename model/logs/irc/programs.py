@@ -11,6 +11,7 @@ ACTION = rf"{RANK}(?P<nick>\S+) ?{TEXT}"
 SPEECH = Kind.SAID, rf"\s+<{RANK}(?P<nick>[^\s>][^>]{{0,99}})>\s?{TEXT}"
 STARRED_ACTION = Kind.SAID, rf"\s+\*[ \t]{ACTION}"
 HOST = r"\S+ \([^\s@]+@\S+\)"
+NEW_DAY = r" --- \w+ \w+ +\d+ \d{4}$"  # eggdrop's
 
 
 def _status(*starts: str, mark: str = r"\s+") -> tuple[Kind, str]:
@@ -61,7 +62,7 @@ IRSSI = Program(
     "irssi",
     [
         SPEECH,
-        (Kind.STATUS, rf"\s+(?:===|-!-|\*\*\*|-->|<--|---?|=!=)\s+(?!\w+ \w+ +\d+ \d+$){TEXT}"),
+        (Kind.STATUS, rf"(?!{NEW_DAY})\s+(?:===|-!-|\*\*\*|-->|<--|---?|=!=)(?:\s+|$){TEXT}"),
     ],
     unstamped=[(Kind.HEADER, rf"--- (?:Log|Day) {TEXT}")],
 )
@@ -86,7 +87,8 @@ MIRC = Program(
     ],
 )
 
-GLYPH = r"\t[\W\u2100-\u214f]{1,12}?(?<!\t)\t"  # that block has symbols that count as letters
+# Any prefix but the usual one for an action. Some symbols from U+2100 on count as letters.
+GLYPH = r"\t(?! ?\*\t)(?P<glyph>[\W\u2100-\u214f]{1,12}?)(?<!\t)\t"
 WEECHAT = Program(
     "WeeChat",
     [
@@ -97,9 +99,9 @@ WEECHAT = Program(
             r"\S+ (?:has (?:changed|unset) (?:topic|host|real name)|is (?:back on server|away:))",
             r"(?:Mode|Channel|Nicks|Topic for|URL for) [#&]|Topic set |Channel created ",
             r"(?:Pv)?Notice|You are now known as |irc: |\[\S+\] ",
-            mark=rf"(?!\t ?\*\t){GLYPH}",
+            mark=GLYPH,
         ),
-        (Kind.SAID_IF_KNOWN, rf"(?!\t ?\*\t){GLYPH}{ACTION}"),
+        (Kind.SAID_IF_KNOWN, rf"{GLYPH}{ACTION}"),
         (Kind.SAID, rf"\t{RANK}(?P<nick>[^\s<>=*-]\S{{0,99}})\t{TEXT}"),
     ],
 )
@@ -108,7 +110,7 @@ EGGDROP = Program(
     "eggdrop",
     [
         (Kind.SAID, rf" Action: {ACTION}"),
-        (Kind.HEADER, rf" --- {TEXT}"),
+        (Kind.HEADER, rf"(?={NEW_DAY}){TEXT}"),
         _status(
             rf"{HOST} (?:joined|left|got|returned) |Nick change: |\S+ kicked from [#&]",
             r"[#&]\S+ mode change |Topic changed on |\S+ joined [#&]|Last message repeated ",
@@ -144,7 +146,7 @@ PIDGIN = Program(
     [
         SPEECH,
         (Kind.SAID, rf" \*\*\*{ACTION}"),
-        (Kind.IGNORED, r" \S+ \(notice\) |\s\S+: \(notice\) "),
+        (Kind.IGNORED, r" \S+ \(notice\) | The topic is:"),
         (Kind.SAID, rf" (?P<nick>[^\s:]+(?: [^\s:(\[#<]+){{0,2}})(?: <AUTO-REPLY>)?:(?: |$){TEXT}"),
         *MIRC.rules,
         STARRED_ACTION,

@@ -18,6 +18,7 @@ Rules = list[tuple[Kind, re.Pattern[str]]]
 COLOURED = re.compile(r"[^>\t\x02\x03\x0f\x1b]*+[\x02\x03\x0f\x1b]")  # before the message starts
 TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 PIDGIN_HTML = re.compile(r"\s*<(?:!DOCTYPE|html).{0,500}?<title>Conversation with ", re.DOTALL)
+NO_BREAK_SPACE = "\xa0"
 TAG = re.compile(r"<[^<>]*>")
 
 
@@ -29,7 +30,10 @@ def read_irc(rows: Iterable[str], path: str, head: str) -> Iterator[Found]:
     for line, row in enumerate(rows, 1):
         if COLOURED.match(row):
             row = without_formatting(TERMINAL_COLOUR.sub("", row))
-        if found := reader.read(line, row.rstrip("\r\n")):
+        found = reader.read(line, row := row.rstrip(" \r\n"))
+        if isinstance(found, Unreadable) and NO_BREAK_SPACE in row:  # copied from a web page
+            found = reader.read(line, row.replace(NO_BREAK_SPACE, " "))
+        if found:
             yield found
 
 
@@ -37,6 +41,7 @@ class _Reader:
     def __init__(self, path: str, head: str) -> None:
         self._clock, self._head = Clock(path, head), head
         self._people: set[str | None] = set()
+        self._status_glyphs: set[str] = set()
         self._stamped: dict[re.Pattern[str], Rules] = {}
         self._unstamped: Rules = []
         for program in PROGRAMS:
@@ -57,20 +62,29 @@ class _Reader:
 
     def _apply(self, rules: Rules, line: int, row: str, start: int, time: datetime) -> Found | None:
         for kind, rule in rules:
-            if not (found := rule.match(row, start)):
-                continue
-            if kind is Kind.SAID or (kind is Kind.SAID_IF_KNOWN and self._knows(found["nick"])):
-                self._people.add(nick := found["nick"].strip())
-                return Message(line=line, time=time, speaker=nick, text=found["text"].strip())
-            if kind is Kind.SAID_IF_KNOWN:
-                break
-            if kind is Kind.HEADER:
-                self._clock.note_header(found["text"])
-            if kind is Kind.STATUS and (moved := movement(found["text"].strip(), time)):
-                self._people.update((moved.name, moved.other))
-                return moved
-            return None
+            if found := rule.match(row, start):
+                return self._entry(kind, found, line, time)
         return Unreadable(line, row)
+
+    def _entry(self, kind: Kind, found: re.Match[str], line: int, time: datetime) -> Found | None:
+        if kind is Kind.SAID_IF_KNOWN:
+            if found.groupdict().get("glyph") in self._status_glyphs:
+                return None
+            if not self._knows(found["nick"]):
+                return Unreadable(line, found.string)
+            kind = Kind.SAID
+        if kind is Kind.SAID:
+            self._people.add(nick := found["nick"].strip())
+            return Message(line=line, time=time, speaker=nick, text=found["text"].strip())
+        if kind is Kind.HEADER:
+            self._clock.note_header(found["text"])
+        elif kind is Kind.STATUS:
+            if glyph := found.groupdict().get("glyph"):
+                self._status_glyphs.add(glyph)
+            if moved := movement(found["text"].strip(), time):
+                self._people.update((moved.name, moved.other))
+            return moved
+        return None
 
     def _knows(self, nick: str) -> bool:
         speaks = rf"[<\t]{RANK}{re.escape(nick)}[>\t]"

@@ -19,7 +19,7 @@ class Kind(Enum):
     """What a line is. Its pattern has the groups that are named here."""
 
     SAID = auto()  # `nick` said or did `text`
-    SAID_IF_KNOWN = auto()  # the same, if the log has shown that `nick` is a person
+    SAID_IF_KNOWN = auto()  # the same, if `nick` is a known person and no status had this `glyph`
     STATUS = auto()  # the program's own `text`, which may tell of a movement
     HEADER = auto()  # its `text` may hold a date
     IGNORED = auto()  # a notice, and the like
