@@ -15,6 +15,7 @@ CODEBOOK_SIZE = 200
 CODES = 3
 BETA = 0.25
 BAG_OF_WORDS_WEIGHT = 0.02
+THROUGH_CODES = 0.1  # of the gradient; at full strength, h collapses onto a few codes
 KINDS = {"clean": 0.4, "in-domain": 0.3, "out-of-domain": 0.3}  # shares of training queries
 
 
@@ -24,6 +25,11 @@ class Recognised:
     z: Tensor  # [B, CODES * D]
     codes: Tensor  # [B, CODES]
     quantisation_loss: Tensor
+
+
+def damped(h: Tensor) -> Tensor:
+    """The same, with less gradient. A classifier on h itself then does most of the teaching."""
+    return torch.lerp(h.detach(), h, THROUGH_CODES)
 
 
 class Codebook(nn.Module):

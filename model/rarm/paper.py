@@ -1,98 +1,147 @@
-"""RARM's paper preset: any Hugging Face encoder, fine-tuned over a query and its context."""
+"""RARM's paper preset: a Transformer over the tokens of a query and its context, then the codes.
 
+Shapes: B examples of T lines, the query first; L tokens; T speakers, as `Example` numbers them.
+"""
+
+from collections import Counter
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass
-from random import Random
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, normalize, one_hot
 from torch.nn.utils.rnn import pad_sequence
 
-from ..logs.sessions import Session
 from ..runtime.pytorch.encoder import Encoder
-from .cells import BAG_OF_WORDS_WEIGHT, KINDS, NOISE, Recognised, Recogniser
+from .cells import BAG_OF_WORDS_WEIGHT, Recognised, Recogniser, damped
+from .examples import Example
+from .tokens import TokenModel
 
-MAX_USERS = 15
-WIDTH = 32
-QUERY_TOKENS, TURN_TOKENS = 16, 12
+SHARED, IN_QUERY, SPEAKERS = 1, 2, 3  # marks: a token that other lines or the query also have
+PADDING = -1e4
 
 
 @dataclass(frozen=True)
-class Example:
-    session: Session
-    query: str
-    kind: str
-
-    @property
-    def listeners(self) -> list[str]:
-        return self.session.listeners_before(len(self.session.turns) - 1)
-
-    @property
-    def label(self) -> int:
-        addressee = self.session.labelled[len(self.session.turns) - 1]
-        return 1 + self.listeners.index(addressee) if self.kind == "clean" else NOISE
+class Sizes:
+    length: int
+    codebook: bool = True
+    bag_of_words: bool = True
+    width: int = 32  # of h, and of a code
+    hidden: int = 96
+    vocabulary: int = 2048  # the bag of words is hashed
+    line_tokens: int = 32
+    across_lines: float = -5.0  # added to the logits of attention from one line to another
 
 
-def draw_example(sessions: Sequence[Session], small_talk: Sequence[str], draw: Random) -> Example:
-    """Section 3.1: a session whose last turn is kept, or swapped for noise."""
-    session = draw.choice(sessions)
-    [kind] = draw.choices(list(KINDS), list(KINDS.values()))
-    if kind == "out-of-domain":
-        return Example(session, draw.choice(small_talk), kind)
-    source = session if kind == "clean" else draw.choice(sessions)
-    return Example(session, source.turns[-1].text, kind)
+class Pooler(nn.Module):
+    """Equation 5's h. It is handed the comparison of lines, which [CLS] is very slow to learn."""
 
-
-class PaperRarm(nn.Module):
-    def __init__(self, encoder: Encoder, codebook: bool = True, bag_of_words: bool = True) -> None:
+    def __init__(self, encoder_width: int, sizes: Sizes) -> None:
         super().__init__()
-        self.tokenizer = encoder.tokenizer
-        self.transformer = deepcopy(encoder.transformer)
-        # Few steps are affordable on a CPU: the lower half stays frozen, and nothing is dropped.
-        frozen = list(self.transformer.parameters())
-        for parameter in frozen[: len(frozen) // 2]:
-            parameter.requires_grad_(False)
-        for layer in self.transformer.modules():
-            if isinstance(layer, nn.Dropout):
-                layer.p = 0
-        self.pooler = nn.Sequential(nn.Linear(encoder.width, WIDTH), nn.Tanh())
-        self.recogniser = Recogniser(WIDTH, MAX_USERS, len(self.tokenizer), codebook)
-        self.bag_of_words_weight = BAG_OF_WORDS_WEIGHT * bag_of_words
+        length, hidden = sizes.length, sizes.hidden
+        self.dropout = nn.Dropout(0.1)
+        self.topic, self.meaning = nn.Linear(encoder_width, 64), nn.Linear(encoder_width, 32)
+        self.line = nn.Sequential(
+            nn.Linear(2 * 64 + 3 * 32 + 4 + 2 * length, hidden),
+            nn.GELU(),
+            nn.Linear(hidden, hidden),
+        )
+        self.speaker = nn.Sequential(nn.GELU(), nn.Linear(3 * hidden, hidden), nn.GELU())
+        self.narrow = nn.Linear(hidden, 16)
+        self.h = nn.Sequential(
+            nn.Linear(16 * length + hidden, hidden), nn.GELU(), nn.Linear(hidden, sizes.width)
+        )
+
+    def forward(self, lines: Tensor, speakers: Tensor) -> Tensor:
+        """Unit vectors [B, T, encoder width] and their speakers [B, T] give [B, width]."""
+        batch, length = speakers.shape
+        says = one_hot(speakers, length).float()  # [B, line, speaker]
+        earlier_own = says[:, None, 1:, 0]  # the query's speaker's other lines
+
+        def of_own(x: Tensor) -> Tensor:
+            return earlier_own @ x[:, 1:] / earlier_own.sum(2, keepdim=True).clamp(min=1)
+
+        scaled = self.dropout(10 * lines)
+        topic, meaning = self.topic(scaled), self.meaning(scaled)
+        cosines = 4 * lines @ torch.cat([lines[:, :1], of_own(lines)], 1).mT
+        cosines[:, 0, 0] = 0
+        compared = [topic * topic[:, :1], topic * of_own(topic), meaning * meaning[:, :1], cosines]
+        turns = torch.eye(length, device=lines.device).expand(batch, -1, -1)
+        about = [meaning, meaning[:, :1].expand_as(meaning), cosines.square(), says, turns]
+        each = self.line(torch.cat(compared + about, 2))
+        context = each[:, 1:]
+        by_speaker = says[:, 1:].mT @ context / says[:, 1:].sum(1).clamp(min=1).sqrt()[..., None]
+        rivals = (x.expand_as(by_speaker) for x in (by_speaker[:, :1], context.amax(1, True)))
+        people = self.speaker(torch.cat([by_speaker, *rivals], 2)) * says.amax(1)[..., None]
+        h: Tensor = self.h(torch.cat([self.narrow(people).flatten(1), each[:, 0]], 1))
+        return h
+
+
+class Head(nn.Module):
+    """All that follows the Transformer. It can learn by itself, from lines encoded one by one."""
+
+    def __init__(self, encoder_width: int, sizes: Sizes) -> None:
+        super().__init__()
+        self.sizes, self.pooler = sizes, Pooler(encoder_width, sizes)
+        self.recogniser = Recogniser(sizes.width, sizes.length, sizes.vocabulary, sizes.codebook)
+        self.direct = nn.Linear(sizes.width, sizes.length)  # for training only
+
+    def forward(self, lines: Tensor, examples: Sequence[Example]) -> tuple[Recognised, Tensor]:
+        """With h."""
+        h = self.pooler(lines, torch.tensor([e.speakers for e in examples], device=lines.device))
+        return self.recogniser(damped(h)), h
+
+    def loss(self, lines: Tensor, examples: Sequence[Example], words: list[list[int]]) -> Tensor:
+        found, h = self(lines, examples)
+        classes = torch.tensor([example.label for example in examples], device=h.device)
+        hashed = ({1 + word % (self.sizes.vocabulary - 1) for word in own} for own in words)
+        bags = pad_sequence([torch.tensor([0, *sorted(bag)]) for bag in hashed], True).to(h.device)
+        weight = BAG_OF_WORDS_WEIGHT * self.sizes.bag_of_words
+        on_h = cross_entropy(self.direct(h), classes)
+        return self.recogniser.loss(found, classes, bags, weight) + on_h
+
+
+class PaperRarm(TokenModel):
+    def __init__(self, encoder: Encoder, sizes: Sizes) -> None:
+        super().__init__(encoder.transformer, marks=SPEAKERS + 2 * sizes.length)
+        self.sizes, self.tokenise, self.head = sizes, encoder.tokenise, Head(encoder.width, sizes)
 
     def forward(self, examples: Sequence[Example]) -> Recognised:
-        ids = self._pad([self._input(example) for example in examples], -1)
-        separators = ids == self.tokenizer.sep_token_id
-        segments = (separators.cumsum(1) > separators).long()  # 1 after the query's [SEP]
-        types = (
-            {"token_type_ids": segments}
-            if "token_type_ids" in self.tokenizer.model_input_names
-            else {}
-        )
-        states = self.transformer(
-            ids.clamp(min=0), attention_mask=ids >= 0, **types
-        ).last_hidden_state
-        found: Recognised = self.recogniser(self.pooler(states[:, 0]))  # equation 5
+        found: Recognised = self.head(self.lines(examples), examples)[0]
         return found
 
-    def loss(self, examples: Sequence[Example]) -> Tensor:
-        words = self._pad([self._tokens(example.query, QUERY_TOKENS) for example in examples], 0)
-        classes = words.new_tensor([example.label for example in examples])
-        return self.recogniser.loss(self(examples), classes, words, self.bag_of_words_weight)
+    def words(self, texts: Sequence[str]) -> list[list[int]]:
+        return [ids[1:-1] for ids in self.tokenise(texts, self.sizes.line_tokens)]
 
-    def _input(self, example: Example) -> list[int]:
-        """[CLS] query [SEP], then each turn, latest first, behind its speaker's class number."""
-        numbers = {name: number for number, name in enumerate(example.listeners, 1)}
-        ids = [self.tokenizer.cls_token_id, *self._tokens(example.query, QUERY_TOKENS)]
-        ids.append(self.tokenizer.sep_token_id)
-        for turn in reversed(example.session.turns[:-1]):
-            ids += self._tokens(f"| {numbers.get(turn.speaker, 0)} {turn.text}", TURN_TOKENS)
-        return [*ids, self.tokenizer.sep_token_id]
+    def lines(self, examples: Sequence[Example]) -> Tensor:
+        """[B, T, encoder width]: the mean state of each line, read together with the others."""
+        rows = pad_sequence([self._tokens(example) for example in examples], True, -1)
+        rows = rows.to(self.marks.weight.device)
+        line, (ids, positions), marks = (
+            rows[..., 0],
+            rows[..., 1:3].clamp(min=0).unbind(2),
+            rows[..., 3:],
+        )
+        # At first each line reads almost as it would alone, which is how the head has learnt them.
+        bias = self.sizes.across_lines * (line[:, :, None] != line[:, None])
+        bias = (bias + PADDING * (line[:, None] < 0))[:, None]
+        states = self.states(ids, marks.clamp(min=0), position_ids=positions, attention_mask=bias)
+        within = line[:, None] == torch.arange(self.sizes.length, device=line.device)[:, None]
+        return normalize(within.float() @ states, dim=2)
 
-    def _tokens(self, text: str, most: int) -> list[int]:
-        ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False)[:most]
-        return ids
+    def _tokens(self, example: Example) -> Tensor:
+        """[L, 6]: each token's line, id and place in its line, and then three marks."""
+        lines = self.tokenise(example.texts, self.sizes.line_tokens)
+        holders = Counter(token for ids in lines for token in set(ids[1:-1]))
+        turns, query = SPEAKERS + self.sizes.length, set(lines[0])
 
-    def _pad(self, rows: list[list[int]], padding: int) -> Tensor:
-        tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
-        return pad_sequence(tensors, True, padding).to(self.transformer.device)
+        def sharing(token: int) -> int:
+            return 0 if holders[token] < 2 else IN_QUERY if token in query else SHARED
+
+        return torch.tensor(
+            [
+                (line, token, place, sharing(token), SPEAKERS + speaker, turns + line)
+                for line, (ids, speaker) in enumerate(zip(lines, example.speakers, strict=True))
+                for place, token in enumerate(ids)
+            ]
+        )

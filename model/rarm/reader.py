@@ -4,7 +4,6 @@ Shapes: B excerpts of up to L tokens.
 """
 
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 
 import torch
@@ -13,13 +12,12 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
 from ..features.excerpts import MARKS, Tokens
-from ..precision import mixed_precision
 from .cells import CODES, Recognised, Recogniser
+from .tokens import TokenModel
 
 FOR_BOT, FOR_OTHERS = 1, 2  # the classes after noise
 WIDTH = 12
 BAG_OF_WORDS = 1024
-BORROWED = "embeddings", "pooler"  # these stay the encoder's own, and are not saved
 
 
 @dataclass(frozen=True)
@@ -28,18 +26,10 @@ class Read:
     trust: Tensor  # [B], how much W2W's log-odds should count
 
 
-class Reader(nn.Module):
+class Reader(TokenModel):
     def __init__(self, pretrained: PreTrainedModel) -> None:
-        super().__init__()
-        self.transformer = deepcopy(pretrained)
-        for name, parameter in self.transformer.named_parameters():
-            parameter.requires_grad_(not name.startswith(BORROWED))
-        for layer in self.transformer.modules():
-            if isinstance(layer, nn.Dropout):
-                layer.p = 0  # on a CPU it costs more than it gives
+        super().__init__(pretrained, MARKS)
         width = pretrained.config.hidden_size
-        # They start at zero, as random ones drown the words.
-        self.marks = nn.Embedding.from_pretrained(torch.zeros(MARKS, width), False, 0)  # type: ignore[no-untyped-call]
         self.h = nn.Linear(2 * width, WIDTH)
         self.recogniser = Recogniser(WIDTH, 3, BAG_OF_WORDS)
         self.trust = nn.Linear(CODES * WIDTH, 1)
@@ -58,17 +48,10 @@ class Reader(nn.Module):
         )
         lengths = ids.new_tensor([(e.query_length, len(e.ids)) for e in excerpts])[..., None]
         within = torch.arange(ids.shape[1], device=device) < lengths  # [B, 2, L]
-        embedded = self.transformer.get_input_embeddings()(ids) + self.marks(marks).sum(2)
-        with mixed_precision(self, embedded):
-            output = self.transformer(inputs_embeds=embedded, attention_mask=within[:, 1])
-        means = (within / lengths) @ output.last_hidden_state.float()
+        means = (within / lengths) @ self.states(ids, marks, attention_mask=within[:, 1])
         h: Tensor = self.h(means.flatten(1))  # a tanh here saturates, and learning stops
         return h
 
     def recognise(self, h: Tensor) -> Read:
         found = self.recogniser(h)
         return Read(found, self.trust(found.z)[:, 0])
-
-    def own_state(self) -> dict[str, Tensor]:
-        borrowed = tuple(f"transformer.{name}" for name in BORROWED)
-        return {name: x for name, x in self.state_dict().items() if not name.startswith(borrowed)}

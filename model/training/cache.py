@@ -5,14 +5,14 @@ from hashlib import sha256
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
-from torch import Tensor
+from torch import Tensor, from_numpy
 
 from ..files import replacing
-from ..runtime.pytorch.encoder import Encoder
+from ..runtime.interface import SentenceEncoder
 
 
 class VectorCache:
-    def __init__(self, encoder: Encoder, folder: Path) -> None:
+    def __init__(self, encoder: SentenceEncoder, folder: Path) -> None:
         self.encoder = encoder
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
@@ -23,7 +23,7 @@ class VectorCache:
         path = self.folder / f"{key[:32]}.safetensors"
         if not path.exists():
             rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-            vectors = self.encoder.encode(list(rows))[[rows[text] for text in texts]]
+            vectors = from_numpy(self.encoder.embed(list(rows))).half()
             with replacing(path) as partial:
-                save_file({"vectors": vectors.half().cpu()}, partial)
+                save_file({"vectors": vectors[[rows[text] for text in texts]]}, partial)
         return load_file(path)["vectors"].clone()

@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from ..features.excerpts import Excerpt, tokens_of
 from ..features.lines import Line
 from ..features.static import Tokenise
-from ..rarm.cells import NOISE
+from ..rarm.cells import NOISE, damped
 from ..rarm.reader import BAG_OF_WORDS, FOR_BOT, FOR_OTHERS, WIDTH, Reader
 from .loop import Schedule
 from .noise import SHORTEST_NOISE
@@ -22,7 +22,6 @@ from .seats import Sitting
 BATCH, AT_ONCE = 24, 8
 # Times the pretrained layers' learning rate.
 RATES = {".transformer.": 1, ".marks.": 6, ".h.": 2, "": 25}
-THROUGH_CODES = 0.1  # of the gradient; at full strength, h collapses onto a few codes
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class Pupil(nn.Module):
         h = torch.cat(
             [self.reader.encode(tokens[n : n + AT_ONCE]) for n in range(0, BATCH, AT_ONCE)]
         )
-        read = self.reader.recognise(torch.lerp(h.detach(), h, THROUGH_CODES))
+        read = self.reader.recognise(damped(h))
 
         labels = torch.tensor([example.label for example in batch], device=h.device)
         words = [torch.tensor([0, *example.excerpt.query.words]) for example in batch]

@@ -1,6 +1,7 @@
 """W2W's paper preset. The encoder's frozen token embeddings stand in for GloVe."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import torch
@@ -12,24 +13,33 @@ from ..logs.sessions import Session
 from ..runtime.pytorch.encoder import Encoder
 from .cells import COMPLETE, Ablation, Matching, Scan
 
-WIDTH = 50
-MAX_USERS = 15
-MAX_TOKENS = 20
+
+@dataclass(frozen=True)
+class W2WSizes:
+    """The defaults are also those of files that record none."""
+
+    width: int = 50
+    users: int = 15
+    tokens: int = 20
 
 
 class PaperW2W(nn.Module):
     embeddings: Tensor
 
-    def __init__(self, encoder: Encoder, ablation: Ablation = COMPLETE) -> None:
+    def __init__(
+        self, encoder: Encoder, ablation: Ablation = COMPLETE, sizes: W2WSizes | None = None
+    ) -> None:
         super().__init__()
+        self.sizes = sizes = sizes or W2WSizes()
+        width = sizes.width
         table = encoder.transformer.get_input_embeddings().weight.detach()
         self.register_buffer("embeddings", 0.4 * table / table.std(), persistent=False)  # as GloVe
-        self.tokenise = cache(lambda text: _tokens(encoder, text))
-        self.word_gru = nn.GRU(table.shape[1], WIDTH // 2, batch_first=True, bidirectional=True)
-        self.sentence_gru = nn.GRU(WIDTH, WIDTH // 2, batch_first=True, bidirectional=True)
-        self.A_0 = nn.Parameter(0.5 * torch.randn(MAX_USERS, WIDTH))
-        self.scans = nn.ModuleList(Scan(WIDTH, ablation) for _ in range(1 + ablation.backward_scan))
-        self.matching = Matching(WIDTH * len(self.scans))
+        self.tokenise = cache(lambda text: _tokens(encoder, text, sizes.tokens))
+        self.word_gru = nn.GRU(table.shape[1], width // 2, batch_first=True, bidirectional=True)
+        self.sentence_gru = nn.GRU(width, width // 2, batch_first=True, bidirectional=True)
+        self.A_0 = nn.Parameter(0.5 * torch.randn(sizes.users, width))
+        self.scans = nn.ModuleList(Scan(width, ablation) for _ in range(1 + ablation.backward_scan))
+        self.matching = Matching(width * len(self.scans))
 
     def forward(self, sessions: Sequence[Session]) -> Tensor:
         """[B, T, S]: each user's logit as each turn's addressee, or -inf for a non-listener."""
@@ -85,6 +95,6 @@ class PaperW2W(nn.Module):
         return utterances
 
 
-def _tokens(encoder: Encoder, text: str) -> Tensor:
-    ids = encoder.tokenizer(text, add_special_tokens=False, truncation=True, max_length=MAX_TOKENS)
+def _tokens(encoder: Encoder, text: str, most: int) -> Tensor:
+    ids = encoder.tokenizer(text, add_special_tokens=False, truncation=True, max_length=most)
     return torch.tensor(ids["input_ids"] or [encoder.tokenizer.unk_token_id])
