@@ -1,16 +1,18 @@
 """Runs the models over a channel's lines, and puts names to their seats."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .features.lines import REACH, Line
-from .features.seating import Seated, Seating
+from .features.seating import Seating
 from .runtime.interface import AFTER, BEFORE, BLOCK, Floats, Memory, Models, Opinion
 
 Addressees = dict[str | None, float]  # None is nobody
 LINK_SHARE = 0.8  # of the belief in an addressee; the rest is W2W's direct choice
 NEGLIGIBLE = 1e-5
+NOBODY: Addressees = {None: 1.0}
+SURELY_NOBODY = 0.9  # such a line needs no veto
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Scores:
 
     addressees: Addressees
     parents: dict[int, float]  # by how many lines back; 0 opens a conversation
-    noise_log_odds: Sequence[float]  # in-domain and out-of-domain
+    noise_log_odds: Sequence[float]  # in-domain and out-of-domain; empty where none is needed
     reading: Reading | None = None  # only of a line that may be for the bot
 
 
@@ -38,28 +40,44 @@ class Thread:
     def __init__(self) -> None:
         self._earlier: deque[tuple[str, Addressees]] = deque(maxlen=REACH)
 
-    def score(self, lines: Sequence[Line], seated: Seated, opinion: Opinion) -> list[Scores]:
-        rows = zip(lines, seated.names, *(array.tolist() for array in opinion), strict=False)
-        return [self._score(*row) for row in rows]
+    def score(
+        self, lines: Sequence[Line], names: Sequence[Sequence[str]], opinion: Opinion
+    ) -> list[Scores]:
+        """`names` has, at each line, who holds each seat."""
+        parents = [
+            {distance: p for distance, p in enumerate(row) if p} for row in opinion.parents.tolist()
+        ]
+        addressees = list(map(self._follow, lines, names, opinion.addressees.tolist(), parents))
+        guessed = [
+            row
+            for row, line in enumerate(lines)
+            if not line.called and addressees[row].get(None, 0) < SURELY_NOBODY
+        ]
+        noise = (
+            dict(zip(guessed, opinion.noise_log_odds(guessed).tolist(), strict=True))
+            if guessed
+            else {}
+        )
+        return [
+            Scores(addressees[row], parents[row], noise.get(row, ())) for row in range(len(lines))
+        ]
 
-    def _score(
-        self,
-        line: Line,
-        names: Sequence[str],
-        by_seat: list[float],
-        by_distance: list[float],
-        noise: list[float],
-    ) -> Scores:
-        parents = {distance: p for distance, p in enumerate(by_distance) if p}
-        direct = zip([None, *names], [max(0.0, 1 - sum(by_seat)), *by_seat], strict=False)
-        total: Addressees = defaultdict(float, {n: (1 - LINK_SHARE) * p for n, p in direct})
-        for distance, linked in parents.items():
-            speaker, theirs = self._earlier[-distance] if distance else (line.speaker, {None: 1.0})
-            for name, p in theirs.items() if speaker == line.speaker else [(speaker, 1.0)]:
-                total[name] += LINK_SHARE * linked * p
-        addressees = {name: p for name, p in total.items() if p > NEGLIGIBLE}
-        self._earlier.append((line.speaker, {line.called: 1.0} if line.called else addressees))
-        return Scores(addressees, parents, noise)
+    def _follow(
+        self, line: Line, names: Sequence[str], by_seat: list[float], parents: dict[int, float]
+    ) -> Addressees:
+        addressees: Addressees = {line.called: 1.0}
+        if not line.called:
+            total: Addressees = {
+                n: (1 - LINK_SHARE) * p for n, p in zip(names, by_seat, strict=False) if p
+            }
+            total[None] = (1 - LINK_SHARE) * max(0.0, 1 - sum(by_seat))
+            for distance, linked in parents.items():
+                speaker, theirs = self._earlier[-distance] if distance else (line.speaker, NOBODY)
+                for name, p in theirs.items() if speaker == line.speaker else [(speaker, 1.0)]:
+                    total[name] = total.get(name, 0) + LINK_SHARE * linked * p
+            addressees = {name: p for name, p in total.items() if p > NEGLIGIBLE}
+        self._earlier.append((line.speaker, addressees))
+        return addressees
 
 
 @dataclass
@@ -86,18 +104,22 @@ def score_live(
         judged = models.live([(seated.arrays, past.memory) for past, _, seated, _ in due])
         for (past, lines, seated, into), (opinion, memory) in zip(due, judged, strict=True):
             past.memory = memory
-            into += past.thread.score(lines, seated, opinion)
+            into += past.thread.score(lines, seated.names, opinion)
     return scores
 
 
 def score_in_hindsight(
-    models: Models, lines: Sequence[Line], vectors: Floats, starts: range | None = None
+    models: Models,
+    lines: Sequence[Line],
+    vectors: Floats,
+    starts: range | None = None,
+    thread: Thread | None = None,
 ) -> Iterator[Scores]:
-    """Score the blocks that begin at `starts`, or else all of them."""
-    starts = range(0, len(lines), BLOCK) if starts is None else starts
+    """Score the blocks that begin at `starts`, or else all. `thread` has followed the earlier."""
+    starts, thread = range(0, len(lines), BLOCK) if starts is None else starts, thread or Thread()
     contexts = [slice(max(0, start - BEFORE), start + BLOCK + AFTER) for start in starts]
     seatings = [Seating().seat(lines[context], vectors[context]) for context in contexts]
-    opinions = models.hindsight([seated.arrays for seated in seatings])
-    for start, context, seated, opinion in zip(starts, contexts, seatings, opinions, strict=True):
-        scores = Thread().score(lines[context.start : start + BLOCK], seated, opinion)
-        yield from scores[start - context.start :]
+    blocks = [slice(min(start, BEFORE), min(start, BEFORE) + BLOCK) for start in starts]
+    opinions = models.hindsight([(s.arrays, b) for s, b in zip(seatings, blocks, strict=True)])
+    for context, seated, block, opinion in zip(contexts, seatings, blocks, opinions, strict=True):
+        yield from thread.score(lines[context][block], seated.names[block], opinion)

@@ -17,12 +17,12 @@ from .message import Message, Verdict
 from .runtime.interface import AFTER, BEFORE, BLOCK, Floats
 from .runtime.loading import load
 from .runtime.weights_file import SHIPPED, WeightsFile
-from .scores import Past, score_in_hindsight, score_live
+from .scores import Past, Thread, score_in_hindsight, score_live
 from .second_look import Excerpts, SecondLook
 from .verdicts import Decider, Standards
 
 CACHED_TEXTS = 8192
-READ_AHEAD = 8 * BLOCK  # the encoder is faster on many lines at once
+READ_AHEAD = 4 * BLOCK  # blocks are judged side by side
 
 
 @dataclass(frozen=True)
@@ -130,6 +130,7 @@ class Tracker:
         """
         parser, excerpts, unread = LineParser(), Excerpts(), iter(messages)
         decider = self._decider(self._calibration.hindsight_temperature)
+        thread = Thread()
         held: list[Message] = []
         lines: list[Line] = []
         vectors, start, ended = self._embed_lines([]), 0, False
@@ -140,7 +141,7 @@ class Tracker:
             gists = [line.gist for line in lines[len(vectors) :]]
             vectors = np.concatenate([vectors, self._embed_lines(gists)])
             starts = range(start, len(lines) if ended else len(lines) - BLOCK - AFTER + 1, BLOCK)
-            scored = score_in_hindsight(self._models, lines, vectors, starts)
+            scored = score_in_hindsight(self._models, lines, vectors, starts, thread)
             [scores] = self._second_look.add([(excerpts, lines[start:], scored)])
             yield from map(decider.decide, held[start:], lines[start:], scores)
             start += BLOCK * len(starts)

@@ -13,7 +13,7 @@ from ..values import Channel, Judgement
 from .cast import Cast
 from .live import Judge
 
-AT_ONCE = 2 * BLOCK - BEFORE - AFTER  # with its context, it fills two of the tracker's blocks
+AT_ONCE = BLOCK - BEFORE - AFTER  # with its context, it fills one of the tracker's blocks
 
 
 def review_channel(

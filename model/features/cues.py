@@ -1,21 +1,17 @@
-"""The conversational cues that the live models read, and the shortlist of lines they weigh.
+"""The conversational cues that the live models read. Shapes are those of shortlist.py."""
 
-Shapes are those of view.py, with C candidates for each judged line. Candidate 0 is the line
-itself, and stands for "opens a conversation" and for "to nobody".
-"""
-
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from .lines import REACH
 from .mentions import Mention
+from .shortlist import Shortlist
 from .view import EXCHANGE_CUES, WEIGHTINGS, View
 from .window import Window
 
-CANDIDATES = 20
 OVERLAP_BUCKETS = 1024
 PERSON_CUES = EXCHANGE_CUES + 2 * WEIGHTINGS
 OPENING_CUES = 21 + 2 * len(Mention) + PERSON_CUES
@@ -24,8 +20,7 @@ FEEDBACK_CUES = 10 + EXCHANGE_CUES
 FUTURE_CUES = 8 + EXCHANGE_CUES + 2 * WEIGHTINGS
 
 
-@dataclass(frozen=True)
-class Beliefs:
+class Beliefs(NamedTuple):
     """What one reading concluded about each line."""
 
     addressees: Tensor  # [B, N, S], the remainder being nobody
@@ -46,141 +41,118 @@ class Beliefs:
         return self.parents.gather(2, index) * ((distance > 0) & (distance <= REACH))
 
 
+class Likeness(NamedTuple):
+    """Of each judged line to every line, by meaning and by words: [B, T, N]."""
+
+    cosine: Tensor
+    overlap: Tensor
+
+    @staticmethod
+    def of(window: Window, now: slice, rarity: Tensor) -> "Likeness":
+        """`rarity` weighs each word id."""
+        cosine = window.vectors[:, now] @ window.vectors.mT
+        return Likeness(cosine, word_overlap(window.words, now, rarity))
+
+    def by_person(self, view: View) -> Tensor:
+        """[B, T, S, 2 * WEIGHTINGS]"""
+        lines = view.by_person(torch.ones_like(self.cosine)) + 0.2
+        return 3 * torch.cat([view.by_person(x) / lines for x in self], 2).mT
+
+
 class Cues:
-    """The cues of a window's last `judged` lines. `rarity` weighs each word id.
+    """The cues of a window's last `judged` lines.
 
     `blind` blanks those that say who has been talking to whom, which is the scan's job too.
     """
 
     def __init__(self, window: Window, judged: int, rarity: Tensor, blind: bool = False) -> None:
         self.window, self.blind = window, blind
-        self.view = view = View(window, judged)
+        self.now = now = slice(window.seat.shape[1] - judged, window.seat.shape[1])
+        self.view = view = View(window, now)
         self.calls = (window.mentions == Mention.CALL).float()  # [B, N, S]
-        self.named = (window.mentions >= Mention.LAST_WORD).float()
-        self.cosine = window.vectors[:, -judged:] @ window.vectors.mT  # [B, T, N]
-        self.overlap = word_overlap(window.words, judged, rarity)
-        self.people = self._seen(torch.cat([view.exchanges(self.named), self._likeness(view)], 3))
-
-        ranked = self._priority().topk(min(CANDIDATES, window.seat.shape[1]))
-        self.rows = ranked.indices  # [B, T, C]
-        self.valid = ranked.values > -torch.inf
-        self.seats = self.pick(view.seats)
-        self.distance = self.pick(view.distance).clamp(0, REACH)
-        self.mine = self.pick(view.mine)
-
-    def pick(self, pairs: Tensor) -> Tensor:
-        """From [B, T, N], the candidates: [B, T, C]."""
-        return pairs.expand(len(self.rows), -1, -1).gather(2, self.rows)
-
-    def of_lines(self, lines: Tensor, most: int = CANDIDATES) -> Tensor:
-        """From [B, N, F], the candidates: [B, T, C, F]."""
-        return _take(lines.flatten(0, 1), self.rows[..., :most] + _offsets(lines)[:, None, None])
-
-    def of_people(self, people: Tensor) -> Tensor:
-        """From [B, T, S, F], the candidates' speakers: [B, T, C, F]."""
-        offsets = _offsets(people.flatten(0, 1)).view(*self.seats.shape[:2], 1)
-        return _take(people.flatten(0, 2), self.seats + offsets)
+        self.named = _named(window)
+        self.likeness = Likeness.of(window, now, rarity)
+        people = [view.exchanges(self.named), self.likeness.by_person(view)]
+        self.people = self._seen(torch.cat(people, 3))
+        self.shortlist = Shortlist.of(view, self._priority())
 
     def line(self) -> Tensor:
         """[B, T, LINE_CUES]: the speaker's own part in the channel, and the channel's habits."""
-        view, judged = self.view, self.view.judged
-        visible = view.visible.float()
-        seen = visible.sum(2).clamp(min=1)
-        calls, mentions = self.calls[:, -judged:], self.window.mentions[:, -judged:]
+        view, visible = self.view, self.view.visible.float()
+        seen = _total(visible).clamp(min=1)
+        calls, mentions = self.calls[:, self.now], self.window.mentions[:, self.now]
+        names_anybody = self.named.amax(2, keepdim=True)
+        recent = view.in_reach & (view.distance <= 10)
         cues = [
-            calls.sum(2),
-            (calls * view.present).sum(2),
-            self.named[:, -judged:].amax(2),
-            (mentions > 0).sum(2).log1p(),
+            _total(calls),
+            _total(calls * view.present),
+            names_anybody[:, self.now],
+            _total(mentions > 0).log1p(),
             seen / REACH,
-            view.present.sum(2).log1p() / 2,
-            (visible @ self.named.amax(2, keepdim=True)).squeeze(2) / seen,
-            (view.minutes * (view.distance == 1)).sum(2).log1p(),
-            (view.minutes * (view.in_reach & (view.distance <= 10))).amax(2).log1p() / 2,
+            _total(view.present).log1p() / 2,
+            visible @ names_anybody / seen,
+            _total(view.minutes * (view.distance == 1)).log1p(),
+            (view.minutes * recent).amax(2, keepdim=True).log1p() / 2,
+            (view.me[:, :, None] @ self.people)[:, :, 0],
         ]
-        return torch.cat([torch.stack(cues, 2), (view.me[:, :, None] @ self.people)[:, :, 0]], 2)
+        return torch.cat(cues, 2)
 
     @cached_property
     def opening(self) -> Tensor:
         """[B, T, C, OPENING_CUES]: what names, clocks and words say about each candidate."""
-        view, mentions, judged = self.view, self.window.mentions, self.view.judged
-        minutes, earlier = self.pick(view.minutes), self.valid & (self.distance > 0)
-        cosine, overlap = self.pick(self.cosine) * earlier, self.pick(self.overlap) * earlier
-        theirs, mine = (
-            self.pick(count).clamp(min=0) for count in (view.their_lines_since, view.my_lines_since)
-        )
-        cues = [
-            *(self.distance == lines for lines in range(4)),
-            self.distance.log1p() / 2,
-            minutes.log1p() / 2,
-            torch.exp(-minutes.clamp(max=20)),
-            torch.exp(-(minutes / 6).clamp(max=20)),
-            self.mine,
-            theirs == 0,
-            theirs.log1p(),
-            mine == 0,
-            mine.log1p(),
-            3 * cosine,
-            3 * (cosine - cosine.amax(2, keepdim=True)),
-            3 * overlap,
-            overlap > 0,
-            3 * (overlap - overlap.amax(2, keepdim=True)),
-            self.pick(self.named.amax(2)[:, None].expand(-1, judged, -1)),
-            self.pick(self.named[:, -judged:] @ self.named.mT).clamp(max=1),
-            (mentions[:, -judged:] > 0).gather(2, self.seats),
+        view, own, mentions = self.view, self.shortlist, self.window.mentions.float()
+        pairs = [
+            view.minutes,
+            *self.likeness,
+            view.their_lines_since,
+            view.my_lines_since,
+            self.named.amax(2)[:, None].expand(-1, view.judged, -1),
+            self.named[:, self.now] @ self.named.mT,
+            mentions[:, self.now] @ view.speakers.mT,  # how I name them
+            view.me @ mentions.mT,  # and they me
         ]
-        i_name_them = mentions[:, -judged:].gather(2, self.seats)
-        they_name_me = self.pick(view.me @ mentions.float().mT).long()
+        minutes, alike, since, named, naming = own.pick(pairs).split([1, 2, 2, 2, 2], 3)
+        distance, since = own.distance[..., None].float(), since.clamp(min=0)
+        alike = alike * (own.valid[..., None] & (distance > 0))
+        cosine, overlap = (3 * alike).chunk(2, 3)
+        cosine_gap, overlap_gap = (3 * (alike - alike.amax(2, keepdim=True))).chunk(2, 3)
         ways = torch.arange(1, len(Mention) + 1, device=mentions.device)
-        kinds = [(how[..., None] == ways).float() for how in (i_name_them, they_name_me)]
-        return torch.cat(
-            [torch.stack([cue.float() for cue in cues], 3), *kinds, self.of_people(self.people)], 3
-        )
+        cues = [
+            (distance == torch.arange(4, device=distance.device)).float(),
+            torch.cat([distance, minutes], 3).log1p() / 2,
+            torch.exp(-(minutes / minutes.new_tensor([1, 6])).clamp(max=20)),
+            own.mine[..., None],
+            torch.stack([(since == 0).float(), since.log1p()], 4).flatten(3),
+            *(cosine, cosine_gap, overlap, (overlap > 0).float(), overlap_gap),
+            named.clamp(max=1),
+            naming[..., :1].clamp(max=1),
+            (naming[..., None] == ways).float().flatten(3),
+            own.of_people(self.people),
+        ]
+        return torch.cat(cues, 3)
 
     def feedback(self, beliefs: Beliefs) -> Tensor:
         """[B, T, C, FEEDBACK_CUES]: what an earlier reading inferred, up to each line."""
-        view, judged = self.view, self.view.judged
+        view, now, judged = self.view, self.now, self.view.judged
         to, links, visible = beliefs.addressees, beliefs.links(), view.visible.float()
         my_last = view.weights[:, :, 0] * view.mine
         pairs = [
             view.me @ to.mT,  # the candidate was for me
             to.sum(2)[:, None].expand(-1, judged, -1),
             beliefs.parents[:, None, :, 0].expand(-1, judged, -1),  # it opened a conversation
-            to[:, -judged:] @ to.mT,  # it was for the same person as this line
+            to[:, now] @ to.mT,  # it was for the same person as this line
             my_last @ to @ to.mT,  # or as my last line
-            to[:, -judged:] @ view.speakers.mT,
+            to[:, now] @ view.speakers.mT,
             (visible @ links).log1p(),  # it has been answered
             ((visible * view.mine) @ links).log1p(),  # by me
             my_last @ links.mT,  # it answers my last line
-            links[:, -judged:],
+            links[:, now],
         ]
-        picked = torch.stack([self.pick(cue) for cue in pairs], 3)
-        return self._seen(torch.cat([picked, self.of_people(view.exchanges(to))], 3))
-
-    def future(self, ahead: View, beliefs: Beliefs) -> Tensor:
-        """[B, T, C, FUTURE_CUES]: what later lines say. Every line must be judged."""
-        to, links, later = beliefs.addressees, beliefs.links(), ahead.in_reach.float()
-        my_next, answers = ahead.weights[:, :, 0] * ahead.mine, links.mT
-        pairs = [
-            (later @ links).log1p(),  # the candidate is answered later
-            ((later * ahead.mine) @ links).log1p(),  # by me
-            my_next @ links,  # by my next line
-            (answers @ ahead.speakers @ ahead.speakers.mT).log1p(),  # its speaker answers this line
-            ((answers * ahead.mine) @ to @ ahead.speakers.mT).log1p(),  # I go on, to its speaker
-            (answers * (1 - ahead.mine)).sum(2, keepdim=True).log1p().expand_as(links),
-            my_next @ self.named @ ahead.speakers.mT,
-            my_next @ self.cosine,
-        ]
-        people = torch.cat([ahead.exchanges(to), self._likeness(ahead)], 3)
-        picked = torch.stack([self.pick(cue) for cue in pairs], 3)
-        return torch.cat([picked, self.of_people(people)], 3)
+        people = self.shortlist.of_people(view.exchanges(to))
+        return self._seen(torch.cat([self.shortlist.pick(pairs), people], 3))
 
     def _seen(self, cues: Tensor) -> Tensor:
         return torch.zeros_like(cues) if self.blind else cues
-
-    def _likeness(self, view: View) -> Tensor:
-        lines = view.by_person(torch.ones_like(self.cosine)) + 0.2
-        return 3 * torch.cat([view.by_person(x) / lines for x in (self.cosine, self.overlap)], 3)
 
     def _priority(self) -> Tensor:
         view, mentioned = self.view, (self.window.mentions > 0).float()
@@ -194,24 +166,44 @@ class Cues:
             + 1.0 * view.mine
             + 1.0 * to_me
             + 0.7 * (partners > 0).gather(2, view.seats) * (1 + latest)
-            + 2.0 * mentioned[:, -view.judged :].gather(2, view.seats)
-            + 2.0 * self.overlap
+            + 2.0 * mentioned[:, self.now].gather(2, view.seats)
+            + 2.0 * self.likeness.overlap
         )
         return priority.masked_fill(~view.visible, -torch.inf).masked_fill(view.distance == 0, 99)
 
 
-def word_overlap(words: Tensor, judged: int, rarity: Tensor) -> Tensor:
+def future_cues(
+    window: Window, ahead: View, shortlist: Shortlist, beliefs: Beliefs, rarity: Tensor
+) -> Tensor:
+    """[B, T, C, FUTURE_CUES]: what later lines say. `beliefs` are of the whole window."""
+    to, links, later = beliefs.addressees, beliefs.links(), ahead.in_reach.float()
+    my_next, answers = ahead.weights[:, :, 0] * ahead.mine, links.mT[:, ahead.now]
+    pairs = [
+        (later @ links).log1p(),  # the candidate is answered later
+        ((later * ahead.mine) @ links).log1p(),  # by me
+        my_next @ links,  # by my next line
+        (answers @ ahead.speakers @ ahead.speakers.mT).log1p(),  # its speaker answers this line
+        ((answers * ahead.mine) @ to @ ahead.speakers.mT).log1p(),  # I go on, to its speaker
+        _total(answers * (1 - ahead.mine)).log1p().expand_as(answers),
+        my_next @ _named(window) @ ahead.speakers.mT,
+        my_next @ window.vectors @ window.vectors.mT,
+    ]
+    people = [ahead.exchanges(to), Likeness.of(window, ahead.now, rarity).by_person(ahead)]
+    return torch.cat([shortlist.pick(pairs), shortlist.of_people(torch.cat(people, 3))], 3)
+
+
+def word_overlap(words: Tensor, now: slice, rarity: Tensor) -> Tensor:
     """[B, T, N]: the cosine between lines' bags of words, with rare words counting most."""
     weights = rarity.index_select(0, words.flatten()).view_as(words)
     bags = rarity.new_zeros(*words.shape[:2], OVERLAP_BUCKETS)
-    bags = bags.scatter_reduce(2, words % OVERLAP_BUCKETS, weights, "amax")
-    lengths = (bags * bags).sum(2, keepdim=True).sqrt().clamp(min=1e-6)
-    return bags[:, -judged:] @ bags.mT / (lengths[:, -judged:] * lengths.mT)
+    bags = bags.scatter_reduce(2, words & (OVERLAP_BUCKETS - 1), weights, "amax")
+    lengths = (bags[:, :, None] @ bags[..., None])[..., 0].sqrt().clamp(min=1e-6)
+    return bags[:, now] @ bags.mT / (lengths[:, now] * lengths.mT)
 
 
-def _offsets(batch: Tensor) -> Tensor:
-    return torch.arange(len(batch), device=batch.device) * batch.shape[1]
+def _named(window: Window) -> Tensor:
+    return (window.mentions >= Mention.LAST_WORD).float()
 
 
-def _take(table: Tensor, rows: Tensor) -> Tensor:
-    return table.index_select(0, rows.flatten()).view(*rows.shape, -1)
+def _total(x: Tensor) -> Tensor:
+    return x.float().sum(2, keepdim=True)

@@ -1,6 +1,6 @@
 """How a window looks from each of its lines: who is near, and what passed between them.
 
-Shapes: B windows of N lines, of which the last T are being judged; S seats.
+Shapes: B windows of N lines, of which T in a row are being judged; S seats.
 """
 
 from typing import Literal
@@ -19,27 +19,27 @@ EXCHANGE_CUES = 5 * WEIGHTINGS
 class View:
     """What each judged line sees when it looks back, or with `direction` -1, ahead."""
 
-    def __init__(self, window: Window, judged: int, direction: Literal[1, -1] = 1) -> None:
-        self.judged, self.direction = judged, direction
+    def __init__(self, window: Window, now: slice, direction: Literal[1, -1] = 1) -> None:
+        self.now, self.judged, self.direction = now, now.stop - now.start, direction
         self.speakers = (
             window.seat[..., None] == torch.arange(SEATS, device=window.seat.device)
         ).float()  # [B, N, S]
-        self.me = self.speakers[:, -judged:]  # [B, T, S]
+        self.me = self.speakers[:, now]  # [B, T, S]
         rows = torch.arange(window.seat.shape[1], device=window.seat.device)
-        self.distance = direction * (rows[-judged:, None] - rows)  # [T, N]
-        elapsed = window.seconds[:, -judged:, None] - window.seconds[:, None]
+        self.distance = direction * (rows[now, None] - rows)  # [T, N]
+        elapsed = window.seconds[:, now, None] - window.seconds[:, None]
         self.minutes = (direction * elapsed.float() / 60).clamp(0, 24 * 60)  # [B, T, N]
 
         tenant = window.tenants.gather(2, window.seat[..., None]).mT
-        self.seats = window.seat[:, None].expand(-1, judged, -1)  # [B, T, N]
+        self.seats = window.seat[:, None].expand(-1, self.judged, -1)  # [B, T, N]
         self.in_reach = (self.distance > 0) & (self.distance <= REACH)
-        self.visible = self.in_reach & (window.tenants[:, -judged:].gather(2, self.seats) == tenant)
+        self.visible = self.in_reach & (window.tenants[:, now].gather(2, self.seats) == tenant)
         self.mine = self.me @ self.speakers.mT  # [B, T, N]
         self.present = self.visible.float() @ self.speakers > 0  # [B, T, S]
 
         # How many lines each line's speaker, and I, have written in between.
         written = self.speakers.cumsum(1)
-        until_now = written[:, -judged:] - self.me * (direction > 0)
+        until_now = written[:, now] - self.me * (direction > 0)
         until_then = written - self.speakers * (direction < 0)
         own_count = until_then.gather(2, window.seat[..., None]).mT
         self.their_lines_since = direction * (until_now.gather(2, self.seats) - own_count)
@@ -57,21 +57,21 @@ class View:
         self.weights = torch.stack(weightings, 2) * self.visible[:, :, None]  # [B, T, W, N]
 
     def by_person(self, values: Tensor) -> Tensor:
-        """Weighted sums of [B, T, N] over each person's lines: [B, T, S, WEIGHTINGS]."""
+        """Weighted sums of [B, T, N] over each person's lines: [B, T, WEIGHTINGS, S]."""
         return self._sum(self.weights * values[:, :, None], self.speakers)
 
     def exchanges(self, addressees: Tensor) -> Tensor:
         """Who has been talking to whom, given [B, N, S] addressees: [B, T, S, EXCHANGE_CUES]."""
-        to_anybody = addressees.sum(2, keepdim=True).clamp(max=1)
+        to_anybody = self.speakers * addressees.sum(2, keepdim=True).clamp(max=1)
         sums = [
             self._sum(self.weights * self.mine[:, :, None], addressees),  # from me to them
             self.by_person(self.me @ addressees.mT),  # from them to me
-            self._sum(self.weights, self.speakers * to_anybody),  # from them to anybody
-            self._sum(self.weights, self.speakers * (1 - to_anybody)),  # from them to nobody
+            self._sum(self.weights, to_anybody),  # from them to anybody
+            self._sum(self.weights, self.speakers - to_anybody),  # from them to nobody
             self._sum(self.weights, addressees),  # from anybody to them
         ]
-        return torch.cat(sums, 3).log1p()
+        return torch.cat(sums, 2).log1p().mT
 
     @staticmethod
     def _sum(weights: Tensor, people: Tensor) -> Tensor:
-        return (weights.flatten(1, 2) @ people).view(*weights.shape[:3], SEATS).mT
+        return (weights.flatten(1, 2) @ people).view(*weights.shape[:3], SEATS)

@@ -32,8 +32,9 @@ class Queries(NamedTuple):
     @staticmethod
     def of(cues: Cues) -> "Queries":
         """Each judged line, with its context."""
-        fields = cues.of_lines(cues.window.vectors, TOKENS), cues.opening, cues.valid
-        return Queries(*(field[:, :, :TOKENS].flatten(0, 1) for field in fields))
+        context = cues.shortlist.first(TOKENS)
+        fields = context.of_lines(cues.window.vectors), cues.opening[:, :, :TOKENS], context.valid
+        return Queries(*(field.flatten(0, 1) for field in fields))
 
 
 class LiveRarm(nn.Module):

@@ -1,6 +1,6 @@
 """What the tracker needs of a way to run the models: eager PyTorch, or the tuned graphs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,7 +11,7 @@ from ..features.lines import REACH
 from ..features.seating import Arrays
 
 # Hindsight judges a block at a time, with some lines on either side.
-BEFORE, BLOCK, AFTER = REACH + 40, 256, 60
+BEFORE, BLOCK, AFTER = REACH + 48, 768, 64
 
 Floats = NDArray[np.float32]
 Memory = Any  # an engine's own record of a channel's last lines; None before the first
@@ -22,7 +22,8 @@ class Opinion(NamedTuple):
 
     addressees: Floats  # [T, SEATS], the remainder being nobody
     parents: Floats  # [T, REACH + 1], by distance
-    noise_log_odds: Floats  # [T, 2], in-domain and out-of-domain
+    # Of the rows given, since most lines need no veto: [rows, 2], in-domain and out-of-domain.
+    noise_log_odds: Callable[[list[int]], Floats]
 
 
 class ReadersOpinion(NamedTuple):
@@ -38,8 +39,8 @@ class Models(Protocol):
     def live(self, channels: Sequence[tuple[Arrays, Memory]]) -> list[tuple[Opinion, Memory]]:
         """Judge each channel's next lines, each from what came before it."""
 
-    def hindsight(self, windows: Sequence[Arrays]) -> list[Opinion]:
-        """Judge windows of up to BEFORE + BLOCK + AFTER lines, each line from all the others."""
+    def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> list[Opinion]:
+        """Judge some rows of each window, from the lines on both sides of them."""
 
 
 class Reads(Protocol):

@@ -23,7 +23,8 @@ class Loaded(NamedTuple):
 def load(file: WeightsFile, source: str, device: str, tuned: bool, scan: bool) -> Loaded:
     if _suits_onnx(source, device, wanted=tuned and scan):
         from .onnx.encoder import OnnxEncoder
-        from .onnx.models import OnnxModels, fits
+        from .onnx.graphs import fits
+        from .onnx.models import OnnxModels
         from .onnx.reader import OnnxReader
 
         if fits(file):

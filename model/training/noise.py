@@ -149,7 +149,9 @@ def _queries(
     wanted = torch.zeros_like(window.seat, dtype=torch.bool)
     classes = []
     for row, addressee in addressees.items():
-        context = cues.rows[0, row, :TOKENS][cues.valid[0, row, :TOKENS]].tolist()
+        context = cues.shortlist.rows[0, row, :TOKENS][
+            cues.shortlist.valid[0, row, :TOKENS]
+        ].tolist()
         speakers = [stretch.lines[earlier].speaker for earlier in context]
         if addressee in speakers[1:]:
             wanted[0, row] = True

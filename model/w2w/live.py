@@ -5,19 +5,29 @@
    It gives the live verdict.
 3. The third adds the backward scan and later lines. It gives the hindsight verdict.
 
-Shapes are those of cues.py, with H the width of a candidate's state.
+Shapes are those of shortlist.py, with H the width of a candidate's state.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, pad
+from torch.nn.functional import gelu
 
-from ..features.cues import FEEDBACK_CUES, FUTURE_CUES, LINE_CUES, OPENING_CUES, Beliefs, Cues
+from ..features.cues import (
+    FEEDBACK_CUES,
+    FUTURE_CUES,
+    LINE_CUES,
+    OPENING_CUES,
+    Beliefs,
+    Cues,
+    future_cues,
+)
 from ..features.lines import REACH, SURFACE_CUES, VOCABULARY
 from ..features.seating import SEATS
+from ..features.shortlist import Shortlist
 from ..features.view import View
 from ..features.window import Window
 from ..precision import mixed_precision
@@ -54,11 +64,31 @@ class Memory:
         return *self.window, self.beliefs.addressees, self.beliefs.parents, self.lines, self.users
 
 
+class Pending(NamedTuple):
+    """What the first two readings leave for the third, of each judged line."""
+
+    state: Tensor  # [B, T, C, H]
+    lines: Tensor  # [B, T, F], its text and the second reading's summary
+    utterances: Tensor  # [B, T, D], as the scans take them
+    prior: Tensor  # [B, T, S]
+    scanned: Tensor  # [B, T, D], as the forward scan left them
+    candidates: Tensor  # [B, T, C, D], its states of their speakers
+
+
+class Sequel(NamedTuple):
+    """What later lines say of each judged line."""
+
+    known: Tensor  # [B, T, C, F]
+    match: Tensor  # [B, T, C]
+    lines: Tensor  # [B, T, F]
+
+
 @dataclass(frozen=True)
 class Judged:
     cues: Cues
     readings: list[Beliefs]  # of the judged lines; the last is the best informed
     memory: Memory
+    pending: Pending
 
 
 class LiveW2W(nn.Module):
@@ -103,8 +133,9 @@ class LiveW2W(nn.Module):
         call_hidden = text.new_zeros(batch, judged) if call_hidden is None else call_hidden
         state = self.line_cues(torch.cat([cues.line(), call_hidden[..., None]], 2))[:, :, None]
 
-        state, first, summaries = self.first(state, cues, cues.opening, all_text)
-        beliefs, lines = _settled(first, cues), torch.cat([text, summaries], 2)
+        shortlist = cues.shortlist
+        state, first, summaries = self.first(state, shortlist, cues.opening, all_text)
+        beliefs, lines = settled(first, cues), torch.cat([text, summaries], 2)
         users = text.new_zeros(batch, SEATS, self.config.user_width)
         if memory:
             beliefs = memory.beliefs.then(beliefs)
@@ -113,25 +144,50 @@ class LiveW2W(nn.Module):
         utterances = self.utterance(lines[:, -judged:])
         prior = torch.logit(beliefs.addressees[:, -judged:], eps=0.02)
         past = self._scan(utterances, cues.view, prior, users, scan)
-        match = _match(self.live_matching, cues, past.utterances, past.users)
-        known = torch.cat([cues.feedback(beliefs), _scan_cues(cues, past)], 3)
-        state, second, second_summaries = self.second(state, cues, known, lines, match)
+        candidates = shortlist.of_people(past.users)
+        match = _match(self.live_matching, past.utterances, candidates)
+        known = torch.cat([cues.feedback(beliefs), _scan_cues(past.utterances, candidates)], 3)
+        state, second, summaries = self.second(state, shortlist, known, lines, match)
+        reread = torch.cat([text, summaries], 2)
+        pending = Pending(state, reread, utterances, prior, past.utterances, candidates)
         readings = [first, second]
 
         if hindsight:
-            ahead, settled = View(window, judged, direction=-1), _settled(second, cues)
-            future = self._scan(utterances, ahead, prior, users, scan)
-            both_utterances = torch.cat([past.utterances, future.utterances], 2)  # equation 8
-            both_users = torch.cat([past.users, future.users], 3)
-            match = _match(self.hindsight_matching, cues, both_utterances, both_users)
-            known = torch.cat([cues.future(ahead, settled), _scan_cues(cues, future)], 3)
-            reread = torch.cat([text, second_summaries], 2)
-            sequels = _sequels(ahead, settled) @ self.sequel(reread)[:, None]
-            reread = torch.cat([reread, *sequels.unbind(1)], 2)
-            readings.append(self.third(state, cues, known, reread, match)[1])
+            context = window, settled(second, cues), reread
+            sequel, _ = self.look_ahead(*context, cues.now, shortlist, pending, users, scan)
+            readings.append(self.reread(state, shortlist, sequel))
 
         kept = Memory(window.last(REACH), beliefs.last(REACH), lines[:, -REACH:], past.last_users)
-        return Judged(cues, readings, kept)
+        return Judged(cues, readings, kept, pending)
+
+    def look_ahead(
+        self,
+        window: Window,
+        beliefs: Beliefs,
+        lines: Tensor,
+        now: slice,
+        shortlist: Shortlist,
+        pending: Pending,
+        users: Tensor,
+        scan: bool = True,
+    ) -> tuple[Sequel, Tensor]:
+        """The first three are of all lines, and the next of those `now`. Gives the scan's users."""
+        ahead = View(window, now, direction=-1)
+        future = self._scan(pending.utterances, ahead, pending.prior, users, scan)
+        candidates = shortlist.of_people(future.users)
+        both_utterances = torch.cat([pending.scanned, future.utterances], 2)  # equation 8
+        both_users = torch.cat([pending.candidates, candidates], 3)
+        match = _match(self.hindsight_matching, both_utterances, both_users)
+        cues = future_cues(window, ahead, shortlist, beliefs, self.rarity)
+        known = torch.cat([cues, _scan_cues(future.utterances, candidates)], 3)
+        sequels = _sequels(ahead, beliefs) @ self.sequel(lines)[:, None]
+        lines = torch.cat([lines[:, now], *sequels.unbind(1)], 2)
+        return Sequel(known, match, lines), future.last_users
+
+    def reread(self, state: Tensor, shortlist: Shortlist, sequel: Sequel) -> Beliefs:
+        """The third reading. The sequel's `lines` reach as far back as the shortlist does."""
+        beliefs: Beliefs = self.third(state, shortlist, sequel.known, sequel.lines, sequel.match)[1]
+        return beliefs
 
     def blank_memory(self, blank: Window) -> Memory:
         """The memory of a channel where nothing has been said."""
@@ -198,36 +254,36 @@ class Reading(nn.Module):
         self.scores = nn.Linear(width, 2)
 
     def forward(
-        self, state: Tensor, cues: Cues, known: Tensor, lines: Tensor, match: Tensor | float = 0
+        self, state: Tensor, own: Shortlist, known: Tensor, lines: Tensor, match: Tensor | float = 0
     ) -> tuple[Tensor, Beliefs, Tensor]:
         """The new state [B, T, C, H], the beliefs it gives, and its summary [B, T, H]."""
-        invalid = IMPOSSIBLE * ~cues.valid
+        invalid = IMPOSSIBLE * ~own.valid
         with mixed_precision(self, state):
-            state = self._weigh(state, cues, known, lines, invalid)
+            state = self._weigh(state, own, known, lines, invalid)
         normed = self.last_norm(state)
         as_parent, as_addressee = (self.scores(normed) + invalid[..., None]).unbind(3)
         parents = as_parent.softmax(2)
-        others = 1 - cues.mine
-        not_me = IMPOSSIBLE * cues.mine * (cues.distance > 0)
+        others = 1 - own.mine
+        not_me = IMPOSSIBLE * own.mine * (own.distance > 0)
         addressees = (as_addressee + match * others + not_me).softmax(2) * others
         beliefs = Beliefs(
-            torch.zeros_like(cues.view.me).scatter_add(2, cues.seats, addressees),
-            pad(parents[..., :0], (0, REACH + 1)).scatter_add(2, cues.distance, parents),
+            parents.new_zeros(*parents.shape[:2], SEATS).scatter_add(2, own.seats, addressees),
+            parents.new_zeros(*parents.shape[:2], REACH + 1).scatter_add(2, own.distance, parents),
         )
         return state, beliefs, (parents[:, :, None] @ normed).squeeze(2)
 
     def _weigh(
-        self, state: Tensor, cues: Cues, known: Tensor, lines: Tensor, invalid: Tensor
+        self, state: Tensor, own: Shortlist, known: Tensor, lines: Tensor, invalid: Tensor
     ) -> Tensor:
-        query, query_gate = self.query(lines[:, -cues.view.judged :, None]).chunk(2, 3)
-        few = cues.rows[0].numel() < lines.shape[1]  # a single verdict needs few lines' keys
-        keys = self.key(cues.of_lines(lines)) if few else cues.of_lines(self.key(lines))
+        query, query_gate = self.query(lines[:, -own.rows.shape[1] :, None]).chunk(2, 3)
+        few = own.rows[0].numel() < lines.shape[1]  # a single verdict needs few lines' keys
+        keys = self.key(own.of_lines(lines)) if few else own.of_lines(self.key(lines))
         key, key_gate = keys.chunk(2, 3)
         state = state + self.cues(known) + 0.3 * torch.addcmul(query + key, query_gate, key_gate)
 
         normed = self.norm(state)
         among_own, among_all = (self.salience(normed) + invalid[..., None]).mT.split(1, 2)
-        strangers = cues.seats[..., None] != cues.seats[:, :, None]
+        strangers = own.seats[..., None] != own.seats[:, :, None]
         speaker = (among_own + IMPOSSIBLE * strangers).softmax(3) @ normed
         rivals = torch.cat([among_all.softmax(3) @ normed, normed[:, :, :1]], 3)
         hidden = self.own(normed) + self.same_speaker(speaker) + self.rivals(rivals)
@@ -235,27 +291,25 @@ class Reading(nn.Module):
         return updated
 
 
-def _settled(beliefs: Beliefs, cues: Cues) -> Beliefs:
+def settled(beliefs: Beliefs, cues: Cues) -> Beliefs:
     """Beliefs to build on: where a line calls someone, that is its addressee."""
-    calls = cues.calls[:, -cues.view.judged :]
+    calls = cues.calls[:, cues.now]
     addressees = torch.where(calls.any(2, keepdim=True), calls, beliefs.addressees.detach())
     return Beliefs(addressees, beliefs.parents.detach())
 
 
 def _sequels(ahead: View, beliefs: Beliefs) -> Tensor:
-    """[B, 3, N, N]: others' answers to each line, its continuations, its speaker's next line."""
-    answers = beliefs.links().mT
+    """[B, 3, T, N]: others' answers to each line, its continuations, its speaker's next line."""
+    answers = beliefs.links().mT[:, ahead.now]
     kinds = [answers * (1 - ahead.mine), answers * ahead.mine, ahead.weights[:, :, 0] * ahead.mine]
     weights = torch.stack(kinds, 1)
     return weights / weights.sum(3, keepdim=True).clamp(min=1)
 
 
-def _match(matching: Matching, cues: Cues, utterances: Tensor, users: Tensor) -> Tensor:
-    candidates = cues.of_people(users)
+def _match(matching: Matching, utterances: Tensor, candidates: Tensor) -> Tensor:
     scores: Tensor = matching(candidates[:, :, 0], utterances, candidates)
     return scores
 
 
-def _scan_cues(cues: Cues, scanned: Scanned) -> Tensor:
-    candidates = cues.of_people(scanned.users)
-    return torch.cat([candidates, candidates * scanned.utterances[:, :, None]], 3)
+def _scan_cues(utterances: Tensor, candidates: Tensor) -> Tensor:
+    return torch.cat([candidates, candidates * utterances[:, :, None]], 3)

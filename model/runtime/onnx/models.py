@@ -1,94 +1,144 @@
-"""W2W and RARM on ONNX Runtime. The graphs come from export.py, and take any weights that fit."""
+"""W2W and RARM on ONNX Runtime. export.py says what each graph takes and gives."""
 
-from collections.abc import Sequence
-from functools import cached_property, partial
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
-import onnx
-from onnxruntime import InferenceSession
+from numpy.typing import NDArray
 
 from rarm.model.features.lines import REACH
 from rarm.model.features.seating import Arrays, blanks
 
-from ..interface import AFTER, BEFORE, BLOCK, Opinion
+from ..interface import Floats, Opinion
 from ..weights_file import WeightsFile
-from .sessions import Workers, session
+from .graphs import CHANNELS, STRIDE, Graph, Loaded, state_shapes
+from .sessions import Workers
 
-STRIDE = 32
-# Each graph has a fixed shape: one line, a stride of lines, or a block in hindsight.
-STEP, STRIDES, HINDSIGHT = (
-    Path(__file__).with_name(f"{n}.onnx") for n in ("step", "stride", "hindsight")
-)
-WEIGHT = "weight:"  # the start of the name of an input that is a weight
+BELIEFS, FOR_RARM, MEMORY, FOR_HINDSIGHT = slice(2), slice(2, 5), slice(5, 16), slice(16, None)
+VETOED_AT_ONCE = 64
 
-
-def fits(file: WeightsFile) -> bool:
-    shapes = {WEIGHT + name: array.shape for name, array in file.arrays.items()}
-    return all(
-        shapes.get(wanted.name)
-        == tuple(size.dim_value for size in wanted.type.tensor_type.shape.dim)
-        for wanted in onnx.load(STEP).graph.input
-        if wanted.name.startswith(WEIGHT)
-    )
+Channel = tuple[Arrays, Arrays | None]  # its new lines, and its memory
 
 
 class OnnxModels:
     def __init__(self, file: WeightsFile) -> None:
-        self._weights = file.arrays
-        self._step = self._session(STEP)
-        self._inputs = [wanted.name for wanted in self._step.get_inputs()]
-        self._workers = Workers()
+        self._graph = cache(partial(Loaded, file=file))  # each is loaded when first needed
+        self._workers, self._states = Workers(), state_shapes()
 
-    def live(
-        self, channels: Sequence[tuple[Arrays, Arrays | None]]
-    ) -> list[tuple[Opinion, Arrays]]:
-        return self._workers.map(lambda channel: self._follow(*channel), channels)
+    def live(self, channels: Sequence[Channel]) -> list[tuple[Opinion, Arrays]]:
+        """Whole strides go channel by channel, and the remaining lines across channels."""
+        runs = [_Run(lines, memory or self._blank_memory(lines)) for lines, memory in channels]
+        if long := [run for run in runs if run.left >= STRIDE]:
+            self._workers.map(partial(self._take_strides, self._graph(Graph.stride)), long)
+        while waiting := [run for run in runs if run.left]:
+            groups = [waiting[n : n + CHANNELS] for n in range(0, len(waiting), CHANNELS)]
+            self._workers.map(self._take_steps, groups)
+        return [(self._opinion(run, run.joined(BELIEFS), slice(None)), run.memory) for run in runs]
 
-    def hindsight(self, windows: Sequence[Arrays]) -> list[Opinion]:
-        review = partial(self._review, self._hindsight)
-        # Each running block holds 100 MB. A bot's job has two, and is in no hurry.
-        return (
-            self._workers.map(review, windows) if len(windows) > 2 else list(map(review, windows))
+    def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> list[Opinion]:
+        graphs = map(self._graph, (Graph.stride, Graph.ahead, Graph.reread))
+        return self._workers.map(partial(self._review, *graphs), windows)
+
+    def _take_strides(self, graph: Loaded, run: "_Run") -> None:
+        while run.left >= STRIDE:
+            run.add(graph(*run.next(STRIDE), *run.memory))
+
+    def _take_steps(self, runs: Sequence["_Run"]) -> None:
+        if len(runs) < CHANNELS // 2:
+            for run in runs:
+                run.add(self._graph(Graph.step)(*run.next(1), *run.memory))
+            return
+        inputs = [(*run.next(1), *run.memory) for run in runs]
+        filled = inputs + inputs[:1] * (CHANNELS - len(runs))
+        results = self._graph(Graph.channels)(*map(np.concatenate, zip(*filled, strict=True)))
+        for row, run in enumerate(runs):  # copied, so that a quiet channel holds on to no others
+            run.add([result[row : row + 1].copy() for result in results])
+
+    def _review(
+        self, stride: Loaded, ahead: Loaded, reread: Loaded, window: tuple[Arrays, slice]
+    ) -> Opinion:
+        """Forwards through the strides, then backwards, and then those that are wanted."""
+        lines, wanted = window
+        count = lines[0].shape[1]
+        first, last, _ = wanted.indices(count)
+        missing = -count % STRIDE
+        lines = _joined([blanks(lines, missing), lines])
+        first, last, count = first + missing, last + missing, count + missing
+        self._take_strides(stride, run := _Run(lines, self._blank_memory(lines)))
+        addressees, parents, *own = run.joined(FOR_HINDSIGHT)
+        shortlist, (state, texts, *_) = own[:5], own[5:]
+
+        margin = blanks(lines, REACH)
+        context = (
+            *_joined([margin, lines, margin]),
+            *(_padded(x, REACH) for x in (addressees, parents, texts)),
+        )
+        users, sequels = np.zeros_like(run.memory[-1]), {}
+        for start in reversed(range(max(0, first - REACH) // STRIDE * STRIDE, count, STRIDE)):
+            around = _rows(context, start, STRIDE + 2 * REACH)
+            *sequels[start], users = ahead(*around, users, *_rows(own, start, STRIDE))
+
+        informed = np.concatenate([sequel[2] for sequel in reversed(sequels.values())], 1)
+        informed, beliefs = _padded(informed, REACH + min(sequels)), []
+        for start in (starts := range(first // STRIDE * STRIDE, last, STRIDE)):
+            earlier = informed[:, start : start + REACH + STRIDE]
+            beliefs.append(
+                reread(*_rows([state, *shortlist], start, STRIDE), *sequels[start][:2], earlier)
+            )
+        return self._opinion(
+            run, _rows(_joined(beliefs), first - starts[0], last - first), slice(first, last)
         )
 
-    def _review(self, graph: InferenceSession, window: Arrays) -> Opinion:
-        missing = BEFORE + BLOCK + AFTER - window[0].shape[1]
-        padded = (np.concatenate(x, 1) for x in zip(blanks(window, missing), window, strict=True))
-        results = graph.run(None, dict(zip(self._inputs, padded, strict=False)))
-        return Opinion(*(result[0, missing:] for result in results))
+    def _opinion(self, run: "_Run", beliefs: Arrays, rows: slice) -> Opinion:
+        return Opinion(beliefs[0][0], beliefs[1][0], partial(self._veto, run, rows.start or 0))
 
-    def _follow(self, lines: Arrays, memory: Arrays | None) -> tuple[Opinion, Arrays]:
-        """A graph takes lines and the memory, and gives an opinion and the next memory."""
-        memory, opinions = memory or self._blank_memory(lines), []
-        row, count = 0, lines[0].shape[1]
-        while row < count:
-            graph, end = (
-                (self._stride, row + STRIDE) if count - row >= STRIDE else (self._step, row + 1)
-            )
-            inputs = *(array[:, row:end] for array in lines), *memory
-            results = graph.run(None, dict(zip(self._inputs, inputs, strict=True)))
-            opinions.append([result[0] for result in results[:3]])
-            memory, row = tuple(results[3:]), end
-        return Opinion(*map(np.concatenate, zip(*opinions, strict=True))), memory
+    def _veto(self, run: "_Run", first: int, rows: list[int]) -> Floats:
+        context, cues, valid = (x[0, np.add(rows, first)] for x in run.joined(FOR_RARM))
+        # A row of context counts from the start of its own pass.
+        context = context - context[:, :1] + REACH + np.add(rows, first)[:, None]
+        vectors, graph = (
+            np.concatenate([run.earlier_vectors, run.lines[0][0]]),
+            self._graph(Graph.veto),
+        )
+        parts = [slice(n, n + VETOED_AT_ONCE) for n in range(0, len(rows), VETOED_AT_ONCE)]
+        return np.concatenate(
+            self._workers.map(lambda p: graph(vectors[context[p]], cues[p], valid[p])[0], parts)
+        )
 
     def _blank_memory(self, lines: Arrays) -> Arrays:
-        states = self._step.get_inputs()[2 * len(lines) :]
-        return *blanks(lines, REACH), *(np.zeros(state.shape, np.float32) for state in states)
+        return *blanks(lines, REACH), *(np.zeros(shape, np.float32) for shape in self._states)
 
-    @cached_property
-    def _stride(self) -> InferenceSession:
-        return self._session(STRIDES)
 
-    @cached_property
-    def _hindsight(self) -> InferenceSession:
-        return self._session(HINDSIGHT)
+class _Run:
+    """One channel's way through its new lines."""
 
-    def _session(self, path: Path) -> InferenceSession:
-        """With the weights as constants, which ONNX Runtime can fold and pack."""
-        model = onnx.load(path)
-        for wanted in [x for x in model.graph.input if x.name.startswith(WEIGHT)]:
-            array = self._weights[wanted.name.removeprefix(WEIGHT)]
-            model.graph.initializer.append(onnx.numpy_helper.from_array(array, wanted.name))
-            model.graph.input.remove(wanted)
-        return session(model, keep_buffers=path != HINDSIGHT)  # its buffers take 200 MB
+    def __init__(self, lines: Arrays, memory: Arrays) -> None:
+        self.lines, self.memory, self.earlier_vectors = lines, memory, memory[0][0]
+        self.left: int = lines[0].shape[1]
+        self._results: list[list[Any]] = []
+
+    def next(self, count: int) -> Arrays:
+        return _rows(self.lines, self.lines[0].shape[1] - self.left, count)
+
+    def add(self, results: list[Any]) -> None:
+        self.memory, self.left = tuple(results[MEMORY]), self.left - results[0].shape[1]
+        results[MEMORY] = [None] * len(self.memory)
+        self._results.append(results)
+
+    def joined(self, part: slice) -> Arrays:
+        return _joined([results[part] for results in self._results])
+
+
+def _joined(parts: Sequence[Sequence[NDArray[Any]]]) -> Arrays:
+    if len(parts) == 1:
+        return tuple(parts[0])
+    return tuple(np.concatenate(field, 1) for field in zip(*parts, strict=True))
+
+
+def _rows(arrays: Iterable[NDArray[Any]], start: int, count: int) -> Arrays:
+    return tuple(array[:, start : start + count] for array in arrays)
+
+
+def _padded(array: Floats, rows: int) -> Floats:
+    return np.pad(array, [(0, 0), (rows, rows), (0, 0)])

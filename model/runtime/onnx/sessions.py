@@ -15,12 +15,17 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 THREADS = min(CORES, 8)
 
 
-def session(model: ModelProto, keep_buffers: bool = True) -> InferenceSession:
+def session(model: ModelProto) -> InferenceSession:
     disable_telemetry_events()
     options = SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = keep_buffers
-    return InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+    # That fusion puts two reshapes around each product, which cost more than it saves.
+    return InferenceSession(
+        model.SerializeToString(),
+        options,
+        ["CPUExecutionProvider"],
+        disabled_optimizers=["MatMulAddFusion"],
+    )
 
 
 class Workers:

@@ -37,11 +37,13 @@ class TorchModels:
         return _in_batches(self._live, channels, [arrays for arrays, _ in channels])
 
     @torch.inference_mode()
-    def hindsight(self, windows: Sequence[Arrays]) -> list[Opinion]:
-        return _in_batches(self._hindsight, windows, windows)
+    def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> list[Opinion]:
+        return _in_batches(self._hindsight, windows, [arrays for arrays, _ in windows])
 
-    def _hindsight(self, batch: list[Arrays]) -> list[Opinion]:
-        return self._opinions(self.w2w(self._window(batch), hindsight=True, scan=self.scan))
+    def _hindsight(self, batch: list[tuple[Arrays, slice]]) -> list[Opinion]:
+        window = self._window([arrays for arrays, _ in batch])
+        judged = self.w2w(window, hindsight=True, scan=self.scan)
+        return self._opinions(judged, [rows for _, rows in batch])
 
     def _live(self, batch: list[tuple[Arrays, Tensors | None]]) -> list[tuple[Opinion, Tensors]]:
         memories = (memory or self._blank_memory(new) for new, memory in batch)
@@ -50,14 +52,22 @@ class TorchModels:
         kept = judged.memory.tensors()
         return [
             (found, tuple(x[b : b + 1].clone() for x in kept))
-            for b, found in enumerate(self._opinions(judged))
+            for b, found in enumerate(self._opinions(judged, [slice(None)] * len(batch)))
         ]
 
     def _window(self, batch: list[Arrays]) -> Window:
         return Window.of(tuple(map(np.concatenate, zip(*batch, strict=True))), self.device)
 
-    def _opinions(self, judged: Judged) -> list[Opinion]:
-        return list(map(Opinion, *(x.cpu().numpy() for x in opinion(judged, self.rarm))))
+    def _opinions(self, judged: Judged, wanted: list[slice]) -> list[Opinion]:
+        beliefs = judged.readings[-1]
+        noise = torch.full_like(beliefs.parents[..., :2], -torch.inf)
+        if self.rarm:
+            noise = self.rarm.noise_log_odds(Queries.of(judged.cues)).view_as(noise)
+        addressees, parents, odds = (x.cpu().numpy() for x in (*beliefs, noise))
+        return [
+            Opinion(addressees[b, rows], parents[b, rows], odds[b, rows].__getitem__)
+            for b, rows in enumerate(wanted)
+        ]
 
     def _blank_memory(self, arrays: Arrays) -> Tensors:
         return self.w2w.blank_memory(Window.of(blanks(arrays, REACH), self.device)).tensors()
@@ -87,12 +97,3 @@ def _in_batches(
     for rows in by_length.values():
         results.update(zip(rows, work([items[row] for row in rows]), strict=True))
     return [results[row] for row in range(len(items))]
-
-
-def opinion(judged: Judged, rarm: LiveRarm | None) -> Tensors:
-    """The fields of an Opinion, for each window of the batch."""
-    beliefs = judged.readings[-1]
-    noise = torch.full_like(beliefs.parents[..., :2], -torch.inf)
-    if rarm:
-        noise = rarm.noise_log_odds(Queries.of(judged.cues)).view_as(noise)
-    return beliefs.addressees, beliefs.parents, noise

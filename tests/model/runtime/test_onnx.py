@@ -44,11 +44,15 @@ def test_the_graphs_compute_what_the_modules_do(count):
         np.random.default_rng(0).normal(0, 0.05, (count, 384)),
     )
     arrays = Seating().seat(lines, vectors).arrays
-    opinions = [
-        (*models.live([(arrays, None)])[0][0], *models.hindsight([arrays])[0])
-        for models in (OnnxModels(file), TorchModels(weights.w2w, weights.rarm))
-    ]
-    for tuned, eager in zip(*opinions, strict=True):
+
+    def opinions(models):
+        live = [opinion for opinion, _ in models.live([(arrays, None)] * 5)]
+        parts = slice(None), slice(count * 5 // 6, count - count // 20)
+        for addressees, parents, noise in live[4], *models.hindsight([(arrays, p) for p in parts]):
+            yield from (addressees, parents, noise(list(range(0, len(parents), 2))))
+
+    engines = OnnxModels(file), TorchModels(weights.w2w, weights.rarm)
+    for tuned, eager in zip(*map(opinions, engines), strict=True):
         np.testing.assert_allclose(tuned, eager, atol=2e-3)
 
 
