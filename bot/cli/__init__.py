@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs, as torch takes seconds to load."""
+"""The command line. Each command imports what it needs, so that --help answers at once."""
 
 import logging
 import sys
@@ -9,11 +9,11 @@ import typer
 
 from rarm.model import RarmError
 
-from . import answers, logs, models, running
+from . import answers, init, logs, models, running
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    *(running.demo, running.check, running.serve),
+    *(running.demo, init.init, running.check, running.serve),
     *(answers.ask, answers.learnt),
     *(logs.annotate, logs.export, logs.summary, logs.exports, logs.forget),
     *(models.train, models.evaluate, models.bench),
@@ -21,10 +21,21 @@ for command in (
     app.command()(command)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"rarm-bot {version('rarm-bot')}")
+        raise typer.Exit
+
+
 @app.callback(invoke_without_command=True, no_args_is_help=True)
 def start(
     context: typer.Context,
     config: Annotated[Path | None, typer.Option(help="Run the bot with this TOML file.")] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
 ) -> None:
     """A chat bot that works out who each message is for, and answers only when spoken to."""
     if config and context.invoked_subcommand:
