@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet -c constraints.txt
+# What `make demo` and `make install` bring: light, or full with torch. See docs/install.md.
+SIZE := $(shell nvidia-smi -L 2> /dev/null | grep -q ^GPU && echo full || echo light)
 # The strict mode lets mypy follow the package's folders. It links each file, so the install
 # is repeated whenever the list of files changes.
-INSTALL := $(BIN)/pip install --quiet -c constraints.txt --config-settings editable_mode=strict -e
+INSTALL := $(PIP) --config-settings editable_mode=strict -e
 FILES := $(shell find bot migrations model -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
+FORGET := rm -f .venv/light-* .venv/full-* .venv/dev-*
 
 .PHONY: demo install test quick lint graphs
 
 demo: install
 	@$(BIN)/rarm-bot demo
 
-install: .venv/bot-$(FILES)
+install: .venv/$(SIZE)-$(FILES)
 
 test: .venv/dev-$(FILES)
 	@tests/install-servers.sh
@@ -32,12 +36,19 @@ graphs: .venv/dev-$(FILES)
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/bot-$(FILES): pyproject.toml constraints.txt | $(BIN)/pip
+.venv/light-$(FILES): pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing into .venv, without torch. The first time takes a minute."
+	@$(INSTALL) . --no-deps
+	@$(BIN)/python -m rarm.model.light > .venv/requirements.txt
+	@$(PIP) --no-warn-conflicts -r .venv/requirements.txt
+	@$(FORGET); touch $@
+
+.venv/full-$(FILES): pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv. The first time takes a few minutes."
 	@$(INSTALL) .
-	@rm -f .venv/bot-*; touch $@
+	@$(FORGET); touch $@ .venv/light-$(FILES)
 
 .venv/dev-$(FILES): pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv. The first time takes a few minutes."
 	@$(INSTALL) '.[dev]'
-	@rm -f .venv/bot-* .venv/dev-*; touch $@ .venv/bot-$(FILES)
+	@$(FORGET); touch $@ .venv/light-$(FILES) .venv/full-$(FILES)

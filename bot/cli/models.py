@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from rarm.model import RarmError
-from rarm.model.logs.labels import read_labelled_folder
-from rarm.model.logs.scenes import read_scenes
+from rarm.model.light import PLOTS, TORCH, require
 from rarm.model.text import decode
 
 from .options import Device, Encoder, Output, Threshold, Weights, opened
@@ -42,6 +41,9 @@ def train(
         raise RarmError("--run goes with --preset paper, and --weights with the live preset")
     if preset == "live" and output.is_dir():
         raise RarmError(f"--output {output} is a folder: name a file, like tuned.safetensors")
+    require(TORCH, "train")
+    from rarm.model.logs.scenes import read_scenes
+
     own = [scene for path in scenes or [] for scene in read_scenes(path)]
     for folder in work, output.parent:
         folder.mkdir(parents=True, exist_ok=True)
@@ -88,6 +90,10 @@ def evaluate(
     """Measure the models beside simple rules. Writes one JSON object for each system."""
     if plots and plots.suffix not in (".png", ".svg"):
         raise RarmError(f"--plots {plots}: name a .png or .svg file")
+    if plots:
+        require(PLOTS, "--plots")
+    from rarm.model.logs.labels import read_labelled_folder
+    from rarm.model.logs.scenes import read_scenes
 
     def tracker() -> "Tracker":
         from rarm.model import Tracker
@@ -99,6 +105,7 @@ def evaluate(
     if preset == "paper":
         if weights is None:
             raise RarmError("--preset paper needs --weights: the folder that `train` wrote")
+        require(TORCH, "--preset paper")
         from rarm.model.papers.results import results
         from rarm.model.training.corpus import Corpus
 
@@ -145,6 +152,7 @@ def bench(
     device: Device = "auto",
 ) -> None:
     """Time the tuned path, the eager path and one BERT-base pass. Writes JSON."""
+    require(TORCH, "bench")
     from rarm.model.logs import read_log
 
     if len(lines := read_log(log)) < 50:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import RarmError
+from ..light import TORCH, missing, require
 from .encoder_files import WEIGHTS, is_folder
 from .interface import Models, Reads, SentenceEncoder
 from .weights_file import WeightsFile
@@ -21,6 +22,10 @@ class Loaded(NamedTuple):
 
 
 def load(file: WeightsFile, source: str, device: str, tuned: bool, scan: bool) -> Loaded:
+    if not tuned:
+        require(TORCH, "the eager path")
+    if not scan:
+        require(TORCH, "leaving out the scans")
     if _suits_onnx(source, device, wanted=tuned and scan):
         from .onnx.encoder import OnnxEncoder
         from .onnx.graphs import fits
@@ -31,6 +36,7 @@ def load(file: WeightsFile, source: str, device: str, tuned: bool, scan: bool) -
             file.check_encoder(encoder := OnnxEncoder(source))
             reader = OnnxReader(file, encoder) if file.has_reader else None
             return Loaded(encoder, OnnxModels(file), reader)
+        require(TORCH, "the tuned path does not cover these weights, and running them")
         loaded = _in_torch(file, source, device, scan)  # which refuses them if they are damaged
         logger.info("The tuned path does not cover these weights. Using PyTorch.")
         return loaded
@@ -50,6 +56,8 @@ def load_encoder(source: str, device: str) -> SentenceEncoder:
 def _suits_onnx(source: str, device: str, wanted: bool = True) -> bool:
     if device not in ("auto", "cpu", "cuda"):
         raise RarmError(f'device "{device}" is unknown: use "auto", "cpu" or "cuda"')
+    if device == "cuda":
+        require(TORCH, 'the device "cuda"')
     if not wanted or device == "cuda" or (device == "auto" and _has_gpu()):
         return False
     from .onnx.bert import is_supported
@@ -57,6 +65,7 @@ def _suits_onnx(source: str, device: str, wanted: bool = True) -> bool:
     files = (Path(source, name) for name in (WEIGHTS, "tokenizer.json"))
     if (not is_folder(source) or all(map(Path.exists, files))) and is_supported(source):
         return True
+    require(TORCH, f"the encoder {source}")
     logger.info("The tuned path does not cover the encoder %s. Using PyTorch.", source)
     return False
 
@@ -74,6 +83,8 @@ def _in_torch(file: WeightsFile, source: str, device: str, scan: bool) -> Loaded
 
 def _has_gpu() -> bool:
     """Asks torch only where there is a driver, as importing it costs seconds and memory."""
+    if missing(TORCH):
+        return False
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
