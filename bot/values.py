@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Literal
 
 from rarm.model.message import Basis
 
 ME = "*"  # the bot's own person id, whatever name it goes by
+Format = Literal["jsonl", "csv", "text", "html", "links", "raw", "scenes"]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Trying questions, and printing what moderators have taught."""
 
-import asyncio
 import json
 import sys
 from collections.abc import Iterator
@@ -29,6 +28,8 @@ def ask(
     format: Literal["text", "jsonl"] = "text",
 ) -> None:
     """See what the bot would answer, without joining a network."""
+    import asyncio
+
     from ..config import read_config
 
     settings = read_config(config)

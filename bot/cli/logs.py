@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from rarm.model import RarmError
 
-from ..schema.fields import Format
+from ..values import Format
 from .options import (
     ConfigFile,
     Device,

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 
 from typer import Option
 
-from rarm.model.files import replacing
-
 if TYPE_CHECKING:
     from ..store import Store
 
@@ -34,6 +32,8 @@ def opened(output: Path | None) -> Iterator[TextIO]:
         with output.open("w", encoding="utf-8") as device:
             yield device
     else:
+        from rarm.model.files import replacing
+
         with replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             yield file
 

@@ -1,6 +1,5 @@
 """Running the bot, the demo and the service, and checking a config."""
 
-import asyncio
 import os
 import signal
 import sys
@@ -17,6 +16,8 @@ TOKEN_VARIABLE = "RARM_TOKEN"
 
 
 def run(path: Path) -> None:
+    import asyncio
+
     from ..config import read_config
     from ..operations.startup import load_tracker, prepare
 

@@ -11,7 +11,6 @@ from ..networks.kinds import NetworkTables
 from ..schema.fields import (
     Days,
     ExistingPath,
-    Format,
     Port,
     Probability,
     RelativePath,
@@ -22,6 +21,7 @@ from ..schema.fields import (
 )
 from ..schema.manners import BotConfig, ChannelConfig, Manners, Sources
 from ..schema.toml_file import read_toml
+from ..values import Format
 
 FAQ = "faq"
 

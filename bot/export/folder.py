@@ -14,11 +14,10 @@ from rarm.model.files import clear_abandoned, replacing
 
 from ..config.current import CurrentConfig
 from ..networks.interface import Network
-from ..schema.fields import Format
 from ..store import Store
 from ..store.archive import Period
 from ..store.exports import Export
-from ..values import Channel, Post
+from ..values import Channel, Format, Post
 from .formats import SUFFIXES, write
 from .pseudonyms import pseudonymised
 from .stored import Selection, stored_transcript

@@ -12,7 +12,7 @@ from rarm.model.logs.clock import is_dated
 from rarm.model.message import Movement
 from rarm.model.text import with_formula_guard
 
-from ..schema.fields import Format
+from ..values import Format
 from .report import write_html
 from .scenes import write_scenes
 from .transcript import Said, Section, Transcript

@@ -7,8 +7,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, TextIO
 
-from jinja2 import Environment, FileSystemLoader
-
 from rarm.model.message import Movement
 
 from .transcript import Said, Transcript
@@ -19,6 +17,8 @@ SCRIPTS = "analysis.js", "graph.js", "log.js", "report.js"
 
 
 def write_html(transcript: Transcript, file: TextIO) -> None:
+    from jinja2 import Environment, FileSystemLoader  # slow, and no other format needs it
+
     style = (ASSETS / "report.css").read_text("utf-8")
     script = "\n".join((ASSETS / name).read_text("utf-8") for name in SCRIPTS)
     template = Environment(loader=FileSystemLoader(ASSETS), autoescape=True).get_template(

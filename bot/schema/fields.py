@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
 
@@ -44,7 +44,6 @@ Seconds = Annotated[float, Field(gt=0, le=86400)]
 Days = Annotated[float, Field(gt=0, le=36500)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Url = Annotated[str, like(r"https?://[^\s/]\S*", "https://example.org")]
-Format = Literal["jsonl", "csv", "text", "html", "links", "raw", "scenes"]
 
 
 class Table(BaseModel):
