@@ -115,11 +115,18 @@ def score_in_hindsight(
     starts: range | None = None,
     thread: Thread | None = None,
 ) -> Iterator[Scores]:
-    """Score the blocks that begin at `starts`, or else all. `thread` has followed the earlier."""
+    """Score the blocks that begin at `starts`, or else all. The models set to work at once.
+
+    By the time that the scores are read, `thread` has followed the lines before them.
+    """
     starts, thread = range(0, len(lines), BLOCK) if starts is None else starts, thread or Thread()
     contexts = [slice(max(0, start - BEFORE), start + BLOCK + AFTER) for start in starts]
     seatings = [Seating().seat(lines[context], vectors[context]) for context in contexts]
     blocks = [slice(min(start, BEFORE), min(start, BEFORE) + BLOCK) for start in starts]
     opinions = models.hindsight([(s.arrays, b) for s, b in zip(seatings, blocks, strict=True)])
-    for context, seated, block, opinion in zip(contexts, seatings, blocks, opinions, strict=True):
-        yield from thread.score(lines[context][block], seated.names[block], opinion)
+    judged = zip(contexts, seatings, blocks, opinions, strict=True)
+    return (
+        scores
+        for context, seated, block, opinion in judged
+        for scores in thread.score(lines[context][block], seated.names[block], opinion)
+    )

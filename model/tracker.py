@@ -1,9 +1,9 @@
 """The single way in to the models: messages go in, and verdicts come out."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import accumulate, chain, islice, pairwise
 from pathlib import Path
 from threading import Lock
 
@@ -17,12 +17,15 @@ from .message import Message, Verdict
 from .runtime.interface import AFTER, BEFORE, BLOCK, Floats
 from .runtime.loading import load
 from .runtime.weights_file import SHIPPED, WeightsFile
-from .scores import Past, Thread, score_in_hindsight, score_live
+from .scores import Past, Scores, Thread, score_in_hindsight, score_live
 from .second_look import Excerpts, SecondLook
 from .verdicts import Decider, Standards
 
 CACHED_TEXTS = 8192
-READ_AHEAD = 4 * BLOCK  # blocks are judged side by side
+READ_AHEAD = 2 * BLOCK  # blocks are judged side by side
+
+Part = tuple[list[Message], list[Line], Iterable[Scores]]
+NO_PART: Part = [], [], []
 
 
 @dataclass(frozen=True)
@@ -92,11 +95,20 @@ class Tracker:
         line = recent[-1].line + 1 if recent else 1
         if reply_to is not None and not 0 < reply_to < line:
             raise RarmError(f"reply_to is {reply_to}, which is no earlier line of {channel}")
+        if reply_to and not addressee:
+            addressee = next(
+                (verdict.speaker for verdict in recent if verdict.line == reply_to), None
+            )
         message = Message(
-            line=line, time=time, speaker=speaker, text=text, reply_to=reply_to, bot=bot
+            line=line,
+            time=time,
+            speaker=speaker,
+            text=text,
+            addressee=addressee,
+            reply_to=reply_to,
+            bot=bot,
         )
-        author = next((verdict.speaker for verdict in recent if verdict.line == reply_to), None)
-        return self.observe_all(channel, [replace(message, addressee=addressee or author)])[0]
+        return self.observe_all(channel, [message])[0]
 
     def observe_all(self, channel: str, messages: Sequence[Message]) -> list[Verdict]:
         """The verdicts that `observe` would give one by one, but faster."""
@@ -111,7 +123,7 @@ class Tracker:
         states = {name: known.get(name) or self._new_channel() for name in waiting}
         lines = [list(map(states[name].parser.parse, waiting[name])) for name in waiting]
         vectors = self._embed_lines([line.gist for own in lines for line in own])
-        by_channel = np.split(vectors, np.cumsum([len(own) for own in lines], dtype=int))
+        by_channel = [vectors[a:b] for a, b in pairwise(accumulate(map(len, lines), initial=0))]
         pasts = [state.past for state in states.values()]
         scores = score_live(self._models, list(zip(pasts, lines, by_channel, strict=False)))
         excerpts = (state.excerpts for state in states.values())
@@ -128,25 +140,11 @@ class Tracker:
 
         It streams, and can run on a thread of its own.
         """
-        parser, excerpts, unread = LineParser(), Excerpts(), iter(messages)
-        decider = self._decider(self._calibration.hindsight_temperature)
-        thread = Thread()
-        held: list[Message] = []
-        lines: list[Line] = []
-        vectors, start, ended = self._embed_lines([]), 0, False
-        while not ended:
-            new = list(islice(unread, READ_AHEAD))
-            ended = len(new) < READ_AHEAD
-            held, lines = held + new, lines + list(map(parser.parse, new))
-            gists = [line.gist for line in lines[len(vectors) :]]
-            vectors = np.concatenate([vectors, self._embed_lines(gists)])
-            starts = range(start, len(lines) if ended else len(lines) - BLOCK - AFTER + 1, BLOCK)
-            scored = score_in_hindsight(self._models, lines, vectors, starts, thread)
-            [scores] = self._second_look.add([(excerpts, lines[start:], scored)])
-            yield from map(decider.decide, held[start:], lines[start:], scores)
-            start += BLOCK * len(starts)
-            done = max(0, start - BEFORE)
-            held, lines, vectors, start = held[done:], lines[done:], vectors[done:], start - done
+        excerpts, decider = Excerpts(), self._decider(self._calibration.hindsight_temperature)
+        # The models work on the next part while this one is decided.
+        for (held, lines, scored), _ in pairwise(chain(self._parts(messages), [NO_PART])):
+            [scores] = self._second_look.add([(excerpts, lines, scored)])
+            yield from map(decider.decide, held, lines, scores)
 
     def forget(self, channel: str) -> None:
         """Drop all that is held about a channel."""
@@ -162,6 +160,28 @@ class Tracker:
             with self._caching:
                 self._vectors.update(encoded)
         return np.array([known[text] for text in texts], np.float32).reshape(-1, self._width)
+
+    def _parts(self, messages: Iterable[Message]) -> Iterator[Part]:
+        """Some blocks at a time. A part's messages and lines may run on beyond its scores."""
+        parser, thread, unread = LineParser(), Thread(), iter(messages)
+        held: list[Message] = []
+        lines: list[Line] = []
+        vectors, start, ended = self._embed_lines([]), 0, False
+        while not ended:
+            wanted = start + READ_AHEAD + AFTER - len(lines)
+            new = list(islice(unread, wanted))
+            ended = len(new) < wanted
+            held, lines = held + new, lines + list(map(parser.parse, new))
+            gists = [line.gist for line in lines[len(vectors) :]]
+            vectors = np.concatenate([vectors, self._embed_lines(gists)])
+            starts = range(start, len(lines) if ended else start + READ_AHEAD, BLOCK)
+            yield (
+                held[start:],
+                lines[start:],
+                score_in_hindsight(self._models, lines, vectors, starts, thread),
+            )
+            done = start + READ_AHEAD - BEFORE
+            held, lines, vectors, start = held[done:], lines[done:], vectors[done:], BEFORE
 
     def _new_channel(self) -> _Channel:
         return _Channel(self._decider(self._calibration.live_temperature))

@@ -1,6 +1,7 @@
 """Replays a log into 100 channels of a real InspIRCd, and watches the running bot.
 
-From tests/, on Linux:
+The log's busiest helper is the bot, so that lines reach the reader and the FAQ. From
+tests/, on Linux:
 
     ../.venv/bin/python load.py LOG MESSAGES_PER_SECOND SECONDS
 """
@@ -15,6 +16,7 @@ from collections import Counter
 from pathlib import Path
 from zlib import crc32
 
+from rarm.bot.operations.bench import busiest_helper
 from rarm.model.features.calls import NICK
 from rarm.model.logs import read_log
 from support.hosts import request
@@ -24,13 +26,15 @@ from support.servers import HOST, InspIrcd, free_port
 
 CHANNELS = [f"#load{number}" for number in range(100)]
 SPEAKERS = 60
-REPORT_SECONDS = 30
+REPORT_SECONDS, HINDSIGHT_SECONDS = 30, 120
 
 
 def script(log, count):
     """Each channel gets a stretch of its own, with the log's people mapped onto a few nicks."""
     messages = [message for message in read_log(log) if message.text]
     nicks = {m.speaker: f"user{crc32(m.speaker.encode()) % SPEAKERS}x" for m in messages}
+    nicks[helper := busiest_helper(messages)] = "rarm"
+    messages = [message for message in messages if message.speaker != helper]
     for number in range(count):
         turn, channel = divmod(number, len(CHANNELS))
         message = messages[(channel * len(messages) // len(CHANNELS) + turn) % len(messages)]
@@ -59,8 +63,9 @@ async def load(server, lines, rate):
     people = {
         nick: await IrcPerson(nick, None).connect(server.port) for nick in {n for n, _ in lines}
     }
-    tables = table("[monitoring]", port=port), irc_table(server.port, None, channels=CHANNELS)
-    config = write_config(server.folder / "bot", *tables)
+    tables = table("[monitoring]", port=port), table("[model]", hindsight_minutes=1)
+    network = irc_table(server.port, None, channels=CHANNELS)
+    config = write_config(server.folder / "bot", *tables, network)
     log = (server.folder / "bot.log").open("w")
     with subprocess.Popen([*COMMAND, "--config", config], stderr=log) as bot:
         try:
@@ -74,11 +79,14 @@ async def load(server, lines, rate):
                 people[nick].send(line)
                 if number % (rate * REPORT_SECONDS) == 0:
                     await asyncio.to_thread(report, port, number // rate)
-            await asyncio.sleep(1)
+            await asyncio.sleep(HINDSIGHT_SECONDS)
+            status = Path(f"/proc/{bot.pid}/status").read_text()
         finally:
             bot.terminate()
     rows = [row for row in stored(config) if row["speaker"] != "rarm"]
     totals = {"sent": len(lines), "stored": len(rows)}
+    totals["peak_megabytes"] = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) // 1000
+    totals["answered"] = sum(bool(row["answer"]) for row in rows)
     totals["unjudged"] = sum(row["live_confidence"] is None for row in rows)
     print(json.dumps(totals | {"verdicts": Counter(row["verdict"] for row in rows)}))
 

@@ -3,10 +3,11 @@
 import logging
 import os
 import platform
+import re
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from rarm.model import Message, RarmError, Tracker
+from rarm.model.features.calls import find_call
 from rarm.model.runtime.onnx.sessions import CORES
 
 logger = logging.getLogger(__name__)
@@ -23,6 +25,8 @@ logger = logging.getLogger(__name__)
 WARM_UP = 20
 BERT_TOKENS, BERT_PASSES = 256, 15
 CHANNELS = 100
+CPU_INFO = Path("/proc/cpuinfo")
+INSTRUCTION_SETS = "avx2", "avx_vnni", "avx512f", "avx512_vnni", "amx_int8", "asimd", "asimddp"
 
 
 @dataclass(frozen=True)
@@ -74,9 +78,9 @@ class Bench:
 
     def _with_reader(self, count: int) -> tuple[dict[str, float] | None, float]:
         """The times of the verdicts that need the reader, and their share of all."""
-        logger.info("Timing live verdicts with the busiest speaker as the bot")
+        logger.info("Timing live verdicts with the busiest helper as the bot")
         tracker, messages, times = self._tracker(tuned=True), self.messages[:count], []
-        [(bot, _)] = Counter(message.speaker for message in messages).most_common(1)
+        bot = busiest_helper(messages)
         for message in messages:
             said = "bench", message.speaker, message.text, message.time
             read_before = tracker._second_look.lines_read
@@ -113,6 +117,7 @@ class Bench:
             "--output",
             os.devnull,
         ]
+        options["--bot"] = busiest_helper(self.messages)
         command += [*flags, *(f"{name}={value}" for name, value in options.items() if value)]
         started = perf_counter()
         if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
@@ -133,7 +138,23 @@ class Bench:
         with torch.inference_mode():
             times = [_milliseconds(lambda: model(tokens)[1].cpu()) for _ in range(BERT_PASSES)]
         gpu = f", {torch.cuda.get_device_name()}" if device.type == "cuda" else ""
-        return round(float(np.median(times)), 1), f"{platform.machine()}, {CORES} cores{gpu}"
+        return round(float(np.median(times)), 1), f"{_processor()}, {CORES} cores{gpu}"
+
+
+def _processor() -> str:
+    """With the instruction sets that decide the speed of matrix products."""
+    about = CPU_INFO.read_text() if CPU_INFO.exists() else ""
+    named = re.search(r"model name\s*: (.+)", about)
+    name = named[1] if named else platform.processor() or platform.machine()
+    sets = [own for own in INSTRUCTION_SETS if own in about.split()]
+    return f"{name} ({' '.join(sets) or 'instruction sets unknown'})"
+
+
+def busiest_helper(messages: Sequence[Message]) -> str:
+    """Whoever calls others by name most often, or failing that speaks most."""
+    names = {message.speaker.casefold() for message in messages}
+    helping = [message.speaker for message in messages if find_call(message.text, names)]
+    return Counter(helping or [message.speaker for message in messages]).most_common(1)[0][0]
 
 
 def _spread(times: list[float]) -> dict[str, float]:

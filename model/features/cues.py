@@ -197,8 +197,9 @@ def word_overlap(words: Tensor, now: slice, rarity: Tensor) -> Tensor:
     weights = rarity.index_select(0, words.flatten()).view_as(words)
     bags = rarity.new_zeros(*words.shape[:2], OVERLAP_BUCKETS)
     bags = bags.scatter_reduce(2, words & (OVERLAP_BUCKETS - 1), weights, "amax")
-    lengths = (bags[:, :, None] @ bags[..., None])[..., 0].sqrt().clamp(min=1e-6)
-    return bags[:, now] @ bags.mT / (lengths[:, now] * lengths.mT)
+    lengths = torch.linalg.vector_norm(bags, dim=2, keepdim=True).clamp(min=1e-6)
+    overlap: Tensor = bags[:, now] @ bags.mT / (lengths[:, now] * lengths.mT)
+    return overlap
 
 
 def _named(window: Window) -> Tensor:

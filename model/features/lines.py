@@ -4,6 +4,7 @@ import math
 import re
 from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
 from zlib import crc32
 
 from cachetools import LRUCache
@@ -51,7 +52,7 @@ class Line:
     text: str = ""  # as written, but for a call
     bot: str | None = None
 
-    @property
+    @cached_property
     def called(self) -> str | None:
         return next((name for name, how in self.mentions.items() if how is Mention.CALL), None)
 
@@ -73,8 +74,9 @@ class LineParser:
             if not called:
                 text = without_call(text, message.addressee)
             called = self._learn(message.addressee)
-        text, present = text[:MAX_CHARACTERS], [*reversed(self._recent), bot]
-        others = dict.fromkeys(name for name in present if name and name != speaker)
+        text, others = text[:MAX_CHARACTERS], dict.fromkeys(reversed(self._recent))
+        others |= {bot: None} if bot else {}
+        others.pop(speaker, None)
         mentions, nameless = find_mentions(text, others)
         if called:
             mentions[called] = Mention.CALL
@@ -95,7 +97,7 @@ def describe(text: str) -> tuple[str, tuple[int, ...], tuple[float, ...]]:
     """
     plain = URL.sub("link", text).encode(errors="ignore").decode().lower()
     gist = " ".join(SENTENCE_PUNCTUATION.sub("", plain).split())
-    words = tuple(1 + crc32(word.encode()) % (VOCABULARY - 1) for word in WORD.findall(gist))
-    shapes = (float(bool(pattern.search(text))) for pattern in SURFACE)
+    words = [1 + crc32(word.encode()) % (VOCABULARY - 1) for word in WORD.findall(gist)]
+    shapes = [1.0 if pattern.search(text) else 0.0 for pattern in SURFACE]
     surface = (*shapes, math.log1p(len(words)) / 3, math.log1p(len(text)) / 5)
-    return gist, words[:MAX_WORDS], surface
+    return gist, tuple(words[:MAX_WORDS]), surface

@@ -1,5 +1,6 @@
 """The static encoder: a line's vector is the sum of its tokens' rows in a table."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -16,8 +17,8 @@ class StaticEncoder:
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors, [len(texts), width]."""
-        sums = np.empty((len(texts), self.table.shape[1]), np.float32)
-        for row, ids in enumerate(self.tokenise(texts)):
-            sums[row] = self.table[ids].sum(0, np.float32)
-        lengths: NDArray[np.float32] = np.linalg.norm(sums, axis=1, keepdims=True)
-        return sums / lengths
+        vectors = np.empty((len(texts), self.table.shape[1]), np.float32)
+        for vector, ids in zip(vectors, self.tokenise(texts), strict=True):
+            self.table.take(ids, 0).astype(np.float32).sum(0, out=vector)
+            vector /= math.sqrt(vector @ vector)
+        return vectors

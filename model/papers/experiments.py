@@ -98,7 +98,9 @@ def train(
         (data, read_small_talk(corpus, "train")),
     )
     # Runs of one size share their head's checkpoint.
-    checkpoints /= fingerprint([], encoder.source, len(data), replace(run.sizes, across_lines=0), effort)
+    checkpoints /= fingerprint(
+        [], encoder.source, len(data), replace(run.sizes, across_lines=0), effort
+    )
     train_head(rarm, sources, line_vectors(corpus, encoder), scaled(HEAD), checkpoints / "head")
     if run.fine_tuning:
         train_whole(rarm, sources, scaled(WHOLE, run.fine_tuning), checkpoints / name)

@@ -1,6 +1,6 @@
 """What the tracker needs of a way to run the models: eager PyTorch, or the tuned graphs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -39,7 +39,7 @@ class Models(Protocol):
     def live(self, channels: Sequence[tuple[Arrays, Memory]]) -> list[tuple[Opinion, Memory]]:
         """Judge each channel's next lines, each from what came before it."""
 
-    def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> list[Opinion]:
+    def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> Iterable[Opinion]:
         """Judge some rows of each window, from the lines on both sides of them."""
 
 

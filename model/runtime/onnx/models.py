@@ -36,9 +36,9 @@ class OnnxModels:
             self._workers.map(self._take_steps, groups)
         return [(self._opinion(run, run.joined(BELIEFS), slice(None)), run.memory) for run in runs]
 
-    def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> list[Opinion]:
+    def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> Iterable[Opinion]:
         graphs = map(self._graph, (Graph.stride, Graph.ahead, Graph.reread))
-        return self._workers.map(partial(self._review, *graphs), windows)
+        return self._workers.start(partial(self._review, *graphs), windows)
 
     def _take_strides(self, graph: Loaded, run: "_Run") -> None:
         while run.left >= STRIDE:
@@ -94,17 +94,15 @@ class OnnxModels:
         return Opinion(beliefs[0][0], beliefs[1][0], partial(self._veto, run, rows.start or 0))
 
     def _veto(self, run: "_Run", first: int, rows: list[int]) -> Floats:
-        context, cues, valid = (x[0, np.add(rows, first)] for x in run.joined(FOR_RARM))
-        # A row of context counts from the start of its own pass.
-        context = context - context[:, :1] + REACH + np.add(rows, first)[:, None]
-        vectors, graph = (
-            np.concatenate([run.earlier_vectors, run.lines[0][0]]),
-            self._graph(Graph.veto),
-        )
-        parts = [slice(n, n + VETOED_AT_ONCE) for n in range(0, len(rows), VETOED_AT_ONCE)]
-        return np.concatenate(
-            self._workers.map(lambda p: graph(vectors[context[p]], cues[p], valid[p])[0], parts)
-        )
+        vectors = np.concatenate([run.earlier_vectors, run.lines[0][0]])
+        context, cues, valid = (x[0] for x in run.joined(FOR_RARM))
+        odds = []
+        for start in range(0, len(rows), VETOED_AT_ONCE):
+            some = np.add(rows[start : start + VETOED_AT_ONCE], first)
+            # A row of context counts from the start of its own pass, and the first is the line.
+            seen = context[some] - context[some, :1] + (some + REACH)[:, None]
+            odds += self._graph(Graph.veto)(vectors[seen], cues[some], valid[some])
+        return np.concatenate(odds)
 
     def _blank_memory(self, lines: Arrays) -> Arrays:
         return *blanks(lines, REACH), *(np.zeros(shape, np.float32) for shape in self._states)

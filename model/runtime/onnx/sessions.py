@@ -1,7 +1,7 @@
 """ONNX Runtime sessions, and the threads that run them."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -36,3 +36,7 @@ class Workers:
 
     def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return list(map(work, items) if len(items) < 2 else self._pool.map(work, items))
+
+    def start(self, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """The work goes on while the caller does something else."""
+        return self._pool.map(work, items) if len(items) > 1 else map(work, items)
