@@ -14,6 +14,7 @@ from rarm.model.logs import Entry, Log
 from rarm.model.message import Movement
 
 from ..values import ME
+from .log_people import LogPeople
 from .threads import Threads, judge_apart, threads_of
 from .transcript import VERDICT_COLUMNS, Item, Said, Section, Transcript
 from .unanswered import with_unanswered
@@ -26,6 +27,7 @@ def annotated_transcript(
 ) -> Transcript:
     """Each log is judged apart. Where there are several, or several channels, rows say which."""
     labels = ["file"] * (len(logs) > 1) + ["channel"] * any(len(g.channel_names) > 1 for g in logs)
+    people = LogPeople(logs, bot)
 
     def sections() -> Iterator[Section]:
         total, pause = sum(log.messages for log in logs), 0.5 if sys.stderr.isatty() else 5
@@ -40,13 +42,12 @@ def annotated_transcript(
                 for channel, entries in log.channels():
                     source = {"file": log.name, "channel": channel}
                     own = {key: source[key] for key in labels}
-                    items = _items(entries, threads_of(log), tracker, live, bot, own)
+                    items = _items(entries, threads_of(log), tracker, live, bot, people, own)
                     title = f"{Path(log.name).name} {channel}".strip()
                     yield Section(title, with_unanswered(_counted(items, bar)), log.dated)
 
-    names = {name: name.casefold() for log in logs for name in log.names}
-    names |= {name: ME for name in names if bot and name.casefold() == bot.casefold()}
-    return Transcript(sections(), [*VERDICT_COLUMNS, *labels, "unanswered"], names, from_files=True)
+    columns = [*VERDICT_COLUMNS, *labels, "unanswered"]
+    return Transcript(sections(), columns, people.names, from_files=True)
 
 
 def _items(
@@ -55,6 +56,7 @@ def _items(
     tracker: Tracker,
     live: bool,
     bot: str | None,
+    people: LogPeople,
     labels: dict[str, str],
 ) -> Iterator[Item]:
     def judge(messages: Iterable[Message], window: str) -> Iterator[Verdict]:
@@ -63,21 +65,13 @@ def _items(
 
     shown, judged = tee(entries)
     verdicts = judge_apart((e for e in judged if isinstance(e, Message)), threads, judge)
-    renamed = {bot.casefold(): ME} if bot else {}
-
-    def person(name: str) -> str:
-        return renamed.get(name.casefold(), name.casefold())
-
     for entry in shown:
         if isinstance(entry, Movement):
-            if entry.kind == "rename" and entry.other:
-                renamed[entry.other.casefold()] = person(entry.name)
-            whom = None if entry.names_a_mask else person(entry.name)
-            yield replace(entry, person=whom, other_person=entry.other and person(entry.other))
+            yield people.moved(entry)
         else:
             verdict = next(verdicts)
-            to = verdict.addressee and person(verdict.addressee)
-            by = person(verdict.speaker)
+            to = verdict.addressee and people.addressee(verdict.addressee)
+            by = people.speaker(verdict.speaker)
             yield Said(
                 verdict.as_dict() | labels, by, to, from_bot=by == ME, automated=entry.notice
             )

@@ -9,18 +9,20 @@ from typing import Any, TextIO
 
 from rarm.model.message import Movement
 
+from .summary import Summary
 from .transcript import Said, Transcript
 from .wording import decision, moved, printable
 
 ASSETS = Path(__file__).with_name("assets")
-SCRIPTS = "analysis.js", "graph.js", "log.js", "report.js"
+STYLES = "report", "log"
+SCRIPTS = "dom", "data", "views", "line", "log", "graph", "overview", "trial", "keys", "report"
 
 
 def write_html(transcript: Transcript, file: TextIO) -> None:
     from jinja2 import Environment, FileSystemLoader  # slow, and no other format needs it
 
-    style = (ASSETS / "report.css").read_text("utf-8")
-    script = "\n".join((ASSETS / name).read_text("utf-8") for name in SCRIPTS)
+    style = "\n".join((ASSETS / f"{name}.css").read_text("utf-8") for name in STYLES)
+    script = "\n".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
     template = Environment(loader=FileSystemLoader(ASSETS), autoescape=True).get_template(
         "report.html"
     )
@@ -43,29 +45,42 @@ def _rows(transcript: Transcript) -> Iterator[dict[str, Any]]:
         """Ids are often names, which a pseudonymised report must not hold."""
         return numbers.setdefault(person, len(numbers) + 1) if person else None
 
+    summary = Summary()
     for section in transcript.sections:
         yield {"section": printable(section.title)}
         for item in section.items:
-            row = _moved(item) if isinstance(item, Movement) else _said(item)
-            to = item.other_person if isinstance(item, Movement) else item.to
+            if isinstance(item, Movement):
+                row, time, to = _moved(item), item.time.isoformat(), item.other_person
+            else:
+                row, time, to = _said(item), item.row["time"], item.to
+                summary.note(item)
+            row |= {"day": section.dated and time[:10], "time": time[11:16]}
             row |= {"by": number(item.person), "to": number(to)}
-            yield {k: printable(v) if isinstance(v, str) else v for k, v in row.items() if v}
+            yield {key: _printable(value) for key, value in row.items() if value}
+    trial = summary.as_dict()
+    if any(trial.values()):
+        yield {"trial": _printable(trial)}
+
+
+def _printable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _printable(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_printable(inner) for inner in value]
+    return printable(value) if isinstance(value, str) else value
 
 
 def _moved(movement: Movement) -> dict[str, Any]:
-    return {"time": movement.time.isoformat()[:16], "event": movement.kind, "text": moved(movement)}
+    names = {"name": movement.name, "other": movement.other}
+    return {"event": movement.kind, "text": moved(movement)} | names
 
 
 def _said(said: Said) -> dict[str, Any]:
     row = said.row
     shown = "line", "speaker", "text", "addressee", "basis", "reply_to", "conversation"
     return {key: row[key] for key in shown} | {
-        "time": row["time"][:16],
         "percent": round(100 * (row["confidence"] or 0)),
         "live": row.get("verdict") == "live",
         "decision": decision(said),
-        "bot": said.from_bot,
-        "aside": said.aside,
-        "missed": said.faq_missed,
-        "shrugged": row.get("decision") == "unknown",
+        "unanswered": row.get("unanswered"),
     }

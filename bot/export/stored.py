@@ -9,9 +9,7 @@ from cachetools import FIFOCache
 from rarm.model import RarmError
 from rarm.model.message import Movement
 
-from ..config import FAQ
 from ..networks.irc.text import fold
-from ..policy.reasons import Reason
 from ..store import Record, Store
 from ..store.archive import Archive, Period
 from ..store.names import HashedNames
@@ -26,7 +24,6 @@ COLUMNS = [
     *("decision", "answer", "responder", "disputed", "unanswered"),
 ]
 JUDGED = VERDICT_COLUMNS[VERDICT_COLUMNS.index("addressee") :]
-ASKED = Reason.unknown, Reason.no_answer, Reason.observed, Reason.named, Reason.inferred
 LINKED_LINES = 1000
 
 
@@ -54,7 +51,9 @@ def stored_transcript(
     archive, people = store.archive(selection.period), {}
     for network in dict.fromkeys(channel.network for channel in channels):
         ids = [channel.id for channel in channels if channel.network == network]
-        people[network] = People(archive.sightings(ids), archive.renames(ids))
+        people[network] = People(
+            network, archive.sightings(ids), archive.changes(ids), archive.logins(ids)
+        )
     if selection.person and not any(known.called(selection.person) for known in people.values()):
         raise RarmError(f"nobody there has gone by the name {selection.person}")
 
@@ -75,7 +74,7 @@ def stored_transcript(
 
 
 def open_questions(records: Sequence[Record]) -> list[Record]:
-    people = People([], [])
+    people = People("", [], [], [])
     lines = [_said(record, people) for record in records]
     list(with_unanswered(lines))
     return [record for record, said in zip(records, lines, strict=True) if said.row["unanswered"]]
@@ -127,23 +126,27 @@ def _said(record: Record, people: People) -> Said:
         "responder": decision and decision.responder,
         "disputed": record.disputed,
     }
-    missed = decision is not None and decision.reason in ASKED and decision.responder != FAQ
-    missed |= decision is not None and decision.reason is Reason.guessed
     return Said(
         row=row,
-        person=people.speaker(post.person, post.account),
-        to=people.addressee(judged.addressee_person if judged else None),
+        person=people.speaker(post.person, post.speaker, post.time, post.account),
+        to=people.addressee(judged.addressee_person, judged.addressee, post.time)
+        if judged
+        else None,
         from_bot=post.person == ME,
         aside=post.aside,
         guessed=live is not None and live.basis == "inferred",
         automated=post.automated,
-        faq_missed=missed and not post.aside,
     )
 
 
 def _moved(movement: Movement, people: People) -> Movement:
-    person = people.addressee(movement.person)
-    other = person if movement.kind == "rename" else people.addressee(movement.other_person)
+    id, time = movement.person, movement.time
+    if id and movement.kind in ("join", "rename"):
+        person: str | None = people.speaker(id, movement.other or movement.name, time)
+    else:
+        person = people.addressee(id, movement.name, time)
+    renamed = movement.kind == "rename"
+    other = person if renamed else people.addressee(movement.other_person, movement.other, time)
     return replace(movement, person=person, other_person=other)
 
 

@@ -19,7 +19,6 @@ class Said:
     to: str | None
     from_bot: bool = False
     aside: bool = False  # a command, or its output
-    faq_missed: bool = False
     guessed: bool = False  # the live bot only inferred whom it was for
     automated: bool = False  # a notice, or from a flagged bot
 

@@ -73,12 +73,23 @@ class Archive:
         with self.engine.connect() as connection:
             return [(p, name, a) for p, name, a in connection.execute(everyone) if p and name]
 
-    def renames(self, channel_ids: list[int]) -> list[tuple[str, str]]:
-        """Each id with the one that its new nick gets after a reconnection."""
-        query = select(MovementRow.person, MovementRow.other).filter_by(kind="rename").distinct()
+    def changes(self, channel_ids: list[int]) -> Iterator[Movement]:
+        """The movements of any time, each once, though several channels saw it."""
+        row = MovementRow
+        columns = row.time, row.kind, row.name, row.other, row.person
+        query = select(*columns).where(row.channel_id.in_(channel_ids)).group_by(*columns)
         with self.engine.connect() as connection:
-            rows = connection.execute(query.where(MovementRow.channel_id.in_(channel_ids)))
-            return [(p, nick.lower()) for p, nick in rows if p and nick and not p.startswith("@")]
+            rows = connection.execute(query.order_by(row.time, func.min(row.id))).mappings()
+            yield from (Movement(**found) for found in rows)
+
+    def logins(self, channel_ids: list[int]) -> list[tuple[str, str, str, datetime]]:
+        """When each id first and last spoke under each name and account."""
+        row = MessageRow
+        columns = row.person, row.speaker, row.account
+        query = select(*columns, func.min(row.time), func.max(row.time)).group_by(*columns)
+        with self.engine.connect() as connection:
+            rows = connection.execute(query.where(row.channel_id.in_(channel_ids), ~row.private))
+            return [(p, name, a, time) for p, name, a, *times in rows if a for time in times]
 
     def _rows(self, table: Table, channel_id: int) -> Iterator[Row]:
         """In the order in which they were stored."""

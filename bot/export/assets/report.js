@@ -1,92 +1,115 @@
-// Puts the page together: the overview, the filters and the keys.
+// Puts the page together, and keeps it in step with its address and the browser's history.
 
-const LISTED_AT_ONCE = 100;
-const byId = (id) => document.getElementById(id);
-const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+const SUGGESTED_PEOPLE = 5;
 
-const { rows, titles, threads } = readRows(byId("data").textContent);
-const everyone = tally(rows);
-const log = new Log(byId("log"), isolate);
-let isolated = {};
+const report = readReport(byId("data").textContent);
+const title = report.sections.length === 1 ? report.sections[0].title : counted(report.sections.length, "log");
+const allPairs = pairsIn(report.rows);
+const log = new Log(byId("log"));
+const places = new Map(); // by entry in the history
+let entry, view, placeInWholeLog;
 
-function isolate(what, row) {
-  isolated = what;
-  byId("search").value = "";
-  refresh();
-  log.focus(row ?? log.rows[0]);
+function leave() {
+  places.set(entry, log.place());
+  if (view.whole) placeInWholeLog = places.get(entry);
 }
 
-function refresh() {
-  const { thread, person } = isolated, query = byId("search").value.trim().toLowerCase();
-  const hiddenEvents = byId("events").checked ? [] : ["join", "leave"];
-  const chosen = thread?.rows ?? rows.filter((row) => !person || row.by === person.id || row.to === person.id);
-  const shown = chosen.filter((row) => !hiddenEvents.includes(row.event) && row.searchable.includes(query));
-  log.show(shown, query);
-  byId("clear").hidden = !thread && !person;
-  byId("clear").textContent = `Only ${thread ? `conversation c${thread.id}` : person?.name} ✕`;
-  byId("count").textContent = shown.length < rows.length ? `${shown.length.toLocaleString("en")} of ${counted(rows.length, "line")}` : "";
-  showTalk(chosen.length < rows.length ? tally(chosen).pairs : everyone.pairs);
+function go(address, place) {
+  leave();
+  history[hashOf(address) === hashOf(view.address) ? "replaceState" : "pushState"](null, "", hashOf(address));
+  arrive(place);
 }
 
-function fillList(id, items, entry) {
-  const list = byId(id).querySelector("ol");
-  const more = (start) => {
-    list.append(...items.slice(start, start + LISTED_AT_ONCE).map((item) => element("li", "", entry(item))));
-    if (start + LISTED_AT_ONCE >= items.length) return;
-    const rest = element("li", "", button("more", () => {
-      rest.remove();
-      more(start + LISTED_AT_ONCE);
-      list.children[start + LISTED_AT_ONCE].firstChild.focus();
-    }, "More…"));
-    list.append(rest);
-  };
-  list.replaceChildren();
-  more(0);
+function arrive(place) {
+  if (!history.state) history.replaceState(Math.random(), "");
+  entry = history.state;
+  render();
+  place ??= places.get(entry);
+  const row = report.lines.get(view.address.line);
+  if (place) log.restore(place);
+  else log.focus(row);
+  if (view.address.overview) byId("overview").focus();
+  else if (!byId("log").contains(document.activeElement)) byId("log").focus();
 }
 
-function showTalk(pairs) {
-  drawGraph(byId("graph"), pairs, (person) => isolate({ person }));
-  fillList("talk", pairs, ({ from, to, count }) =>
-    button("", () => isolate({ person: from }), `${from.name} → ${to.name} `, element("small", "", `${count}`)));
+function render() {
+  const address = currentAddress();
+  view = viewAt(address);
+  const isTrial = view.title === "Trial" && address.view === "trial";
+  const lost = address.line && !report.lines.has(address.line) && "That line is not in this report";
+  document.title = [view.title, title].filter(Boolean).join(" · ");
+  document.body.classList.toggle("overview", Boolean(address.overview));
+  if (byId("search").value !== (address.q ?? "")) byId("search").value = address.q ?? "";
+  byId("to-overview").href = hashOf({ ...address, overview: address.overview ? "" : "open" });
+  byId("to-overview").textContent = address.overview ? "Log" : "Overview";
+  byId("banner").hidden = view.whole && !lost;
+  byId("view").textContent = lost || view.title;
+  byId("count").textContent = isTrial || view.whole ? "" : counted(view.rows.length, "line");
+  const named = view.words.length ? peopleCalled(address.q).slice(0, SUGGESTED_PEOPLE) : [];
+  byId("named").replaceChildren(...(named.length ? ["People:"] : []), ...named.map(({ key, name }) => link("", { person: key }, name)));
+  showTalk(view.whole || isTrial ? allPairs : pairsIn(view.rows));
+  log.show(view, isTrial ? drawTrial(report.trial) : element("p", "nothing", "No lines."));
 }
 
-function showQuestions(id, title, questions) {
-  byId(id).querySelector("summary").textContent = `${title} (${questions.length})`;
-  fillList(id, questions, (row) =>
-    button("", () => isolate({}, row), element("small", "", `${row.time.slice(11)} ${row.speaker} `), row.text.slice(0, 200)));
+// Back to where they were. If they came by a link, to the view's own place in the log.
+function showEverything() {
+  if (view.whole) return go({}, log.place());
+  go(placeInWholeLog ? {} : { line: (log.current ?? view.rows[0])?.key }, placeInWholeLog);
 }
 
-function onKey(event) {
-  const row = log.current, inLog = byId("log").contains(event.target);
-  const keys = {
-    "/": () => byId("search").select(),
-    j: () => log.step(1),
-    k: () => log.step(-1),
-    c: () => row?.thread && isolate({ thread: row.thread }, row),
-    p: () => row?.speaker && isolate({ person: { id: row.by, name: row.speaker } }, row),
-  };
-  if (inLog) Object.assign(keys, { ArrowDown: keys.j, ArrowUp: keys.k });
-  const typing = event.target === byId("search") ? { Enter: () => log.focus(log.rows[0]) } : keys;
-  const action = event.key === "Escape" ? () => isolate({}, row) : typing[event.key];
-  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+// One search is one entry in the history, however many keys it takes.
+function search() {
+  const { line, overview, ...address } = view.address, q = byId("search").value;
+  leave();
+  if (address.view === "trial") delete address.view;
+  history[address.q && q && !line ? "replaceState" : "pushState"](Math.random(), "", hashOf({ ...address, q }));
+  entry = history.state;
+  render();
+  if (view.whole && placeInWholeLog) log.restore({ ...placeInWholeLog, current: undefined });
+}
+
+function onClick(event) {
+  const anchor = event.target.closest("a");
+  if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  action();
+  const address = Object.fromEntries(new URLSearchParams(anchor.getAttribute("href").slice(1)));
+  if (anchor.id === "everything") showEverything();
+  else if (anchor.id === "skip") byId("log").focus();
+  else go(address, anchor.id === "to-overview" ? log.place() : undefined);
 }
 
-document.title = byId("title").textContent = titles.length === 1 ? titles[0] : counted(titles.length, "log");
+byId("title").textContent = title;
 byId("summary").textContent = [
-  counted(rows.filter((row) => !row.event).length, "message"),
-  counted(threads.filter((thread) => thread.rows.length > 1).length, "conversation"),
-  counted(everyone.people.length, "person", "people"),
+  counted(report.messages.length, "message"),
+  counted(report.conversations.length, "conversation"),
+  counted(report.roll.length, "person", "people"),
 ].join(" · ");
-showQuestions("unanswered", "Unanswered questions", unansweredQuestions(rows));
-showQuestions("missed", "Not covered by the FAQ", rows.filter((row) => row.missed));
-byId("missed").hidden = !rows.some((row) => row.decision);
-byId("people").querySelector("summary").textContent = `People (${everyone.people.length})`;
-fillList("people", everyone.people, (person) =>
-  button("", () => isolate({ person }), `${person.name} `, element("small", "", `said ${person.said}, was told ${person.heard}`)));
-for (const id of ["unanswered", "missed", "talk"]) byId(id).open = matchMedia("(min-width: 761px)").matches;
-byId("search").oninput = byId("events").onchange = refresh;
-byId("clear").onclick = () => isolate({}, log.current);
+byId("to-trial").hidden = !report.trial;
+document.body.classList.toggle("days", report.spansDays);
+showUnanswered();
+showPeople();
+
+byId("name").oninput = showPeople;
+byId("search").oninput = search;
+byId("events").onchange = () => {
+  const place = { ...log.place(), current: undefined };
+  const top = report.rows.slice(report.rows.indexOf(place.top)).find((row) => !row.event && view.shows(row));
+  render();
+  log.restore({ ...place, top });
+};
+document.addEventListener("click", onClick);
 document.addEventListener("keydown", onKey);
-refresh();
+history.scrollRestoration = "manual";
+addEventListener("popstate", () => {
+  leave();
+  arrive();
+});
+addEventListener("beforeprint", () => {
+  leave();
+  log.setPrinting(true);
+});
+addEventListener("afterprint", () => {
+  log.restore(places.get(entry));
+  log.setPrinting(false);
+});
+arrive();

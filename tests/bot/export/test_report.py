@@ -1,23 +1,39 @@
-"""The HTML report, in headless Chromium."""
+"""A moderator's tasks in the HTML report, in headless Chromium, on a desktop and on a phone."""
 
-from contextlib import closing
+import re
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from rarm.bot.config import StoreConfig
-from rarm.bot.export.formats import write
-from rarm.bot.policy.gate import Decision
-from rarm.bot.policy.reasons import Reason
-from rarm.bot.store import Record, Store
-from support.chat import chat
-from support.records import add, answer_to, for_room, happened, heard, transcript_of
+from rarm.bot.export.annotated import annotated_transcript
+from rarm.bot.values import ME
+from rarm.model.logs import Log
+from support.chat import START, chat, write_log
+from support.records import answer_to, happened, heard
+from support.report import (
+    line,
+    on_screen,
+    open_overview,
+    reply,
+    saved,
+    serious_findings,
+    shown,
+    stored_report,
+)
 from support.servers import program
 
 pytestmark = pytest.mark.server
 ATTACK = '</script><script>document.title="run"</script><img src=x onerror=alert(1)><!--'
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+SCREENS = {
+    "desktop": {"viewport": {"width": 1280, "height": 800}},
+    "phone": {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True},
+}
+PRINTER, CABLE = "why is my printer offline?", "check its cable"
+WIKI = "does anyone know when the wiki will be back?"
+MARKED = ".line[aria-current]"
 
 
 @pytest.fixture(scope="module")
@@ -26,53 +42,52 @@ def browser():
         yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
 
 
-def make_report(folder, events, verdicts):
-    """`verdicts` gives what sets each line's judgement and reason apart."""
-    with closing(Store(StoreConfig(url=f"sqlite:///{folder}/rarm.db"))) as store:
-        add(store, *events)
-        records = []
-        for post in store.undecided(["net"], len(events)):
-            own = dict(verdicts(post.id))
-            decision = Decision(Reason[own.pop("reason", "for_room")])
-            records.append(Record(post, replace(for_room(post), **own), decision))
-        store.save(records)
-        with (folder / "report.html").open("w", encoding="utf-8") as file:
-            write(transcript_of(store), "html", file)
-    return (folder / "report.html").as_uri()
-
-
-def reply(line, person, conversation, **columns):
-    called = {"addressee": person, "addressee_person": person, "basis": "inferred"}
-    return {**called, "reply_to": line, "conversation": conversation, **columns}
-
-
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     events = [
-        heard("why is my printer offline?", "ann"),
-        heard("is the wiki down?", "cy"),
-        heard("check its cable", "bob"),
+        heard(PRINTER, "ann"),
+        heard(WIKI, "cy"),
+        heard(CABLE, "bob"),
         heard("I adore horses", "ann"),
         question := heard("rarm: where is the moon?", "dee"),
         answer_to(question, "dee: I don't know that one, sorry."),
+        happened("rename", "ann", other="zed"),
+        heard("that fixed it", "zed", person="ann"),
+        happened("join", "ann", person="ann#2"),
+        heard("good evening", "ann", person="ann#2"),
         heard(ATTACK, "<b>eve</b>"),
-        happened("kick", "<b>eve</b>", other="ann", reason=ATTACK),
+        happened("kick", "<b>eve</b>", other="bob", reason=ATTACK),
     ]
+    for_bot = reply(None, ME, 5, addressee="rarm", actionable=True)
     verdicts = {
         3: reply(1, "ann", 1),
         4: {"basis": "noise"},
-        5: reply(None, "*", 5, addressee="rarm", reason="unknown"),
+        5: for_bot | {"basis": "explicit", "reason": "unknown"},
         6: reply(5, "dee", 5, reason="own"),
+        7: reply(3, "bob", 1),
+        9: for_bot | {"conversation": 9, "reason": "observed", "answer": [f"\u202e{ATTACK}"]},
     }
-    return make_report(
-        tmp_path_factory.mktemp("small"), events, lambda line: verdicts.get(line, {})
-    )
+    return stored_report(tmp_path_factory.mktemp("small"), events, verdicts)
 
 
-@pytest.fixture
-def page(browser, small):
+@pytest.fixture(scope="module")
+def long(tmp_path_factory):
+    """Five days. The last line answers the first."""
+    messages, parents = chat(20_000)
+    events = [heard(m.text, m.speaker, time=m.time) for m in messages]
+    events.append(heard("a needle (at last)", time=START + timedelta(days=5)))
+    verdicts = {
+        own: reply(parent, messages[parent - 1].speaker, own // 9 + 1)
+        for own, parent in (parents | {20_001: 1}).items()
+        if parent < own
+    }
+    return stored_report(tmp_path_factory.mktemp("long"), events, verdicts)
+
+
+@pytest.fixture(params=SCREENS)
+def page(request, browser, small):
     """It fails the test on a script error, or on a request for anything but the file."""
-    page, problems = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    page, problems = browser.new_page(**SCREENS[request.param]), []
     page.on("pageerror", lambda error: problems.append(error))
     page.on("console", lambda message: problems.append(message.text))
     page.on("request", lambda r: r.url.endswith("report.html") or problems.append(r.url))
@@ -82,74 +97,174 @@ def page(browser, small):
     assert problems == []
 
 
-def shown(page):
-    return page.locator(".line .text").all_text_contents()
+def reopen(page):
+    """As a colleague who was sent the address."""
+    address = page.url
+    page.goto("about:blank")
+    page.goto(address)
 
 
 def test_a_line_says_in_words_what_its_colour_says(page):
-    expect(page.locator(".line").nth(2)).to_contain_text(
-        "c1bob → anncheck its cableinferred 90% · live"
+    expect(line(page, CABLE)).to_contain_text(
+        f"c1bob → ann{CABLE}↳ answers ann: {PRINTER}inferred 90% · live"
     )
     expect(page.locator(".noise")).to_contain_text("noise 90%")
-    expect(page.locator(".noise")).not_to_have_css("opacity", "1")
+    open_overview(page)
+    page.get_by_text("Legend").click()
+    expect(page.get_by_text("The models chose the addressee.")).to_be_visible()
 
 
 def test_users_text_is_not_run(page):
-    assert shown(page)[-2:] == [ATTACK, f"<b>eve</b> was kicked by ann ({ATTACK})"]
+    assert shown(page)[-2:] == [ATTACK, f"<b>eve</b> was kicked by bob ({ATTACK})"]
     assert (page.title(), page.locator("img, b").count()) == ("#help on net", 0)
+    page.locator("#search").fill(ATTACK)
+    reopen(page)
+    assert (len(shown(page)), page.locator("img, b").count()) == (2, 0)
 
 
-def test_the_lists_of_questions(page):
-    expect(page.locator("#unanswered li")).to_contain_text(
-        ["is the wiki down?", "where is the moon?"]
-    )
-    expect(page.locator("#unanswered li")).to_have_count(2)
-    expect(page.locator("#missed li")).to_have_count(1)
-    page.locator("#missed li button").click()
-    expect(page.locator(".line:focus")).to_contain_text("I knew no answer")
+def test_finding_who_still_waits_and_telling_a_colleague(page):
+    page.get_by_role("link", name="Unanswered", exact=True).click()
+    assert WIKI in shown(page) and PRINTER not in shown(page)
+    open_overview(page)
+    page.locator("#unanswered").get_by_text(WIKI).click()
+    reopen(page)
+    expect(page.locator(MARKED)).to_contain_text(f"{WIKI}unanswered")
+    expect(page.locator(MARKED)).to_be_in_viewport()
 
 
-def test_clicks_isolate_a_conversation_or_a_person(page):
-    page.locator(".line .conversation").first.click()
-    assert shown(page) == ["why is my printer offline?", "check its cable"]
-    page.locator("#clear").click()
-    page.locator("#graph").get_by_role("button", name="ann").locator("circle").click()
-    assert shown(page)[:3] == ["why is my printer offline?", "check its cable", "I adore horses"]
+def test_following_a_conversation_back_and_forward(page):
+    everything = shown(page)
+    line(page, CABLE).get_by_role("link", name="c1").click()
+    assert shown(page) == (conversation := [PRINTER, CABLE, "that fixed it"])
+    line(page, "that fixed it").get_by_role("link", name="answers bob").click()
+    expect(page.locator(f"{MARKED} .text")).to_have_text(CABLE)
+    page.go_back()
+    page.go_back()
+    expect(page.locator(".line .text")).to_have_text(everything)
+    page.go_forward()
+    reopen(page)
+    assert shown(page) == conversation
+
+
+def test_finding_a_person_under_any_name(page):
+    open_overview(page)
+    page.get_by_label("Find a person").fill("ANN")
+    expect(page.locator("#people li")).to_contain_text(["ann also zed", "ann (2)"])
+    page.get_by_label("Find a person").fill("ze")
+    page.locator("#people li a").click()
+    reopen(page)
+    said = [PRINTER, CABLE, "I adore horses", "ann is now known as zed", "that fixed it"]
+    assert shown(page) == said
+    page.locator("#search").fill("ann")
+    page.locator("#named").get_by_text("ann (2)").click()
+    assert shown(page) == ["ann joined", "good evening"]
+
+
+def test_a_pair_in_the_graph_shows_its_exchanges(page):
+    open_overview(page)
+    page.locator("#graph a", has_text="bob → ann").locator("polygon").click()
+    expect(page.locator("#log")).to_be_visible()
+    assert shown(page) == [CABLE, "that fixed it"]
+
+
+def test_judging_a_trial(page):
+    page.get_by_role("link", name="Trial").click()
+    expect(page.locator(".trial blockquote")).to_have_text(ATTACK)
+    expect(page.locator(".trial table")).to_contain_text("Threshold")
+    for text in "where is the moon?", ATTACK:
+        page.locator(".trial a", has_text=text).click()
+        expect(page.locator(MARKED)).to_contain_text(text)
+        page.go_back()
+
+
+def test_an_address_from_another_report_says_so(page, small):
+    for address in "line=999", "person=999", "conversation=__proto__":
+        page.goto(f"{small}#{address}")
+        expect(page.locator("#view")).to_contain_text("not in this report", ignore_case=True)
+    page.get_by_role("link", name="Show everything").click()
+    assert PRINTER in shown(page)
 
 
 def test_by_keyboard_alone(page):
-    page.keyboard.type("/CABLE\n")
-    assert shown(page) == ["check its cable"]
-    page.keyboard.press("c")
-    assert len(shown(page)) == 2
-    for key in "Escape", "k", "p":
+    page.keyboard.press("Control+f")
+    page.keyboard.type("CABLE its\n")
+    assert shown(page) == [CABLE]
+    for key in "c", "r":
         page.keyboard.press(key)
-    assert shown(page) == ["is the wiki down?"]
-
-
-def test_on_a_phone(page):
-    page.set_viewport_size({"width": 360, "height": 640})
-    page.reload()
-    expect(page.locator(".line").first).to_be_in_viewport()
-    assert page.evaluate(
-        "[document.body, document.querySelector('main')].every(e => e.scrollWidth <= 360)"
-    )
-
-
-def test_twenty_thousand_lines_are_searched_but_not_all_drawn(page, tmp_path):
-    messages, parents = chat(20_000)
-    events = [heard(m.text, m.speaker, time=m.time) for m in messages] + [heard("the needle")]
-
-    def verdict(line):
-        parent = parents.get(line, line)
-        return reply(parent, messages[parent - 1].speaker, line // 9 + 1) if parent < line else {}
-
-    page.goto(make_report(tmp_path, events, verdict))
-    assert page.locator(".line").count() <= 300
-    page.locator("#search").fill("needle")
-    assert shown(page) == ["the needle"]
-    for key in "Enter", "Escape":
+    expect(page.locator(".line:focus .text")).to_have_text(PRINTER)
+    assert len(shown(page)) == 3
+    for key in "Enter", "j", "p":
         page.keyboard.press(key)
-    expect(page.locator(".line:focus")).to_be_in_viewport()
-    expect(page.locator(".line:focus")).to_contain_text("the needle")
-    assert page.locator(".line").count() <= 700
+    assert shown(page) == [WIKI]
+    page.keyboard.press("Escape")
+    expect(page.locator(".line:focus .text")).to_have_text(WIKI)
+
+
+def test_tab_passes_through_the_graph(page):
+    open_overview(page)
+    page.locator("#talk summary").focus()
+    for _ in range(page.locator("#graph circle").count() + 1):
+        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("#view")).to_have_text("bob and ann")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_each_view_is_accessible_and_fits(page, small, scheme):
+    page.emulate_media(color_scheme=scheme)
+    page.locator("#legend").evaluate("legend => legend.open = true")
+    fits = "panes => panes.every(pane => pane.scrollWidth <= pane.clientWidth)"
+    for address in "line=3", "q=ann", "view=trial", "overview=open":
+        page.goto(f"{small}#{address}")
+        assert serious_findings(page) == []
+        assert page.locator("body, #log, aside").evaluate_all(fits)
+
+
+def test_a_hit_opens_in_its_context_among_lines_that_are_not_all_drawn(page, long):
+    page.goto(long)
+    page.locator("#search").press_sequentially("(at needle")
+    assert page.locator("mark").all_text_contents() == ["needle", "(at"]
+    reopen(page)
+    page.get_by_role("link", name="Show in context").click()
+    expect(page.locator(MARKED)).to_be_in_viewport()
+    expect(page.locator(f"{MARKED} .time")).to_have_text("2020-05-06 08:00")
+    page.locator(f"{MARKED} .parent").click()
+    expect(page.locator(f"{MARKED} .time")).to_have_text("2020-05-01 08:00")
+    expect(page.locator(MARKED)).to_be_in_viewport()
+    assert 1 < page.locator(".line").count() <= 400
+
+
+@pytest.mark.parametrize("way_back", ["Back", "Show everything", "an empty search"])
+def test_leaving_a_view_returns_to_the_same_place(page, long, way_back):
+    page.goto(f"{long}#line=12000")
+    page.locator("#log").evaluate("log => log.scrollBy(0, 1234)")
+    before = on_screen(page)
+    if way_back == "an empty search":
+        page.locator("#search").fill("needle")
+        page.locator("#search").fill("")
+    else:
+        page.locator(f'.line:has(.time[href="{before[1][0]}"]) .speaker').click()
+        expect(page.locator("#view")).to_contain_text("user")
+        page.go_back() if way_back == "Back" else page.get_by_text(way_back).click()
+    expect(page.locator("#banner")).to_be_hidden()
+    assert dict(on_screen(page)) == pytest.approx(dict(before), abs=2)
+
+
+def test_printing_gives_every_line_of_the_view(page, long):
+    page.goto(f"{long}#person=1")
+    count = int(re.sub(r"\D", "", page.locator("#count").inner_text()))
+    assert page.locator(".line").count() < count
+    page.evaluate("onbeforeprint = () => { printed = document.querySelectorAll('.line').length }")
+    sheets = page.pdf().count(b"/Type /Page\n")
+    assert page.evaluate("printed") == count
+    assert sheets > count / 40
+
+
+def test_logs_without_dates_get_none_and_each_line_has_its_own_address(page, tracker, tmp_path):
+    logs = [Log(write_log(tmp_path / f"{name}.log", chat(9, name)[0])) for name in "ab"]
+    transcript = annotated_transcript(logs, tracker, live=False, bot=None, progress=False)
+    sections = (replace(section, dated=False) for section in transcript.sections)
+    page.goto(saved(replace(transcript, sections=sections), tmp_path) + "#line=2.3")
+    expect(page.locator(".line").nth(11)).to_have_attribute("aria-current", "location")
+    assert "1970" not in page.locator("#data").text_content()
+    expect(page.get_by_role("link", name="Trial")).to_be_hidden()

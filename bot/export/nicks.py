@@ -1,0 +1,105 @@
+"""Works out who held each nick when, from joins, departures and renames."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from operator import itemgetter
+
+from rarm.model.message import Movement
+
+from ..networks.irc.text import fold
+
+HANDED_OUT = re.compile(r"(?:web)?guest[-_]?\d*")  # by a server or a web client, to anyone
+ORNAMENT = re.compile(r"^[_|{}^`-]+|(?<=\w)[_|{^`-].*|\d+$")  # as in ann_, ann|away and ann2
+
+
+def folded(nick: str) -> str:
+    return fold(nick.casefold(), "rfc1459")
+
+
+class Nicks:
+    """A nick stays with its holder until there is a sign that someone else has it.
+
+    Each movement comes with its moment: a time or a position, in rising order.
+    """
+
+    def __init__(self, movements: Iterable[tuple[float, Movement]]) -> None:
+        self._holders: dict[str, list[tuple[float, str]]] = defaultdict(list)
+        self._first: dict[str, str] = {}  # who was first seen to move under each nick
+        self._given_up: dict[str, str] = {}  # nicks, by those who are here under another
+        self._moved: set[str] = set()
+        self._left: set[str] = set()
+        self._renamers: dict[tuple[str, str], str] = {}
+        self._same: dict[str, str] = {}
+        for moment, movement in movements:
+            self._moved.add(nick := folded(movement.name))
+            if movement.kind == "join":
+                self._join(nick, moment)
+            elif movement.kind in ("leave", "kick"):
+                self._leave(nick, moment)
+            elif movement.kind == "rename" and movement.other:
+                self._rename(nick, folded(movement.other), moment)
+
+    def __contains__(self, name: str) -> bool:
+        return folded(name) in self._moved or folded(name) in self._holders
+
+    def holder(self, name: str, moment: float) -> str:
+        holders = self._holders.get(nick := folded(name), [])
+        before = bisect_right(holders, moment, key=itemgetter(0))
+        return self._root(holders[before - 1][1] if before else nick)
+
+    def first_holder(self, name: str) -> str:
+        return self._root(self._first.get(nick := folded(name), nick))
+
+    def holders(self, name: str) -> set[str]:
+        later = self._holders.get(nick := folded(name), [])
+        return {self._root(nick), *(self._root(person) for _, person in later)}
+
+    def _join(self, nick: str, moment: float) -> None:
+        if self._given_up.pop(nick, None) or (nick in self._left and HANDED_OUT.fullmatch(nick)):
+            self._hand_over(nick, moment)
+        self._left.discard(nick)
+
+    def _leave(self, nick: str, moment: float) -> None:
+        """They may come back under any nick that they gave up, if nobody has taken it since."""
+        person = self.holder(nick, moment)
+        self._left.add(nick)
+        for former in [n for n, owner in self._given_up.items() if self._root(owner) == person]:
+            del self._given_up[former]
+            self._hand_over(former, moment, person)
+
+    def _rename(self, old: str, new: str, moment: float) -> None:
+        if old == new:
+            return
+        person, alike = self.holder(old, moment), ORNAMENT.sub("", old) == ORNAMENT.sub("", new)
+        if HANDED_OUT.fullmatch(old):
+            takes_back = not HANDED_OUT.fullmatch(new) and new not in self._given_up
+            self._hand_over(old, moment)
+        else:
+            takes_back = alike
+            self._unite(self._renamers.setdefault((old, new), person), person)
+            self._given_up[old] = person
+            if not alike:
+                self._hand_over(old, moment)
+        if takes_back:
+            self._unite(self.holder(new, moment), person)
+        self._given_up.pop(new, None)
+        self._left.discard(new)
+        self._first.setdefault(old, person)
+        self._first.setdefault(new, person)
+        self._hand_over(new, moment, person)
+
+    def _hand_over(self, nick: str, moment: float, person: str | None = None) -> None:
+        """By default, to a stranger."""
+        holders = self._holders[nick]
+        holders.append((moment, person or f"{nick} {len(holders) + 2}"))
+
+    def _unite(self, first: str, second: str) -> None:
+        if (first := self._root(first)) != (second := self._root(second)):
+            self._same[second] = first
+
+    def _root(self, person: str) -> str:
+        while person in self._same:
+            person = self._same[person]
+        return person
