@@ -99,7 +99,7 @@ def page(request, browser, small):
 
 def reopen(page):
     """As a colleague who was sent the address."""
-    address = page.url
+    address = page.evaluate("location.href")  # page.url may lag behind it
     page.goto("about:blank")
     page.goto(address)
 
