@@ -62,8 +62,8 @@ class Tracker:
         self.encoder, self._models, reader = load(
             file, str(encoder or file.encoder), device, tuned, scan
         )
-        tokenise, table = self.encoder.tokenise, file.table
-        self._embed_lines = self.embed if table is None else StaticEncoder(tokenise, table).embed
+        tokenise, table = self.encoder.tokenise, file.table_in_bytes
+        self._embed_lines = StaticEncoder(tokenise, *table).embed if table else self.embed
         self._second_look = SecondLook(reader, tokenise)
         self._calibration, self._width = file.calibration, len(file.array("probe"))
         self._channels: dict[str, _Channel] = {}

@@ -60,9 +60,8 @@ async def load(server, lines, rate):
     port, owner = free_port(), await IrcPerson("owner", None).connect(server.port)
     for channel in CHANNELS:  # the speakers stay outside, which spares the server
         owner.send(f"JOIN {channel}\r\nMODE {channel} -n")
-    people = {
-        nick: await IrcPerson(nick, None).connect(server.port) for nick in {n for n, _ in lines}
-    }
+    people = {nick: IrcPerson(nick, None) for nick, _ in lines}
+    await asyncio.gather(*(person.connect(server.port) for person in people.values()))
     tables = table("[monitoring]", port=port), table("[model]", hindsight_minutes=1)
     network = irc_table(server.port, None, channels=CHANNELS)
     config = write_config(server.folder / "bot", *tables, network)

@@ -19,8 +19,10 @@ def run(path: Path) -> None:
     import asyncio
 
     from ..config import read_config
+    from ..operations.memory import keep_one_small_heap
     from ..operations.startup import load_tracker, prepare
 
+    keep_one_small_heap()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the bot has anything to finish
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, signal.SIG_IGN)

@@ -1,4 +1,4 @@
-"""The scheduled jobs: retention, erasure, hindsight and daily exports."""
+"""The scheduled jobs: retention, erasure, hindsight, daily exports and memory."""
 
 import asyncio
 import logging
@@ -21,12 +21,14 @@ from ..store import Store, Unavailable
 from ..store.database import describe
 from ..store.eraser import Eraser
 from ..values import Channel
+from .memory import give_back_freed_memory
 
 logger = logging.getLogger(__name__)
 logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a slow job may skip its next turn
 
 HOUR = 3600
 ERASURE_SECONDS = 15
+TRIM_SECONDS = 10
 
 
 class Jobs:
@@ -51,6 +53,7 @@ class Jobs:
         self._every(ERASURE_SECONDS, self.eraser.finish)
         self._every(max(1, wait / 5), self.add_hindsight)
         self._every(HOUR, self.export_days)
+        self._every(TRIM_SECONDS, give_back_freed_memory)
         self._scheduler.start()
 
     async def stop(self) -> None:

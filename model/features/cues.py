@@ -111,7 +111,7 @@ class Cues:
             mentions[:, self.now] @ view.speakers.mT,  # how I name them
             view.me @ mentions.mT,  # and they me
         ]
-        minutes, alike, since, named, naming = own.pick(pairs).split([1, 2, 2, 2, 2], 3)
+        minutes, alike, since, named, naming = torch.split(own.pick(pairs), [1, 2, 2, 2, 2], 3)
         distance, since = own.distance[..., None].float(), since.clamp(min=0)
         alike = alike * (own.valid[..., None] & (distance > 0))
         cosine, overlap = (3 * alike).chunk(2, 3)

@@ -13,12 +13,13 @@ Tokenise = Callable[[Sequence[str]], list[list[int]]]
 @dataclass(frozen=True)
 class StaticEncoder:
     tokenise: Tokenise
-    table: NDArray[np.float16]  # [vocabulary, width], distilled from the sentence encoder
+    steps: NDArray[np.int8]  # [vocabulary, width], distilled from the sentence encoder
+    scales: NDArray[np.float32]  # [vocabulary, 1]: what one step of each row is worth
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors, [len(texts), width]."""
-        vectors = np.empty((len(texts), self.table.shape[1]), np.float32)
+        vectors = np.empty((len(texts), self.steps.shape[1]), np.float32)
         for vector, ids in zip(vectors, self.tokenise(texts), strict=True):
-            self.table.take(ids, 0).astype(np.float32).sum(0, out=vector)
+            (self.steps.take(ids, 0) * self.scales.take(ids, 0)).sum(0, out=vector)
             vector /= math.sqrt(vector @ vector)
         return vectors

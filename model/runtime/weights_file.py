@@ -124,6 +124,12 @@ class WeightsFile:
         return self.array(STATIC).astype(np.float16) if STATIC in self.arrays else None
 
     @property
+    def table_in_bytes(self) -> tuple[NDArray[np.int8], NDArray[np.float32]] | None:
+        if STATIC + SCALES in self.arrays:
+            return self.arrays[STATIC], self.arrays[STATIC + SCALES]
+        return in_bytes(self.arrays[STATIC]) if STATIC in self.arrays else None
+
+    @property
     def has_reader(self) -> bool:
         return any(name.startswith("reader.") for name in self.arrays)
 
@@ -142,8 +148,9 @@ class WeightsFile:
 
 def in_bytes(matrix: NDArray[Any]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     """A matrix as int8, and the column of scales that restores it."""
-    scales = np.abs(matrix.astype(np.float32)).max(1, keepdims=True).clip(min=1e-12) / 127
-    return np.round(matrix / scales).astype(np.int8, order="C"), scales
+    scales = np.abs(matrix).max(1, keepdims=True).astype(np.float32).clip(min=1e-12) / 127
+    steps = matrix / scales
+    return steps.round(out=steps).astype(np.int8, order="C"), scales
 
 
 def shapes_in(path: Path) -> Shapes:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, embedding_bag
 
+from ..runtime.pytorch.encoder import Encoder
 from ..runtime.weights_file import in_bytes
-from .cache import VectorCache
 from .loop import Schedule, fit
 
 BATCH = 512
@@ -34,10 +34,10 @@ class Table(nn.Module):
 
 
 def distil(
-    texts: Sequence[str], cache: VectorCache, schedule: Schedule, name: Path
+    texts: Sequence[str], targets: Tensor, encoder: Encoder, schedule: Schedule, name: Path
 ) -> NDArray[np.float16]:
-    encoder = cache.encoder
-    tokens, targets = encoder.tokenise(texts), cache.encode(texts).to(encoder.device)
+    """`targets` are the encoder's own vectors for those texts."""
+    tokens, targets = encoder.tokenise(texts), targets.to(encoder.device)
     words = encoder.transformer.get_input_embeddings().weight.detach()
     table = Table(words).to(encoder.device)
 

@@ -22,7 +22,7 @@ from ..rarm.reader import Reader
 from ..runtime.pytorch.encoder import Encoder
 from ..runtime.pytorch.models import TorchModels
 from ..runtime.pytorch.weights import Weights
-from ..runtime.weights_file import Calibration, WeightsFile
+from ..runtime.weights_file import Calibration, WeightsFile, in_bytes
 from ..w2w.live import LiveW2W, W2WConfig
 from . import reader, seats
 from .cache import VectorCache
@@ -92,14 +92,13 @@ class Trainer:
         draw, most = Random(self.seed), max(100, round(DISTILLED_LINES * min(self.effort, 1)))
         kinds = [draw.sample(texts, min(most, len(texts))) for texts in sample_texts(corpus)]
         gists = [describe(text[:300])[0] for texts in kinds for text in texts]
-        return distil(
-            gists, self.cache, self._scaled(DISTILLING), self._folder([], gists) / "table"
-        )
+        name, targets = self._folder([], gists) / "table", self.cache.encode(gists)
+        return distil(gists, targets, self.encoder, self._scaled(DISTILLING), name)
 
     def embedder(self, table: NDArray[np.float16] | None) -> Embed:
         if table is None:
             return self.cache.encode
-        static = StaticEncoder(self.encoder.tokenise, table)
+        static = StaticEncoder(self.encoder.tokenise, *in_bytes(table))
         return lambda texts: torch.from_numpy(static.embed(texts)).half()
 
     def train_w2w(

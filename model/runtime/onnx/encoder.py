@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from ..encoder_files import LONGEST_TOKENS, MAX_TOKENS, WEIGHTS, encoder_file, unavailable
 from ..interface import Floats
+from ..weights_file import in_bytes
 from .bert import bert, read_config
 from .sessions import Workers, session
 
@@ -22,7 +23,7 @@ class OnnxEncoder:
         try:
             self._tokenizer = Tokenizer.from_file(str(encoder_file(source, "tokenizer.json")))
             self.path = encoder_file(source, WEIGHTS)
-            self._words = self.tensor("embeddings.word_embeddings.weight").astype(np.float16)
+            self._words, self._scales = in_bytes(self.tensor("embeddings.word_embeddings.weight"))
             positions = self.tensor("embeddings.position_embeddings.weight")
             self._positions = positions + self.tensor("embeddings.token_type_embeddings.weight")[0]
             self._session = session(bert(self.config, self.tensor))
@@ -46,7 +47,7 @@ class OnnxEncoder:
 
     def embed_tokens(self, ids: NDArray[np.int64]) -> Floats:
         """From [B, L], the first layer's input: [B, L, width]."""
-        embedded: Floats = self._words[ids] + self._positions[: ids.shape[1]]
+        embedded: Floats = self._words[ids] * self._scales[ids] + self._positions[: ids.shape[1]]
         return embedded
 
     def embed(self, texts: Sequence[str], most: int = MAX_TOKENS) -> Floats:

@@ -37,8 +37,8 @@ class OnnxModels:
         return [(self._opinion(run, run.joined(BELIEFS), slice(None)), run.memory) for run in runs]
 
     def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> Iterable[Opinion]:
-        graphs = map(self._graph, (Graph.stride, Graph.ahead, Graph.reread))
-        return self._workers.start(partial(self._review, *graphs), windows)
+        stride, ahead, reread = map(self._graph, (Graph.stride, Graph.ahead, Graph.reread))
+        return self._workers.start(partial(self._review, stride, ahead, reread), windows)
 
     def _take_strides(self, graph: Loaded, run: "_Run") -> None:
         while run.left >= STRIDE:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from threading import Lock
 
 import numpy as np
 from onnxruntime import InferenceSession
@@ -21,10 +22,11 @@ class OnnxReader:
     def __init__(self, file: WeightsFile, encoder: OnnxEncoder) -> None:
         _check_shapes(file, encoder)
         self._file, self._encoder = file, encoder
-        self._workers = Workers()
+        self._workers, self._building = Workers(), Lock()
 
     def read(self, excerpts: Sequence[Tokens]) -> list[ReadersOpinion]:
-        graph = self._graph
+        with self._building:
+            graph = self._graph
         return self._workers.map(lambda excerpt: self._read(graph, excerpt), excerpts)
 
     def _read(self, graph: InferenceSession, excerpt: Tokens) -> ReadersOpinion:
@@ -53,7 +55,10 @@ class OnnxReader:
             borrowed = name.startswith("embeddings")
             return self._encoder.tensor(name) if borrowed else self._own(f"transformer.{name}")
 
-        return session(bert(self._encoder.config, tensor))
+        graph = session(bert(self._encoder.config, tensor))
+        for name in [name for name in self._file.arrays if name.startswith(LAYERS)]:
+            del self._file.arrays[name]  # the graph has its own copy
+        return graph
 
 
 def _check_shapes(file: WeightsFile, encoder: OnnxEncoder) -> None:

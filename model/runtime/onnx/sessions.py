@@ -19,13 +19,17 @@ def session(model: ModelProto) -> InferenceSession:
     disable_telemetry_events()
     options = SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
+    options.enable_cpu_mem_arena = False  # each session's would grow apart, and never shrink
     # That fusion puts two reshapes around each product, which cost more than it saves.
-    return InferenceSession(
+    made = InferenceSession(
         model.SerializeToString(),
         options,
         ["CPUExecutionProvider"],
         disabled_optimizers=["MatMulAddFusion"],
     )
+    made.disable_fallback()
+    made._model_bytes = None  # a copy of all the weights, which only that fallback would use
+    return made
 
 
 class Workers:

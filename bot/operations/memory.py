@@ -1,0 +1,21 @@
+"""Keeps the bot's resident memory near what it uses, where the allocator is glibc's."""
+
+import asyncio
+import ctypes
+import platform
+
+GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+TRIM_THRESHOLD, MMAP_THRESHOLD, ARENA_MAX = -1, -3, -8  # see mallopt(3)
+SETTINGS = {TRIM_THRESHOLD: 8 << 20, MMAP_THRESHOLD: 1 << 20, ARENA_MAX: 1}
+
+
+def keep_one_small_heap() -> None:
+    """Otherwise each thread has a heap, which stays as large as it has ever been."""
+    if GLIBC:
+        for setting, value in SETTINGS.items():
+            GLIBC.mallopt(setting, value)
+
+
+async def give_back_freed_memory() -> None:
+    if GLIBC:
+        await asyncio.to_thread(GLIBC.malloc_trim, 0)
