@@ -17,11 +17,12 @@ def bounded(event: T) -> T:
     changes = {}
     for field in fields(value):
         own = getattr(value, field.name)
-        if is_dataclass(own):
-            changes[field.name] = bounded(own)
-        elif isinstance(own, str) and len(own) > LONGEST_NAME:
-            changes[field.name] = _shorter(field.name, own)
-    return replace(value, **changes)  # type: ignore[no-any-return]
+        if isinstance(own, str):
+            if len(own) > LONGEST_NAME:
+                changes[field.name] = _shorter(field.name, own)
+        elif own and is_dataclass(own) and (shorter := bounded(own)) is not own:
+            changes[field.name] = shorter
+    return replace(value, **changes) if changes else event
 
 
 def _shorter(field: str, value: str) -> Any:

@@ -34,7 +34,8 @@ CONNECT_SECONDS = 30
 STABLE_SECONDS = 60  # a connection that lasts this long resets the back-off
 MAX_UNSTORED = 20_000  # beyond this, lines wait in the socket
 STORED_AT_ONCE = 250
-GATHER_SECONDS = 0.08  # a transaction costs as much as a verdict, so lines share one
+# A transaction costs as much as several verdicts, so the more lines come, the longer they gather.
+GATHER_SECONDS_A_LINE, LONGEST_GATHER = 0.02, 0.25
 
 
 class IrcNetwork:
@@ -90,7 +91,7 @@ class IrcNetwork:
                     await inbox.deliver(batch)
                     del self._unstored[: len(batch)]
                     if len(batch) < STORED_AT_ONCE:
-                        await asyncio.sleep(GATHER_SECONDS)
+                        await asyncio.sleep(min(len(batch) * GATHER_SECONDS_A_LINE, LONGEST_GATHER))
                 else:
                     await self._heard.wait()
                     self._heard.clear()
