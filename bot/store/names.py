@@ -26,6 +26,8 @@ def remember_names(session: Session, network: str, names: Iterable[str]) -> None
     """Each form's first token has a hash too, which tells an export where to look closer."""
     keys = set()
     for form in {form for name in names for form in (full_form(name), *short_forms(name))}:
+        if NICK.fullmatch(form):  # whole, with the punctuation around it
+            keys.add(_key(network, f"name {form}"))
         if tokens := list(TOKEN.finditer(form)):
             start = tokens[0].start()
             end = max((t.end() for t in tokens if t.end() <= start + LONGEST_NAME), default=start)
@@ -42,7 +44,7 @@ class HashedNames:
         with engine.connect() as connection:
             self._keys = set(connection.scalars(select(ChoiceRow.key)))
         self._networks = list(networks)
-        self._id_forms = [("", ""), ("account ", ""), *_id_forms(people)]
+        self._id_forms = [("", ""), ("account ", ""), ("name ", ""), *_id_forms(people)]
         self._starts_a_name = lru_cache(CACHED_WORDS)(lambda t: self._has(f"name from {t} on"))
         self._ids_in = lru_cache(CACHED_WORDS)(self._find_ids)
 

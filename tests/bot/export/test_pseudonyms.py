@@ -100,6 +100,11 @@ def test_a_choice_alone_hides_the_ids_that_it_was_made_under(store):
     assert exported(store, text) == expected
 
 
+def test_a_nick_of_punctuation_is_hidden_after_its_account_opts_out(store):
+    add(store, heard("!optout", "^_^", nick="^_^", account="kitty"))
+    assert exported(store, "ask ^_^, or ^ above") == "ask someone, or ^ above"
+
+
 def test_names_are_kept_once_as_hashes_for_one_network(store):
     def keys():
         with store.transaction() as session:
