@@ -61,9 +61,14 @@ function namePeople(people, messages) {
     const [name = "someone", ...others] = [...person.names].sort((a, b) => b[1] - a[1]).map(([name]) => name);
     const nth = (namesakes.get(name) ?? 0) + 1;
     namesakes.set(name, nth);
-    Object.assign(person, { name: nth > 1 ? `${name} (${nth})` : name, others });
+    Object.assign(person, { usual: name, name: nth > 1 ? `${name} (${nth})` : name, others });
   }
   return people.sort((a, b) => activity(b) - activity(a));
+}
+
+// The name that a line has for someone, with the number that tells namesakes apart.
+function toldApart(person, name) {
+  return name === person.usual ? person.name : name;
 }
 
 function peopleCalled(text) {

@@ -12,13 +12,13 @@ function marked(text, words) {
 function parentLink({ parent, by, reply_to, line }, view) {
   if (!parent) return reply_to && reply_to !== line && element("span", "parent", "↳ answers a line outside this report");
   const address = { ...(view.shows(parent) && view.address), line: parent.key };
-  const whose = parent.by === by ? "continues" : `answers ${parent.speaker}`;
+  const whose = parent.by === by ? "continues" : `answers ${toldApart(parent.by, parent.speaker)}`;
   return link("parent", address, `↳ ${whose}: ${parent.text.slice(0, QUOTED_CHARACTERS)}`);
 }
 
 function messageParts(row, view, text) {
   const { thread, by } = row, to = row.to !== by && row.to; // the models may take an old nick for someone else
-  const person = (kind, who, name) => Object.assign(link(kind, { person: who.key }, name), { title: who.name });
+  const person = (kind, who, name) => Object.assign(link(kind, { person: who.key }, toldApart(who, name)), { title: who.name });
   return [
     thread ? link("conversation", { conversation: thread.key }, `c${thread.key}`) : element("span"),
     element("span", "people", person("speaker", by, row.speaker), to && " → ", to && person("addressee", to, row.addressee)),

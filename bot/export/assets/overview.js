@@ -7,7 +7,7 @@ function fillPart(id, items, entry) {
 
 function showUnanswered() {
   fillPart("unanswered", report.rows.filter((row) => row.unanswered), (row) =>
-    link("", { line: row.key }, element("small", "", `${when(row)} ${row.speaker} `), row.text.slice(0, QUOTED_CHARACTERS)));
+    link("", { line: row.key }, element("small", "", `${when(row)} ${toldApart(row.by, row.speaker)} `), row.text.slice(0, QUOTED_CHARACTERS)));
 }
 
 function showPeople() {

@@ -158,6 +158,7 @@ def test_finding_a_person_under_any_name(page):
     page.locator("#search").fill("ann")
     page.locator("#named").get_by_text("ann (2)").click()
     assert shown(page) == ["ann joined", "good evening"]
+    expect(page.locator(".line .speaker")).to_have_text("ann (2)")
 
 
 def test_a_pair_in_the_graph_shows_its_exchanges(page):
