@@ -28,7 +28,11 @@ class Invocation:
     export_since: Callable[[datetime], None]  # an export is slow, so this only orders it
 
     def find(self, name: str) -> str | None:
-        return self.history.person_called(name.rstrip(":, "), self.post, self.members)
+        """As it is typed, or else without the @ of a mention or a rank."""
+        name = name.rstrip(":, ")
+        forms = dict.fromkeys([name, name.lstrip("@+%~&")])
+        found = (self.history.person_called(form, self.post, self.members) for form in forms)
+        return next(filter(None, found), None)
 
 
 # It gives the reply's items. One that must wait is async, and runs in the background.

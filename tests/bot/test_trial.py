@@ -17,6 +17,7 @@ async def test_a_named_trial_records_what_it_would_have_said(tmp_path, tracker):
 
         assert "Only this channel's moderators" in (await bot.says("!why alice", "bob")).answer
         assert "Open Settings" in (await bot.says("!why alice", "amy", moderator=True)).answer
+        assert "Open Settings" in (await bot.says("!why @alice", "amy", moderator=True)).answer
         assert "nobody here" in (await bot.says("!notyou zed", "amy", moderator=True)).answer
         assert "Noted" in (await bot.says("!notyou alice", "amy", moderator=True)).answer
         for question in "where is the moon base?", "Where's the moon base", "who won the cup?":
