@@ -33,10 +33,13 @@ def judge_apart(messages: Iterable[Message], threads: Threads, judge: Judge) -> 
     for message in ordered:
         if (root := message.thread) is None:
             verdict = next(in_room)
+            if verdict.conversation in conversations:  # a reply in the room to a thread's line
+                verdict = replace(verdict, conversation=conversations[verdict.conversation])
             if message.line in threads:
                 conversations[message.line] = verdict.conversation
             yield verdict
         else:
             if message.line not in in_threads:
                 in_threads |= {verdict.line: verdict for verdict in judge(threads[root], "thread")}
-            yield replace(in_threads.pop(message.line), conversation=conversations.get(root, root))
+            conversations[message.line] = conversations.get(root, root)
+            yield replace(in_threads.pop(message.line), conversation=conversations[message.line])

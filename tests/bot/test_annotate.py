@@ -54,6 +54,13 @@ def test_a_reply_to_a_relay_is_for_whoever_spoke(tmp_path, tracker):
     assert annotated(Log(room, relays=Relays(["@gate:x"])), tracker)[1].row["addressee"] == "ida"
 
 
+def test_a_reply_in_the_room_to_a_threads_line_is_of_its_conversation(tmp_path, tracker):
+    reply = {"m.relates_to": {"m.in_reply_to": {"event_id": "$2"}}}
+    said = [("ida", "why a swarm?", {}), ("jo", "no room", IN_THREAD), ("ida", "thanks", reply)]
+    items = annotated(Log(write_room(tmp_path / "a.json", said)), tracker)
+    assert [item.row["conversation"] for item in items] == [1, 1, 1]
+
+
 def test_a_log_without_dates_shows_neither_1970_nor_its_path():
     text = rarm_bot("annotate", FOUND / "dircproxy.log", "--format", "text").stdout
     assert text.startswith("=== dircproxy.log, no date ===\n14:02 ")
