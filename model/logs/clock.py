@@ -18,6 +18,7 @@ DATE = (
 )
 DATE_IN_PATH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_.]?(\d\d)[-/_.]?(\d\d)(?!\d)")
 WRITTEN_IN_PATH = re.compile(r"(?<!\d)\d\d?[-_ ]?[^\W\d_]{3,9}[-_ ]?(?:19|20)\d\d(?!\d)")
+OWN_ADDRESS = re.compile(r"<RRSAgent> logging to (\S+)")  # its files are named without the month
 SLASHED_DATE = re.compile(r"^\W?(\d\d?)[-/](\d\d?)[-/]\d\d", re.MULTILINE)
 
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
@@ -39,6 +40,9 @@ class Clock:
         self.last = self._day = self._eve = UNDATED  # the eve is the last stamp of the day before
         self._twelve_hours, self._head = True, head
         self._written: str | None = None
+        self._before_replay: tuple[datetime, datetime] | None = None  # the day and the last stamp
+        if address := OWN_ADDRESS.search(head):
+            path = f"{path} {address[1]}"
         written = chain.from_iterable(map(readings, WRITTEN_IN_PATH.findall(path)))
         numeric = (Date(*map(int, parts)) for parts in DATE_IN_PATH.findall(path))
         for date in (*written, *numeric):
@@ -50,7 +54,7 @@ class Clock:
         if (date := self._date(text, am_or_pm=text.endswith("M"))) and date.year:
             with suppress(ValueError):
                 self._turn_to(date)
-                self._twelve_hours, self._written = False, None
+                self._twelve_hours, self._written, self._before_replay = False, None, None
 
     def read(self, stamp: re.Match[str]) -> datetime:
         """Raises ValueError for a date that does not exist."""
@@ -64,8 +68,13 @@ class Clock:
         since_midnight = timedelta(0, 3600 * hour + 60 * int(minutes) + int(seconds or 0))
         self._twelve_hours &= 1 <= hour <= 12 and not half
         if written and written != self._written and (date := self._date(written, bool(half))):
+            present = self._before_replay or (self._day, self.last)
             self._turn_to(date)
             self._written = written
+            self._before_replay = present if self._day < present[0] else None
+        if not written and self._before_replay:  # Pidgin dates only the history that is replayed
+            self._day, self.last = self._before_replay
+            self._written = self._before_replay = None
         if not written or written != self._written:
             return self._follow(since_midnight)
         self.last = self._day + since_midnight

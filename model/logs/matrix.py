@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import chain, islice
 from typing import Any, TextIO
 
 import ijson
@@ -14,38 +15,46 @@ from ..message import Message, Movement
 from .entries import Found, Unreadable
 from .files import MAX_LINE_CHARACTERS, json_lines, repaired, rows
 from .matrix_calls import marked_addressees
-from .matrix_events import Content, at, membership_change, read_content, text_at, user_name
+from .matrix_changes import Changes
+from .matrix_events import at, membership_change, read_content, text_at, user_name
 
 REMEMBERED_EVENTS = 10_000
 MAX_DEPTH = 32
 UNDECRYPTED = "m.bad.encrypted"
 CHANGE = re.compile(r'"m\.(?:replace|room\.redaction)"')
+ORDER_EVENTS = 50
 
-# Edits go by event and sender, as only the author's count. A redaction goes by its event alone.
-Changes = dict[tuple[str, str | None], Content | None]
+Events = Iterator[tuple[int, Any]]
 
 
 def read_event_list(file: TextIO, place: str) -> Iterator[Found]:
-    """`place` is ijson's path to an event. Element has already applied edits and redactions."""
-    tokens = ijson.parse(_shallow(ijson.basic_parse(_Utf8(file))))
+    """`place` is ijson's path to an event."""
+
+    def events() -> Events:
+        file.seek(0)
+        tokens = ijson.parse(_shallow(ijson.basic_parse(_Utf8(file))))
+        return enumerate(ijson.items(tokens, place), 1)
+
     try:
-        yield from _Room({}).read_all(enumerate(ijson.items(tokens, place), 1))
+        yield from _Room(Changes(events())).read_all(_oldest_first(events()))
     except ijson.JSONError:
         raise RarmError("its JSON is damaged or cut short: export the room again") from None
 
 
 def read_event_lines(file: TextIO) -> Iterator[Found]:
-    """One event a line, as the server sent it. A first pass finds what was changed later."""
-    changes: Changes = {}
-    for _, event in json_lines(filter(CHANGE.search, rows(file))):
-        content, sender = read_content(at(event, "content")), text_at(event, "sender")
-        if at(event, "type") == "m.room.redaction":
-            target = text_at(event, "redacts") or text_at(event, "content", "redacts")
-            changes[target or "", None] = None
-        elif content and content.replaces and sender:
-            changes[content.replaces, sender] = content
+    """One event a line, as the server sent it."""
+    changes = Changes(json_lines(filter(CHANGE.search, rows(file))))
     file.seek(0)
-    return _Room(changes).read_all(json_lines(rows(file)))
+    return _Room(changes).read_all(_oldest_first(json_lines(rows(file))))
+
+
+def _oldest_first(events: Events) -> Events:
+    """A server pages backwards through a room. Such a dump is turned round, and counted afresh."""
+    first = list(islice(events, ORDER_EVENTS))
+    times = [time for _, event in first if isinstance(time := at(event, "origin_server_ts"), int)]
+    if len(times) > 2 and times[0] > times[-1] and times == sorted(times, reverse=True):
+        return enumerate(reversed([event for _, event in chain(first, events)]), 1)
+    return chain(first, events)
 
 
 def _shallow(tokens: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
@@ -101,9 +110,9 @@ class _Room:
             yield Unreadable(line, "an encrypted message")
         event_id = text_at(event, "event_id") or str(line)
         content = read_content(at(event, "content")) if event["type"] == "m.room.message" else None
-        if not content or content.replaces or (event_id, None) in self._changes:
+        if not content or content.replaces or event_id in self._changes.redacted:
             return
-        if edit := self._changes.get((event_id, event["sender"])):
+        if edit := self._changes.last_edit(event):
             content = replace(content, text=edit.text, pills=edit.pills)
         reply_to, author = self._earlier.get(content.reply_to or "", (None, None))
         called = map(self._name, marked_addressees(content, author, self._shown))

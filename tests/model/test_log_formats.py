@@ -48,9 +48,15 @@ LINES = {
 Conversation with #bees at Tue 04 May 2021 02:02:07 PM CEST on ida@irc.example (irc)
 (02:02:07 PM) The topic for #bees is: Hives
 (02:02:07 PM) The topic is: Hives
+(02:02:07 PM) #bees: The topic for #bees is: Hives
 (02:02:08 PM) ida [~i@h.example] entered the room. => join ida
 (02:02:09 PM) ida: note: it swarmed => <ida> note: it swarmed
 (02:02:09 PM) Jo van Dam: hello => <Jo van Dam> hello
+(02:02:09 PM) ***Jo van Dam waves => <Jo van Dam> waves
+(02:02:09 PM) Kit Ash [kit@x/pc] entered the room. => join Kit Ash
+(02:02:09 PM) Kit Ash is now known as kit => rename Kit Ash kit
+(02:02:09 PM) kit is now known as Kit B => rename kit Kit B
+(02:02:09 PM) Kit B left the room (bye). => leave Kit B bye
 (02:02:10 PM) ***ida runs => <ida> runs
 (02:02:11 PM) ida has changed the topic to: Swarms
 (02:02:11 PM) ida hat das Thema zu Folgendem geändert: Swarms
@@ -64,6 +70,7 @@ Conversation with #bees at Tue 04 May 2021 02:02:07 PM CEST on ida@irc.example (
     "Pidgin's HTML": """
 <html><head><title>Conversation with #bees at 04.05.2021 14:02:07 on ida (irc)</title></head><body>
 <font size="2">(14:02:09)</font> <b>ida:</b> a &lt;b&gt; tag<br/> => <ida> a <b> tag
+<font size="2">(14:02:09)</font> <b>ida:</b> one<br/>two<br/> => <ida> one two
 <font size="2">(14:02:10)</font><b> jo left the room.</b><br/> => leave jo
 </body></html>
 """,
@@ -127,6 +134,7 @@ Session Ident: #bees
 \x0303[14:02] * ida (~i@h) has joined #bees => join ida
 [14:02] <\x02\x0304,01@ida\x0f> hello => <ida> hello
 \x0306[14:02] * @ida has left the lid off => <ida> has left the lid off
+06[14:02] * ida nods => <ida> nods
 [14:02] * ida sets mode: +b x!*@* => ban x!*@* ida
 [14:02] * x was kicked by ida (spam\x0f) => kick x ida spam
 [14:02] * jo is now known as joe => rename jo joe
@@ -145,9 +153,15 @@ Mär 09 14:02:06 *\tjo heißt jetzt joe => rename jo joe
 Mär 09 14:02:07 *\tjoe hat die Verbindung getrennt (bis dann). => leave joe bis dann
 Mär 09 14:02:08 *\tida (~i@h) in some other language
 """,
+    "irssi": """
+14:02 <@ida:#bees> hello => <ida> hello
+14:02  * ida:#bees waves => <ida> waves
+""",
     "WeeChat": """
 2021-05-04 14:02:00\t****  Beginning of log  ****
 2021-05-04 14:02:01\t--▶\tida (~i@h) has joined #bees => join ida
+2021-05-04 14:02:01\t-->\tjo [jo] (Jo (she)) (~j@h) has joined #bees => join jo
+2021-05-04 14:02:01\t→\tida (Ida B) (~i@h) has joined #bees => join ida
 2021-05-04 14:02:02\t\u2139\tChannel #bees: 2 nicks
 2021-05-04 14:02:03\t⚡\tida waves => <ida> waves
 2021-05-04 14:02:04\t»\tida has changed topic for #bees to "Hives"
@@ -164,6 +178,13 @@ def test_each_programs_lines(tmp_path, program):
     log = log_of(tmp_path, "\n".join(row for row, _, _ in rows))
     assert list(map(brief, entries_of(log))) == [given for _, _, given in rows if given]
     assert log.unreadable == 0
+
+
+def test_only_pidgins_messages_go_on_over_several_lines(tmp_path):
+    text = "(14:02:07) ida: I get:\n\n  no queen\n(14:02:08) jo left the room.\nstray\n"
+    log = log_of(tmp_path, text + "[14:03] <ida> a\nstray\n(14:04:00) ida: one\ntwo")
+    expected = ["<ida> I get:\n  no queen", "leave jo", "<ida> a", "<ida> one\ntwo"]
+    assert (list(map(brief, entries_of(log))), log.unreadable) == (expected, 2)
 
 
 @pytest.mark.parametrize("change", [("\n", "  \n"), (" <", "\xa0<"), (" 14:", "\xa014:")])
@@ -196,9 +217,12 @@ def test_an_unknown_status_line_is_reported_and_is_no_speaker(tmp_path, caplog):
         "[2021/05/04 2:02:07pm]",
         "[04 May 2021 14:02:07]",
         "Session Start: Tue May 04 09:00:00 2021\n[2:02:07p]",
+        "[00:00] --- Tue May  4 2021\n[14:02:07]",
+        "14:00:00 <RRSAgent> logging to https://example.org/2021/05/04-bees-irc\n14:02:07",
         "--- Log opened mar. mai 04 09:00:00 2021\n14:02:07",
         "**** BEGIN LOGGING AT Mon Mar  1 09:00:00 2021\n 5月 04 14:02:07",
         "**** BEGIN LOGGING AT Mon Mar  1 09:00:00 2021\nkvě 04 14:02:07",
+        "Conversation with b at 2021-05-04 14:00:00 on ida\n(2021-05-01 09:00) jo: b\n(14:02:07)",
         "[04/30/2021 10:00] <jo> b\n[05/04/2021 14:02:07]",
         "Conversation with #bees at Mon 03 May 2021 23:00:00 on ida (irc)\n(05/04/21 14:02:07)",
     ],
@@ -228,13 +252,22 @@ def test_a_clock_that_steps_back(tmp_path, stamps, days):
     assert [f"{entry.time:%F}" for entry in entries_of(log)] == expected
 
 
-def test_matrix_events_are_edited_by_their_authors_and_redacted(tmp_path):
+MATRIX_FILES = {
+    "lines": lambda events: "\n".join(map(json.dumps, events)),
+    "list": json.dumps,
+    "Element": lambda events: json.dumps({"room_name": "Bees", "messages": events}, indent=2),
+}
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["oldest first", "newest first"])
+@pytest.mark.parametrize("form", MATRIX_FILES)
+def test_matrix_events_are_edited_by_their_authors_and_redacted(tmp_path, form, order):
     def event(number, sender, type="m.room.message", **content):
         stamp = {"event_id": f"${number}", "origin_server_ts": 1_600_000_000_000 + number}
         return stamp | {"sender": sender, "type": type, "content": {"msgtype": "m.text"} | content}
 
-    def edit(body):
-        relation = {"rel_type": "m.replace", "event_id": "$1"}
+    def edit(body, target="$1"):
+        relation = {"rel_type": "m.replace", "event_id": target}
         return {"m.relates_to": relation, "m.new_content": {"msgtype": "m.text", "body": body}}
 
     events = [
@@ -243,10 +276,13 @@ def test_matrix_events_are_edited_by_their_authors_and_redacted(tmp_path):
         event(3, "@jo:x", **edit("forged")),
         event(4, "@jo:x", body="my password"),
         event(5, "@jo:x", "m.room.redaction", redacts="$4"),
+        event(6, "@ida:x", **edit("taken back")),
+        event(7, "@ida:x", "m.room.redaction", redacts="$6"),
+        event(8, "@jo:x", body="by")
+        | {"unsigned": {"m.relations": {"m.replace": event(9, "@jo:x", **edit("bye", "$8"))}}},
     ]
-    log = log_of(tmp_path, "\n".join(map(json.dumps, events)))
-    assert list(map(brief, entries_of(log))) == ["<ida> hello"]
-    assert list(map(brief, entries_of(log_of(tmp_path, json.dumps(events[:1]))))) == ["<ida> helo"]
+    entries = entries_of(log_of(tmp_path, MATRIX_FILES[form](events[::order])))
+    assert [(e.line, brief(e)) for e in entries] == [(1, "<ida> hello"), (8, "<jo> bye")]
 
 
 @pytest.mark.parametrize(

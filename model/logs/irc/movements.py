@@ -5,20 +5,27 @@ from datetime import datetime
 
 from ...message import Change, Movement
 from . import hexchat
+from .rules import EXTENDED_JOIN
 
 WHO = r"(?P<name>\S+)(?: [\[(<]\S*[\])>])?"
 NAME, OTHER = r"(?P<name>\S+?)", r"(?P<other>[^\s!:]+?)(?:!\S+?| \([^\s@]+@\S+\))?"
+FULL_NAME = r"[^\s:]+(?: [^\s:(\[]+){1,2}"  # in Pidgin's XMPP rooms
 END = r"\.?(?!\S)"
 REASON = r"(?::\s(?P<said>.*)|\s+[\[(](?P<reason>.*)[\])]|\.?(?!\S))"
 PLACE = r"(?:[#&]\S+?|IRC|irc|(?:the|this) (?:channel|room|server))"
 FROM = r"(?:from|off) (?:the channel|\S+)"
 WORDINGS: list[tuple[Change, str]] = [
     ("join", rf"{WHO}\s+(?:has joined|(?:joined|entered|returned to) {PLACE})"),
+    ("join", rf"(?P<name>\S+){EXTENDED_JOIN}"),
     ("join", r"Joins: (?P<name>\S+)"),
     ("kick", rf"{WHO} left the room \(Kicked by {OTHER}(?: \((?P<reason>.*)\))?\)"),
     ("leave", rf"{WHO}\s+has (?:left|quit)(?: {PLACE})?{REASON}"),
     ("leave", rf"{WHO} (?:(?:left|[Qq]uit from) {PLACE}|Quit|got netsplit){REASON}"),
     ("leave", rf"(?:Parts|Quits): {WHO}{REASON}"),
+    ("join", rf"(?P<name>{FULL_NAME})(?: \[\S+\])? entered the room"),
+    ("leave", rf"(?P<name>{FULL_NAME}) left the room{REASON}"),
+    ("rename", rf"(?P<name>{FULL_NAME}) is now known as (?P<other>{FULL_NAME}|\S+)$"),
+    ("rename", rf"(?P<name>\S+) is now known as (?P<other>{FULL_NAME})$"),
     ("rename", rf"{WHO} (?:is now known as|changed nickname to) {OTHER}{END}"),
     ("rename", rf"Nick change: {NAME} -> {OTHER}{END}"),
     ("kick", rf"{NAME} (?:was |has been )?kicked (?:{FROM} |off )?by {OTHER}{REASON}"),

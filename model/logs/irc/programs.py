@@ -4,7 +4,7 @@ import re
 
 from ..clock import TIME
 from .hexchat import HEXCHAT, TRANSLATED_HEXCHAT
-from .rules import RANK, Kind, Program, any_of
+from .rules import EXTENDED_JOIN, RANK, Kind, Program, any_of
 
 TEXT = r"(?P<text>.*)"
 ACTION = rf"{RANK}(?P<nick>\S+) ?{TEXT}"
@@ -96,6 +96,7 @@ WEECHAT = Program(
         (Kind.IGNORED, r"\t\*{4} "),
         _status(
             rf"{HOST} |\S+ (?:is now known as \S+$|has kicked \S+(?: \(|$)|has quit \()",
+            rf"\S+{EXTENDED_JOIN}",
             r"\S+ (?:has (?:changed|unset) (?:topic|host|real name)|is (?:back on server|away:))",
             r"(?:Mode|Channel|Nicks|Topic for|URL for) [#&]|Topic set |Channel created ",
             r"(?:Pv)?Notice|You are now known as |irc: |\[\S+\] ",
@@ -131,7 +132,7 @@ TEXTUAL = Program(
     ],
 )
 
-ZNC = Program("ZNC", [STARRED_ACTION, (Kind.IGNORED, r"\s+-\S+-(?:\s|$)")])
+ZNC = Program("ZNC", [STARRED_ACTION, (Kind.IGNORED, r"\s+-(?!--\s)\S+-(?:\s|$)")])
 LIMNORIA = Program("Limnoria")  # its lines are those of irssi and ZNC
 
 KONVERSATION = Program(
@@ -147,6 +148,7 @@ PIDGIN = Program(
         SPEECH,
         (Kind.SAID, rf" \*\*\*{ACTION}"),
         (Kind.IGNORED, r" \S+ \(notice\) | The topic is:"),
+        (Kind.STATUS, rf" #\S+: {TEXT}"),
         (Kind.SAID, rf" (?P<nick>[^\s:]+(?: [^\s:(\[#<]+){{0,2}})(?: <AUTO-REPLY>)?:(?: |$){TEXT}"),
         *MIRC.rules,
         STARRED_ACTION,
@@ -154,6 +156,7 @@ PIDGIN = Program(
     ],
     stamp=rf"\((?:(?P<date>[^()]{{6,40}}?),? )??{TIME}(?: [A-Z]{{3,5}})?\)",
     unstamped=[(Kind.HEADER, r"Conversation with .+? at (?P<text>.{6,60}?) on ")],
+    multiline=True,
 )
 
 # A rule that is narrower than another comes before it.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from html import unescape
 
@@ -19,22 +20,39 @@ COLOURED = re.compile(r"[^>\t\x02\x03\x0f\x1b]*+[\x02\x03\x0f\x1b]")  # before t
 TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 PIDGIN_HTML = re.compile(r"\s*<(?:!DOCTYPE|html).{0,500}?<title>Conversation with ", re.DOTALL)
 NO_BREAK_SPACE = "\xa0"
+BREAK = re.compile(r"<br ?/?>")
 TAG = re.compile(r"<[^<>]*>")
+TARGET = re.compile(r"(?<=.):[@%+]?[#&]\S{1,60}$")  # irssi's, where a window shows several channels
+MOST_CONTINUED_CHARACTERS = 10_000
 
 
 def read_irc(rows: Iterable[str], path: str, head: str) -> Iterator[Found]:
     """`head` is the start of the file."""
     reader = _Reader(path, head)
     if PIDGIN_HTML.match(head):
-        rows = (unescape(TAG.sub("", row.replace("<br>", " "))) for row in rows)
+        rows = (unescape(TAG.sub("", BREAK.sub(" ", row))) for row in rows)
+    unfinished: Message | None = None
     for line, row in enumerate(rows, 1):
         if COLOURED.match(row):
             row = without_formatting(TERMINAL_COLOUR.sub("", row))
         found = reader.read(line, row := row.rstrip(" \r\n"))
         if isinstance(found, Unreadable) and NO_BREAK_SPACE in row:  # copied from a web page
             found = reader.read(line, row.replace(NO_BREAK_SPACE, " "))
-        if found:
+        if unfinished and not reader.had_stamp and _continues(unfinished, found, row):
+            unfinished = replace(unfinished, text=f"{unfinished.text}\n{row}".strip())
+            continue
+        if unfinished:
+            yield unfinished
+        unfinished = found if reader.multiline and isinstance(found, Message) else None
+        if found and not unfinished:
             yield found
+    if unfinished:
+        yield unfinished
+
+
+def _continues(message: Message, found: Found | None, row: str) -> bool:
+    means_nothing_else = isinstance(found, Unreadable) or not row.strip()
+    return means_nothing_else and len(message.text) < MOST_CONTINUED_CHARACTERS
 
 
 class _Reader:
@@ -44,6 +62,8 @@ class _Reader:
         self._status_glyphs: set[str] = set()
         self._stamped: dict[re.Pattern[str], Rules] = {}
         self._unstamped: Rules = []
+        self._multiline_stamps = {program.stamp for program in PROGRAMS if program.multiline}
+        self.had_stamp = self.multiline = False  # of the line that was last read
         for program in PROGRAMS:
             if program.fits(head):
                 rules = self._stamped.setdefault(re.compile(program.stamp), [])
@@ -53,11 +73,13 @@ class _Reader:
     def read(self, line: int, row: str) -> Found | None:
         for pattern, rules in self._stamped.items():
             if stamp := pattern.match(row):
+                self.had_stamp, self.multiline = True, pattern.pattern in self._multiline_stamps
                 try:
                     time = self._clock.read(stamp)
                 except (ValueError, OverflowError):
                     return Unreadable(line, row)
                 return self._apply(rules, line, row, stamp.end(), time)
+        self.had_stamp = self.multiline = False
         return self._apply(self._unstamped, line, row, 0, self._clock.last) if row.strip() else None
 
     def _apply(self, rules: Rules, line: int, row: str, start: int, time: datetime) -> Found | None:
@@ -74,8 +96,11 @@ class _Reader:
                 return Unreadable(line, found.string)
             kind = Kind.SAID
         if kind is Kind.SAID:
-            self._people.add(nick := found["nick"].strip())
-            return Message(line=line, time=time, speaker=nick, text=found["text"].strip())
+            nick, text = TARGET.sub("", found["nick"].strip()), found["text"].strip()
+            if nick not in self._people and found.string.startswith(" ", found.end("nick")):
+                nick, text = self._with_full_name(nick, text)
+            self._people.add(nick)
+            return Message(line=line, time=time, speaker=nick, text=text)
         if kind is Kind.HEADER:
             self._clock.note_header(found["text"])
         elif kind is Kind.STATUS:
@@ -85,6 +110,14 @@ class _Reader:
                 self._people.update((moved.name, moved.other))
             return moved
         return None
+
+    def _with_full_name(self, first: str, text: str) -> tuple[str, str]:
+        """An action does not show where a name of several words ends."""
+        words = text.split(" ")
+        for count in 2, 1:
+            if (name := " ".join([first, *words[:count]])) in self._people:
+                return name, " ".join(words[count:])
+        return first, text
 
     def _knows(self, nick: str) -> bool:
         speaks = rf"[<\t]{RANK}{re.escape(nick)}[>\t]"

@@ -8,9 +8,12 @@ from enum import Enum, auto
 from ..clock import DATE, TIME
 
 RANK = r"[ ~&@%+]*"
+# WeeChat puts an account and a real name between the nick and the host.
+EXTENDED_JOIN = r"(?: \[\S+\])?(?: \(.{0,200}\))? \([^\s@]+@\S+\) has joined [#&]"
 CHANNEL = r"\S+ (?=\d{4}-\d\d-\d\d \[)"  # the disentanglement corpus puts it first
+LOST_COLOUR = r"\d\d?(?=\[)"  # mIRC's, once a web page has dropped its control character
 STAMP = (
-    rf"\s*(?:{CHANNEL})??\[?(?:(?P<date>{DATE})[T ]\[?)??{TIME}\]?(?=\s|$)"
+    rf"\s*(?:{CHANNEL}|{LOST_COLOUR})??\[?(?:(?P<date>{DATE})[T ]\[?)??{TIME}\]?(?=\s|$)"
     r"|@(?P<epoch>\d{9,10})(?= )"
 )
 
@@ -34,6 +37,7 @@ class Program:
     stamp: str = STAMP
     unstamped: Sequence[tuple[Kind, str]] = ()
     fits: Callable[[str], object] = bool  # whether the rules hold for a file that starts so
+    multiline: bool = False  # whether a message goes on in lines without a stamp
 
 
 def any_of(*patterns: str) -> str:
