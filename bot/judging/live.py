@@ -17,7 +17,7 @@ from .followed import Followed
 
 logger = logging.getLogger(__name__)
 
-JUDGED_AT_ONCE = 128
+JUDGED_AT_ONCE = 256
 WINDOW = 160  # twice what a verdict looks at, as those lines' own verdicts feed into it
 MAX_WINDOWS = 500
 MAX_PEOPLE = 2000

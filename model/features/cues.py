@@ -48,10 +48,9 @@ class Likeness(NamedTuple):
     overlap: Tensor
 
     @staticmethod
-    def of(window: Window, now: slice, rarity: Tensor) -> "Likeness":
-        """`rarity` weighs each word id."""
+    def of(window: Window, now: slice, shares: Tensor) -> "Likeness":
         cosine = window.vectors[:, now] @ window.vectors.mT
-        return Likeness(cosine, word_overlap(window.words, now, rarity))
+        return Likeness(cosine, word_overlap(window.words, now, shares))
 
     def by_person(self, view: View) -> Tensor:
         """[B, T, S, 2 * WEIGHTINGS]"""
@@ -60,18 +59,18 @@ class Likeness(NamedTuple):
 
 
 class Cues:
-    """The cues of a window's last `judged` lines.
+    """The cues of a window's last `judged` lines. `shares` are all its lines' `word_shares`.
 
     `blind` blanks those that say who has been talking to whom, which is the scan's job too.
     """
 
-    def __init__(self, window: Window, judged: int, rarity: Tensor, blind: bool = False) -> None:
+    def __init__(self, window: Window, judged: int, shares: Tensor, blind: bool = False) -> None:
         self.window, self.blind = window, blind
         self.now = now = slice(window.seat.shape[1] - judged, window.seat.shape[1])
         self.view = view = View(window, now)
         self.calls = (window.mentions == Mention.CALL).float()  # [B, N, S]
         self.named = _named(window)
-        self.likeness = Likeness.of(window, now, rarity)
+        self.likeness = Likeness.of(window, now, shares)
         people = [view.exchanges(self.named), self.likeness.by_person(view)]
         self.people = self._seen(torch.cat(people, 3))
         self.shortlist = Shortlist.of(view, self._priority())
@@ -173,7 +172,7 @@ class Cues:
 
 
 def future_cues(
-    window: Window, ahead: View, shortlist: Shortlist, beliefs: Beliefs, rarity: Tensor
+    window: Window, ahead: View, shortlist: Shortlist, beliefs: Beliefs, shares: Tensor
 ) -> Tensor:
     """[B, T, C, FUTURE_CUES]: what later lines say. `beliefs` are of the whole window."""
     to, links, later = beliefs.addressees, beliefs.links(), ahead.in_reach.float()
@@ -188,18 +187,36 @@ def future_cues(
         my_next @ _named(window) @ ahead.speakers.mT,
         my_next @ window.vectors @ window.vectors.mT,
     ]
-    people = [ahead.exchanges(to), Likeness.of(window, ahead.now, rarity).by_person(ahead)]
+    people = [ahead.exchanges(to), Likeness.of(window, ahead.now, shares).by_person(ahead)]
     return torch.cat([shortlist.pick(pairs), shortlist.of_people(torch.cat(people, 3))], 3)
 
 
-def word_overlap(words: Tensor, now: slice, rarity: Tensor) -> Tensor:
-    """[B, T, N]: the cosine between lines' bags of words, with rare words counting most."""
-    weights = rarity.index_select(0, words.flatten()).view_as(words)
-    bags = rarity.new_zeros(*words.shape[:2], OVERLAP_BUCKETS)
-    bags = bags.scatter_reduce(2, words & (OVERLAP_BUCKETS - 1), weights, "amax")
-    lengths = torch.linalg.vector_norm(bags, dim=2, keepdim=True).clamp(min=1e-6)
-    overlap: Tensor = bags[:, now] @ bags.mT / (lengths[:, now] * lengths.mT)
-    return overlap
+def word_shares(words: Tensor, rarity: Tensor) -> Tensor:
+    """[B, N, MAX_WORDS]: each word's part in its line's bag, a unit vector led by rare words."""
+    weights, buckets = rarity.index_select(0, words.flatten()).view_as(words), _buckets(words)
+    together = (buckets[..., None] == buckets[:, :, None]).float()
+    highest, sharers = (together * weights[:, :, None]).amax(3), together.sum(3)
+    shares = highest / sharers
+    return shares / (shares * highest).sum(2, keepdim=True).sqrt().clamp(min=1e-6)
+
+
+def word_overlap(words: Tensor, now: slice, shares: Tensor) -> Tensor:
+    """[B, T, N]: the cosine between lines' bags of words."""
+    buckets = _buckets(words)
+
+    def bags(rows: slice) -> Tensor:
+        empty = shares.new_zeros(*shares[:, rows].shape[:2], OVERLAP_BUCKETS)
+        return empty.scatter_add(2, buckets[:, rows], shares[:, rows])
+
+    if now.stop - now.start == 1:  # a single verdict needs only its own line's bag
+        in_common = bags(now)[:, 0].gather(1, buckets.flatten(1)).view_as(shares)
+        return (in_common * shares).sum(2)[:, None]
+    every = bags(slice(None))
+    return every[:, now] @ every.mT
+
+
+def _buckets(words: Tensor) -> Tensor:
+    return words & (OVERLAP_BUCKETS - 1)
 
 
 def _named(window: Window) -> Tensor:

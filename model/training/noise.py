@@ -8,7 +8,7 @@ from random import Random
 import torch
 from torch import Tensor
 
-from ..features.cues import Cues
+from ..features.cues import Cues, word_shares
 from ..features.lines import Line, describe
 from ..features.seating import Seating
 from ..features.window import Window
@@ -145,7 +145,7 @@ def _queries(
 ) -> NoiseBatch:
     """The queries whose addressee wrote a line of their context, noise or not."""
     window = Window.of(Seating().seat(stretch.lines, stretch.vectors.numpy()).arrays, rarity.device)
-    cues = Cues(window, len(stretch.lines), rarity)
+    cues = Cues(window, len(stretch.lines), word_shares(window.words, rarity))
     wanted = torch.zeros_like(window.seat, dtype=torch.bool)
     classes = []
     for row, addressee in addressees.items():

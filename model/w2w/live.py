@@ -24,6 +24,7 @@ from ..features.cues import (
     Beliefs,
     Cues,
     future_cues,
+    word_shares,
 )
 from ..features.lines import REACH, SURFACE_CUES, VOCABULARY
 from ..features.seating import SEATS
@@ -52,16 +53,17 @@ class Memory:
 
     window: Window
     beliefs: Beliefs
+    shares: Tensor  # [B, N, MAX_WORDS]
     lines: Tensor  # [B, N, F], each one's text and the first reading's summary
     users: Tensor  # [B, S, D]
 
     @staticmethod
     def of(tensors: Sequence[Tensor]) -> "Memory":
-        *window, addressees, parents, lines, users = tensors
-        return Memory(Window(*window), Beliefs(addressees, parents), lines, users)
+        *window, addressees, parents, shares, lines, users = tensors
+        return Memory(Window(*window), Beliefs(addressees, parents), shares, lines, users)
 
     def tensors(self) -> tuple[Tensor, ...]:
-        return *self.window, self.beliefs.addressees, self.beliefs.parents, self.lines, self.users
+        return *self.window, *self.beliefs, self.shares, self.lines, self.users
 
 
 class Pending(NamedTuple):
@@ -124,12 +126,12 @@ class LiveW2W(nn.Module):
     ) -> Judged:
         """Judge a window's lines. They follow on from `memory`, which hindsight does not take."""
         batch, judged = window.seat.shape
-        text = self.text(window)
+        text, shares = self.text(window), word_shares(window.words, self.rarity)
         all_text = text
         if memory:
-            window = memory.window.then(window)
+            window, shares = memory.window.then(window), torch.cat([memory.shares, shares], 1)
             all_text = torch.cat([memory.lines[..., : self.config.line_width], text], 1)
-        cues = Cues(window, judged, self.rarity, blind)
+        cues = Cues(window, judged, shares, blind)
         call_hidden = text.new_zeros(batch, judged) if call_hidden is None else call_hidden
         state = self.line_cues(torch.cat([cues.line(), call_hidden[..., None]], 2))[:, :, None]
 
@@ -153,17 +155,19 @@ class LiveW2W(nn.Module):
         readings = [first, second]
 
         if hindsight:
-            context = window, settled(second, cues), reread
+            context = window, settled(second, cues), shares, reread
             sequel, _ = self.look_ahead(*context, cues.now, shortlist, pending, users, scan)
             readings.append(self.reread(state, shortlist, sequel))
 
-        kept = Memory(window.last(REACH), beliefs.last(REACH), lines[:, -REACH:], past.last_users)
+        recent = window.last(REACH), beliefs.last(REACH), shares[:, -REACH:], lines[:, -REACH:]
+        kept = Memory(*recent, past.last_users)
         return Judged(cues, readings, kept, pending)
 
     def look_ahead(
         self,
         window: Window,
         beliefs: Beliefs,
+        shares: Tensor,
         lines: Tensor,
         now: slice,
         shortlist: Shortlist,
@@ -171,14 +175,14 @@ class LiveW2W(nn.Module):
         users: Tensor,
         scan: bool = True,
     ) -> tuple[Sequel, Tensor]:
-        """The first three are of all lines, and the next of those `now`. Gives the scan's users."""
+        """The first four are of all lines, and the next of those `now`. Gives the scan's users."""
         ahead = View(window, now, direction=-1)
         future = self._scan(pending.utterances, ahead, pending.prior, users, scan)
         candidates = shortlist.of_people(future.users)
         both_utterances = torch.cat([pending.scanned, future.utterances], 2)  # equation 8
         both_users = torch.cat([pending.candidates, candidates], 3)
         match = _match(self.hindsight_matching, both_utterances, both_users)
-        cues = future_cues(window, ahead, shortlist, beliefs, self.rarity)
+        cues = future_cues(window, ahead, shortlist, beliefs, shares)
         known = torch.cat([cues, _scan_cues(future.utterances, candidates)], 3)
         sequels = _sequels(ahead, beliefs) @ self.sequel(lines)[:, None]
         lines = torch.cat([lines[:, now], *sequels.unbind(1)], 2)
@@ -194,7 +198,8 @@ class LiveW2W(nn.Module):
         config, zeros, size = self.config, blank.vectors.new_zeros, blank.seat.shape
         beliefs = Beliefs(zeros(*size, SEATS), zeros(*size, REACH + 1))
         lines = zeros(*size, config.line_width + config.width)
-        return Memory(blank, beliefs, lines, zeros(size[0], SEATS, config.user_width))
+        users = zeros(size[0], SEATS, config.user_width)
+        return Memory(blank, beliefs, zeros(blank.words.shape), lines, users)
 
     def _scan(
         self, utterances: Tensor, view: View, prior: Tensor, users: Tensor, run: bool

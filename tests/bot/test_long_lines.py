@@ -15,7 +15,7 @@ from rarm.bot.commands import find_commands
 from rarm.bot.commands.wording import unhighlight
 from rarm.bot.export.pseudonyms import Pseudonyms
 from rarm.bot.export.wording import printable
-from rarm.bot.networks.irc.hearing import ACTION, RELAYED
+from rarm.bot.networks.irc.hearing import ACTION
 from rarm.bot.networks.irc.text import pack
 from rarm.bot.policy.privacy import without_nolog
 from rarm.bot.responders import language_model, phrases
@@ -28,6 +28,7 @@ from rarm.model.features.mentions import without_name
 from rarm.model.logs.irc import read_irc
 from rarm.model.logs.log import ELEMENT, JSON_LINES
 from rarm.model.logs.matrix_events import read_content
+from rarm.model.relays import relayed
 from rarm.model.text import with_formula_guard
 from support.chat import START
 from support.records import heard
@@ -58,6 +59,7 @@ def read_everywhere(text):
     for speaker in "a", "b":
         parser.parse(Message(line=1, time=START, speaker=speaker, text=text, bot="b"))
     without_name(text, "b")
+    relayed(text)
     without_call(without_nolog(text), "a")
     find_commands([heard(text, called_person=ME, called_name="a")], "!")
     reply = {"m.in_reply_to": {"event_id": "$1"}}
@@ -67,7 +69,7 @@ def read_everywhere(text):
     words.quoted(text, text)
     for pattern in *patterns_of(phrases), language_model.CITATION, JSON_LINES:
         pattern.findall(text)
-    for pattern in ACTION, RELAYED, ELEMENT:
+    for pattern in ACTION, ELEMENT:
         pattern.match(text)
 
 
@@ -86,7 +88,8 @@ def test_messages(filler):
 @pytest.mark.parametrize("filler", FILLERS)
 def test_log_lines_and_plugins(filler):
     run = filler * (60_000 // len(filler))
-    assert [s for s in STARTS if seconds(list, read_irc([f"{s}{run}x"], "log")) > 3] == []
+    rows = [f"{start}{run}x" for start in STARTS]
+    assert [row[:20] for row in rows if seconds(list, read_irc([row], "log", row)) > 3] == []
     patterns = list(plugin_patterns())
     assert len(patterns) > 2
     assert [pattern for pattern in patterns if seconds(pattern.match, f"a{run}x") > 3] == []

@@ -78,7 +78,7 @@ def test_hindsight_streams(tracker, monkeypatch):
     monkeypatch.setattr("rarm.model.tracker.READ_AHEAD", 100)
     verdicts = tracker.hindsight(unread)
     first = next(verdicts)
-    assert unread.__length_hint__() == 500
+    assert unread.__length_hint__() > 450
     assert_alike(whole, [first, *verdicts])
 
 

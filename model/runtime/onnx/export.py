@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch._higher_order_ops.scan import scan
 from torch.nn.functional import pad
 
-from rarm.model.features.cues import Beliefs
+from rarm.model.features.cues import Beliefs, word_shares
 from rarm.model.features.lines import REACH, Line, describe
 from rarm.model.features.seating import Seating
 from rarm.model.features.shortlist import Shortlist
@@ -43,18 +43,20 @@ class Both(nn.Module):
         """The same, and then what hindsight needs."""
         judged = self._judge(tensors)
         beliefs = settled(judged.readings[-1], judged.cues)
-        return *self._live(judged), *beliefs, *judged.cues.shortlist, *judged.pending
+        shares = word_shares(Window(*tensors[:FIELDS]).words, self.w2w.rarity)
+        return *self._live(judged), *beliefs, shares, *judged.cues.shortlist, *judged.pending
 
     def ahead(self, *tensors: Tensor) -> Tensors:
         """For a stride with REACH lines on either side."""
         window, beliefs = Window(*tensors[:FIELDS]), Beliefs(*tensors[FIELDS : FIELDS + 2])
-        lines, users, *own = tensors[FIELDS + 2 :]
+        shares, lines, users, *own = tensors[FIELDS + 2 :]
         now, shortlist, pending = (
             slice(REACH, REACH + STRIDE),
             Shortlist(*own[:5]),
             Pending(*own[5:]),
         )
-        sequel, users = self.w2w.look_ahead(window, beliefs, lines, now, shortlist, pending, users)
+        context = window, beliefs, shares, lines
+        sequel, users = self.w2w.look_ahead(*context, now, shortlist, pending, users)
         return *sequel, users
 
     def reread(self, state: Tensor, *tensors: Tensor) -> Tensors:

@@ -41,7 +41,7 @@ def fits(file: WeightsFile) -> bool:
 
 def state_shapes() -> list[tuple[int, ...]]:
     """Of what a channel's memory holds besides its lines."""
-    return list(map(_shape, onnx.load(Graph.step.path).graph.output[-4:]))
+    return list(map(_shape, onnx.load(Graph.step.path).graph.output[-5:]))
 
 
 def _shape(value: onnx.ValueInfoProto) -> tuple[int, ...]:

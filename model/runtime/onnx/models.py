@@ -15,7 +15,7 @@ from ..weights_file import WeightsFile
 from .graphs import CHANNELS, STRIDE, Graph, Loaded, state_shapes
 from .sessions import Workers
 
-BELIEFS, FOR_RARM, MEMORY, FOR_HINDSIGHT = slice(2), slice(2, 5), slice(5, 16), slice(16, None)
+BELIEFS, FOR_RARM, MEMORY, FOR_HINDSIGHT = slice(2), slice(2, 5), slice(5, 17), slice(17, None)
 VETOED_AT_ONCE = 64
 
 Channel = tuple[Arrays, Arrays | None]  # its new lines, and its memory
@@ -66,13 +66,13 @@ class OnnxModels:
         lines = _joined([blanks(lines, missing), lines])
         first, last, count = first + missing, last + missing, count + missing
         self._take_strides(stride, run := _Run(lines, self._blank_memory(lines)))
-        addressees, parents, *own = run.joined(FOR_HINDSIGHT)
+        addressees, parents, shares, *own = run.joined(FOR_HINDSIGHT)
         shortlist, (state, texts, *_) = own[:5], own[5:]
 
         margin = blanks(lines, REACH)
         context = (
             *_joined([margin, lines, margin]),
-            *(_padded(x, REACH) for x in (addressees, parents, texts)),
+            *(_padded(x, REACH) for x in (addressees, parents, shares, texts)),
         )
         users, sequels = np.zeros_like(run.memory[-1]), {}
         for start in reversed(range(max(0, first - REACH) // STRIDE * STRIDE, count, STRIDE)):
