@@ -93,6 +93,13 @@ def score_live(
     models: Models, channels: Sequence[tuple[Past, Sequence[Line], Floats]]
 ) -> list[list[Scores]]:
     """Score each channel's next lines, and move its past on."""
+    groups = (channels[n : n + models.channels] for n in range(0, len(channels), models.channels))
+    return [scores for group in groups for scores in _score_together(models, group)]
+
+
+def _score_together(
+    models: Models, channels: Sequence[tuple[Past, Sequence[Line], Floats]]
+) -> list[list[Scores]]:
     scores: list[list[Scores]] = [[] for _ in channels]
     for start in range(0, max((len(lines) for _, lines, _ in channels), default=0), BLOCK):
         block = slice(start, start + BLOCK)

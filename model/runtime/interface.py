@@ -36,6 +36,8 @@ class ReadersOpinion(NamedTuple):
 
 
 class Models(Protocol):
+    channels: int  # the most to judge at once; each holds its old and its new memory meanwhile
+
     def live(self, channels: Sequence[tuple[Arrays, Memory]]) -> list[tuple[Opinion, Memory]]:
         """Judge each channel's next lines, each from what came before it."""
 

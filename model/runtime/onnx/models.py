@@ -13,7 +13,7 @@ from rarm.model.features.seating import Arrays, blanks
 from ..interface import Floats, Opinion
 from ..weights_file import WeightsFile
 from .graphs import CHANNELS, STRIDE, Graph, Loaded, state_shapes
-from .sessions import Workers
+from .sessions import THREADS, Workers
 
 BELIEFS, FOR_RARM, MEMORY, FOR_HINDSIGHT = slice(2), slice(2, 5), slice(5, 17), slice(17, None)
 VETOED_AT_ONCE = 64
@@ -22,6 +22,8 @@ Channel = tuple[Arrays, Arrays | None]  # its new lines, and its memory
 
 
 class OnnxModels:
+    channels = 2 * THREADS * CHANNELS
+
     def __init__(self, file: WeightsFile) -> None:
         self._graph = cache(partial(Loaded, file=file))  # each is loaded when first needed
         self._workers, self._states = Workers(), state_shapes()

@@ -26,6 +26,8 @@ READ_AT_ONCE = 16
 
 
 class TorchModels:
+    channels = 1024
+
     def __init__(self, w2w: LiveW2W, rarm: LiveRarm | None, scan: bool = True) -> None:
         self.w2w, self.rarm, self.scan = w2w, rarm, scan
         self.device = w2w.rarity.device
