@@ -33,16 +33,19 @@ class Backlog:
         """Until none waits. In a long flood, a batch is more than the models will take."""
         behind_since = time.monotonic()
         while True:
-            flooded = time.monotonic() - behind_since > PATIENCE_SECONDS
+            flooded = (
+                time.monotonic() - behind_since > PATIENCE_SECONDS
+                and await self._store.run(self.count) >= FETCHED_IN_A_FLOOD
+            )
             off_record = [self.off_record.popleft() for _ in range(len(self.off_record))]
             limit = FETCHED_IN_A_FLOOD if flooded else JUDGED_AT_ONCE
             if self._singly:
                 self._singly, limit = self._singly - 1, 1
             posts = await self._store.run(self._store.undecided, self.networks, limit)
-            self.behind = len(posts) > JUDGED_AT_ONCE // 2
+            self.behind = len(posts) >= JUDGED_AT_ONCE
             if not posts and not off_record:
                 return
-            if len(posts) < JUDGED_AT_ONCE:
+            if not self.behind:
                 behind_since = time.monotonic()
             for batch in filter(None, (posts, off_record)):
                 yield batch
