@@ -14,6 +14,7 @@ from . import alterations, figures, rules
 from .figures import Outcome, Verdicts
 
 Row = dict[str, Any]
+VETOES = {"live": True, "live, no veto": False}
 
 
 class Evaluation:
@@ -28,7 +29,7 @@ class Evaluation:
         self.results: dict[str, list[Outcome]] = defaultdict(list)
         self._verdicts: dict[str, list[Verdicts]] = defaultdict(list)
         self._called_noise: dict[str, int] = defaultdict(int)
-        self._silenced: dict[str, list[bool]] = defaultdict(list)
+        self._silenced: dict[tuple[str, str], list[bool]] = defaultdict(list)
         self._draw = Random(0)
         for log in track(logs, "Evaluating"):
             self._measure(log)
@@ -55,8 +56,8 @@ class Evaluation:
             rows[system]["mid_line_precision"] = figures.rates(mid_line)["precision"]
             rows[system]["link_f1"] = figures.link_f1(self.logs, verdicts)
             rows[system]["calibration_error"] = figures.calibration_error(self.results[system])
-        for name, silenced in self._silenced.items():
-            rows["live"][f"silenced_{name}"] = round(100 * sum(silenced) / max(len(silenced), 1), 1)
+        for (system, name), silenced in self._silenced.items():
+            rows[system][f"silenced_{name}"] = round(100 * sum(silenced) / max(len(silenced), 1), 1)
         return list(rows.values())
 
     def _measure(self, log: LabelledLog) -> None:
@@ -66,10 +67,9 @@ class Evaluation:
         live = self._live(log.messages)
         systems = {
             "live": live,
-            "hindsight": {
-                verdict.line: verdict for verdict in self.tracker.hindsight(log.messages)
-            },
+            "hindsight": self._hindsight(log.messages),
             "live, no veto": self._live(log.messages, veto=False),
+            "hindsight, no veto": self._hindsight(log.messages, veto=False),
             "live, tidied": self._live(alterations.tidied(log, unmarked)),
         }
         for system, verdicts in systems.items():
@@ -88,8 +88,10 @@ class Evaluation:
         results = figures.outcomes(log, long, live)
         targets = [m for m, r in zip(long, results, strict=True) if r.right and r.actionable][::2]
         for name, noise in self.noise.items():
-            after = self._live(alterations.with_noise(log, targets, noise, self._draw))
-            self._silenced[name] += [not after[message.line].actionable for message in targets]
+            planted = alterations.with_noise(log, targets, noise, self._draw)
+            for system, veto in VETOES.items():
+                after = self._live(planted, veto)
+                self._silenced[system, name] += [not after[m.line].actionable for m in targets]
 
     def _live(self, messages: Sequence[Message], veto: bool = True) -> Verdicts:
         self.tracker.veto = veto
@@ -97,3 +99,9 @@ class Evaluation:
         self.tracker.forget("evaluation")
         self.tracker.veto = True
         return {verdict.line: verdict for verdict in verdicts}
+
+    def _hindsight(self, messages: Sequence[Message], veto: bool = True) -> Verdicts:
+        self.tracker.veto = veto
+        verdicts = {verdict.line: verdict for verdict in self.tracker.hindsight(messages)}
+        self.tracker.veto = True
+        return verdicts

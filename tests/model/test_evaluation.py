@@ -92,4 +92,6 @@ def test_evaluate(tmp_path):
     assert rows["live, no names"]["accuracy"] > rows["preceding, no names"]["accuracy"]
     assert rows["live, tidied"]["called_noise"] <= rows["live"]["called_noise"] + 1
     assert {"link_f1", "calibration_error", "silenced_talk", "intervals"} <= set(rows["live"])
+    assert rows["live"]["silenced_talk"] > rows["live, no veto"]["silenced_talk"]
+    assert rows["live, no veto"]["called_noise"] == rows["hindsight, no veto"]["called_noise"] == 0
     assert plots.read_bytes().startswith(b"\x89PNG")
