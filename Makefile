@@ -9,7 +9,7 @@ INSTALL := $(PIP) --config-settings editable_mode=strict -e
 FILES := $(shell find bot migrations model -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 FORGET := rm -f .venv/light-* .venv/full-* .venv/dev-*
 
-.PHONY: demo install test quick lint graphs
+.PHONY: demo install test quick lint graphs gpu-check
 
 demo: install
 	@$(BIN)/rarm-bot demo
@@ -32,6 +32,11 @@ lint: .venv/dev-$(FILES)
 
 graphs: .venv/dev-$(FILES)
 	$(BIN)/python -m rarm.model.runtime.onnx.export
+
+# It installs nothing. The link gives the folder its package's name.
+gpu-check:
+	@mkdir -p .cache/path/rarm && ln -sfn ../../../model .cache/path/rarm/model
+	@HF_HUB_OFFLINE=1 PYTHONPATH=.cache/path:$$PYTHONPATH $(PYTHON) -m rarm.model.gpu_check $(FLAGS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from .errors import RarmError
 
 TORCH = "torch", "transformers"
+ONNX = "onnx", "onnxruntime"  # every install has these, but `make gpu-check` needs none
 PLOTS = ("matplotlib",)
 
 

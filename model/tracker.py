@@ -8,12 +8,12 @@ from pathlib import Path
 from threading import Lock
 
 import numpy as np
-from cachetools import LRUCache
 
 from .errors import RarmError
 from .features.lines import Line, LineParser
 from .features.static import StaticEncoder
 from .message import Message, Verdict
+from .recent import Recent
 from .runtime.interface import AFTER, BEFORE, BLOCK, Floats
 from .runtime.loading import load
 from .runtime.weights_file import SHIPPED, WeightsFile
@@ -67,7 +67,7 @@ class Tracker:
         self._second_look = SecondLook(reader, tokenise)
         self._calibration, self._width = file.calibration, len(file.array("probe"))
         self._channels: dict[str, _Channel] = {}
-        self._vectors: LRUCache[str, Floats] = LRUCache(CACHED_TEXTS)
+        self._vectors: Recent[str, Floats] = Recent(CACHED_TEXTS)
         self._caching = Lock()
         self.veto = veto
         self.threshold = file.calibration.threshold if threshold is None else threshold
@@ -155,10 +155,9 @@ class Tracker:
         with self._caching:
             known = {text: self._vectors[text] for text in texts if text in self._vectors}
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            encoded = dict(zip(new, map(np.copy, self.encoder.embed(new)), strict=True))
-            known |= encoded
-            with self._caching:
-                self._vectors.update(encoded)
+            known.update(zip(new, map(np.copy, self.encoder.embed(new)), strict=True))
+        with self._caching:
+            self._vectors.update(known)
         return np.array([known[text] for text in texts], np.float32).reshape(-1, self._width)
 
     def _parts(self, messages: Iterable[Message]) -> Iterator[Part]:

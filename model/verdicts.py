@@ -4,10 +4,9 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
-from cachetools import FIFOCache, LRUCache
-
 from .features.lines import KNOWN_SPEAKERS, REACH, Line
 from .message import Basis, Message, Verdict
+from .recent import Recent
 from .runtime.weights_file import Seat
 from .scores import Addressees, Reading, Scores
 
@@ -86,14 +85,14 @@ class Decider:
 
     def __init__(self, standards: Standards) -> None:
         self.standards = standards
-        self.spellings: LRUCache[str, str] = LRUCache(KNOWN_SPEAKERS)
+        self.spellings: Recent[str, str] = Recent(KNOWN_SPEAKERS)
         self.recent: deque[Verdict] = deque(maxlen=REACH)
-        self.conversations: FIFOCache[int, int] = FIFOCache(REMEMBERED_LINES)
+        self.conversations: Recent[int, int] = Recent(REMEMBERED_LINES)
 
     def decide(self, message: Message, line: Line, scores: Scores) -> Verdict:
         self.spellings[line.speaker] = message.speaker
         for name in filter(None, [message.bot, message.addressee]):
-            self.spellings.setdefault(name.casefold(), name)
+            self.spellings[name.casefold()] = self.spellings.get(name.casefold(), name)
         choice = choose(line, scores, self.standards)
         reply_to = message.reply_to
         if reply_to is None and choice.basis != "noise":

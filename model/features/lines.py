@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from zlib import crc32
 
-from cachetools import LRUCache
-
 from ..message import Message
+from ..recent import Recent
 from ..text import without_formatting
 from .calls import find_call, without_call
 from .mentions import URL, Mention, find_mentions
@@ -61,7 +60,7 @@ class LineParser:
     """Reads one channel's messages in order, and learns the speakers' names as it goes."""
 
     def __init__(self) -> None:
-        self._known: LRUCache[str, None] = LRUCache(KNOWN_SPEAKERS)
+        self._known: Recent[str, None] = Recent(KNOWN_SPEAKERS)
         self._recent: deque[str] = deque(maxlen=REACH)
 
     def parse(self, message: Message) -> Line:

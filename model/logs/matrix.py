@@ -7,11 +7,9 @@ from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Any, TextIO
 
-import ijson
-from cachetools import FIFOCache
-
 from ..errors import RarmError
 from ..message import Message, Movement
+from ..recent import Recent
 from .entries import Found, Unreadable
 from .files import MAX_LINE_CHARACTERS, json_lines, repaired, rows
 from .matrix_calls import marked_addressees
@@ -29,6 +27,7 @@ Events = Iterator[tuple[int, Any]]
 
 def read_event_list(file: TextIO, place: str) -> Iterator[Found]:
     """`place` is ijson's path to an event."""
+    import ijson  # not at the top, as `make gpu-check` runs without it
 
     def events() -> Events:
         file.seek(0)
@@ -87,7 +86,7 @@ class _Room:
         self._changes = changes
         self._owners: dict[str, str] = {}
         self._display_names: dict[str, str | None] = {}
-        self._earlier: FIFOCache[str, tuple[int, str]] = FIFOCache(REMEMBERED_EVENTS)
+        self._earlier: Recent[str, tuple[int, str]] = Recent(REMEMBERED_EVENTS)
         self._threads: dict[str, int] = {}
 
     def read_all(self, events: Iterable[tuple[int, Any]]) -> Iterator[Found]:

@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from cachetools import FIFOCache
-
 from ..message import Message
+from ..recent import Recent
 from ..relays import relayed
 from ..text import without_formatting
 from .entries import Found
@@ -27,7 +26,7 @@ class Relays:
 
     def unwrap(self, entries: Iterable[Found]) -> Iterator[Found]:
         bridges = {form for name in self.names for form in _spellings(name)}
-        authors: FIFOCache[int | None, str] = FIFOCache(REMEMBERED_LINES)
+        authors: Recent[int | None, str] = Recent(REMEMBERED_LINES)
         for entry in entries:
             if isinstance(entry, Message):
                 if entry.addressee and entry.addressee.casefold() in bridges:

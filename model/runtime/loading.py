@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import RarmError
-from ..light import TORCH, missing, require
+from ..light import ONNX, TORCH, missing, require
 from .encoder_files import WEIGHTS, is_folder
 from .interface import Models, Reads, SentenceEncoder
 from .weights_file import WeightsFile
@@ -58,7 +58,7 @@ def _suits_onnx(source: str, device: str, wanted: bool = True) -> bool:
         raise RarmError(f'device "{device}" is unknown: use "auto", "cpu" or "cuda"')
     if device == "cuda":
         require(TORCH, 'the device "cuda"')
-    if not wanted or device == "cuda" or (device == "auto" and _has_gpu()):
+    if not wanted or missing(ONNX) or device == "cuda" or (device == "auto" and _has_gpu()):
         return False
     from .onnx.bert import is_supported
 
@@ -89,6 +89,6 @@ def _has_gpu() -> bool:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         return False
-    import torch
+    from .pytorch.gpu import has_working_gpu
 
-    return torch.cuda.is_available()
+    return has_working_gpu()

@@ -7,12 +7,10 @@ RARM with one output for all noise, both over the sentence encoder's own vectors
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, ValidationError
-from pydantic_core import from_json
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
@@ -29,42 +27,40 @@ SCALES = ".scales"
 SAME_ENCODER = 0.97  # the least cosine between two probes, which allows for int8
 LARGEST = 65504  # in half precision; no trained weight comes near it
 PARTS = "w2w.", "rarm.", "reader."
+SIZE, TEMPERATURE = (0, 4096), (0.05, 100)
+OFFSET = -10_000, 100  # a veto is switched off with -1000
+RANGES = {  # the rest of the calibration is offsets
+    "live_temperature": TEMPERATURE,
+    "hindsight_temperature": TEMPERATURE,
+    "threshold": (0, 1),
+    "room_weight": (0, 10_000),
+}
+DAMAGE = OSError, SafetensorError, AttributeError, RecursionError, TypeError, ValueError
 
 Arrays = dict[str, NDArray[Any]]
 Shapes = dict[str, tuple[int, ...]]
-Temperature = Annotated[float, Field(ge=0.05, le=100)]
-Offset = Annotated[float, Field(ge=-10_000, le=100)]  # a veto is switched off with -1000
-Sizes = dict[str, Annotated[int | float, Field(ge=0, le=4096)]]
 
 
 @dataclass(frozen=True)
 class Seat:
     """How the reader's log-odds become the probability that a line is for the bot."""
 
-    scale: Offset = 1.0
-    offset: Offset = 0.0
-    named_offset: Offset = 0.0  # for a line that holds the bot's name
+    scale: float = 1.0
+    offset: float = 0.0
+    named_offset: float = 0.0  # for a line that holds the bot's name
 
 
 @dataclass(frozen=True)
 class Calibration:
-    live_temperature: Temperature = 1.0
-    hindsight_temperature: Temperature = 1.0
+    live_temperature: float = 1.0
+    hindsight_temperature: float = 1.0
     # These move RARM's log-odds from training's rates of noise to a channel's.
-    noise_offset: Offset = 0.0
-    other_world_offset: Offset = 0.0
-    threshold: Annotated[float, Field(ge=0, le=1)] = 0.8
+    noise_offset: float = 0.0
+    other_world_offset: float = 0.0
+    threshold: float = 0.8
     seat: Seat = Seat()
     # Below 1, a near tie between nobody and someone goes to someone.
-    room_weight: Annotated[float, Field(ge=0)] = 1.0
-
-
-class _About(BaseModel, extra="forbid", allow_inf_nan=False):
-    format: Annotated[int, Field(ge=1)]
-    encoder: Annotated[str, Field(min_length=1)]
-    w2w: Sizes
-    rarm: Sizes
-    calibration: Calibration
+    room_weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -80,24 +76,20 @@ class WeightsFile:
     def read(path: Path) -> "WeightsFile":
         try:
             with safe_open(path, "np") as stored:
-                described = from_json((stored.metadata() or {})["rarm"])
-                if described["format"] > FORMAT:
+                about = json.loads((stored.metadata() or {})["rarm"])
+                if (version := about.pop("format")) > FORMAT:
                     raise RarmError(f"{path} comes from a newer rarm-bot: upgrade to use it")
                 names = stored.keys()
                 arrays = {name: stored.get_tensor(name) for name in names}
-            about = _About.model_validate(described)
-            file = WeightsFile(
-                path, about.encoder, about.w2w, about.rarm, about.calibration, arrays
-            )
+            _check_about(version, about)
+            seat = Seat(**about["calibration"].pop("seat", {}))
+            about["calibration"] = Calibration(**about["calibration"], seat=seat)
+            file = WeightsFile(path, **about, arrays=arrays)
             _check_arrays(file)
-            return _from_format_1(file) if about.format == 1 else file
-        except ValidationError as error:
-            mistake = error.errors()[0]
-            key = ".".join(map(str, mistake["loc"]))
-            raise unusable(path, f"{key}: {mistake['msg']}") from error
+            return _from_format_1(file) if version == 1 else file
         except KeyError as error:
             raise unusable(path, f"it lacks {error}") from error
-        except (OSError, SafetensorError, AttributeError, TypeError, ValueError) as error:
+        except DAMAGE as error:
             raise unusable(path, error) from error
 
     def write(self) -> None:
@@ -158,6 +150,22 @@ def shapes_in(path: Path) -> Shapes:
     with safe_open(path, "np") as stored:
         names = stored.keys()
         return {name: tuple(stored.get_slice(name).get_shape()) for name in names}
+
+
+def _check_about(version: object, about: dict[str, Any]) -> None:
+    """By hand, as `make gpu-check` runs without pydantic. The dataclasses refuse unknown keys."""
+    if version not in range(1, FORMAT + 1):
+        raise ValueError(f"its format is {version}")
+    if not (about["encoder"] and isinstance(about["encoder"], str)):
+        raise ValueError("it names no encoder")
+    calibration = {**about["calibration"]}
+    seat = calibration.pop("seat", {})
+    parts = {"w2w": about["w2w"], "rarm": about["rarm"], "calibration": calibration, "seat": seat}
+    for part, numbers in parts.items():
+        for key, number in numbers.items():
+            least, most = SIZE if part in ("w2w", "rarm") else RANGES.get(key, OFFSET)
+            if not (isinstance(number, int | float) and least <= number <= most):
+                raise ValueError(f"{part}.{key} should be a number from {least} to {most}")
 
 
 def _check_arrays(file: WeightsFile) -> None:

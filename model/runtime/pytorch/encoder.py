@@ -9,7 +9,6 @@ from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils.logging import disable_progress_bar
 
-from rarm.model.errors import RarmError
 from rarm.model.progress import track
 
 from ..encoder_files import (
@@ -23,14 +22,17 @@ from ..encoder_files import (
     unavailable,
 )
 from ..interface import Floats
+from .gpu import has_working_gpu, require_gpu
 
 BATCH_SIZES = {"cpu": 48, "cuda": 1024}
 
 
 def choose_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise RarmError('device is "cuda", but PyTorch finds no GPU: use "auto" or "cpu"')
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    if name == "cuda":
+        require_gpu()
+    elif name == "auto":
+        name = "cuda" if has_working_gpu() else "cpu"
+    return torch.device(name)
 
 
 class Encoder:
@@ -47,8 +49,9 @@ class Encoder:
             self.tokenizer = AutoTokenizer.from_pretrained(
                 name, revision=revision, local_files_only=offline
             )
+            # Some encoders are published in half precision, but ours read and train in full.
             self.transformer = AutoModel.from_pretrained(
-                name, revision=revision, local_files_only=offline
+                name, revision=revision, local_files_only=offline, dtype=torch.float32
             )
         except Exception as error:  # transformers and its back ends share no error class
             raise unavailable(source, error) from error

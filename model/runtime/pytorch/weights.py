@@ -33,7 +33,6 @@ class Weights:
             if state.keys() != own.keys():
                 raise RuntimeError(f"its {name} has other parts")
             model.load_state_dict(state, strict=False)
-            model.to(encoder.device).eval()
 
         try:
             load("w2w", w2w := LiveW2W(W2WConfig(**file.w2w)))
@@ -42,6 +41,8 @@ class Weights:
                 load("reader", reader)
         except (ArithmeticError, AssertionError, RuntimeError, TypeError, ValueError) as error:
             raise unusable(file.path, error) from error
+        for model in filter(None, [w2w, rarm, reader]):  # a full GPU is no fault of the file
+            model.to(encoder.device).eval()
         return Weights(encoder, file.table, w2w, rarm, reader, file.calibration)
 
     def save(self, path: Path) -> None:

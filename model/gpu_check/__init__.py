@@ -1,0 +1,1 @@
+"""`make gpu-check`. All that it imports must need only torch, transformers and what they bring."""
