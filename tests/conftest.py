@@ -3,6 +3,7 @@ import torch
 from huggingface_hub.constants import HF_HOME
 
 from rarm.model import Tracker
+from support.pretend_gpu import GPU, PretendGpu
 
 pytest.register_assert_rewrite("support.conversation")
 
@@ -17,6 +18,15 @@ def tracker(shared_tracker):
     """The shipped models, with no memory of the channel "#test"."""
     yield shared_tracker
     shared_tracker.forget("#test")
+
+
+@pytest.fixture
+def pretend_gpu(monkeypatch):
+    """PyTorch's path runs on it, and trains in bfloat16 as it would on CUDA."""
+    monkeypatch.setattr("rarm.model.runtime.pytorch.encoder.choose_device", lambda _: GPU)
+    monkeypatch.setattr("rarm.model.precision.has_bfloat16", lambda device: device == GPU)
+    with PretendGpu():
+        yield
 
 
 @pytest.fixture(autouse=True)

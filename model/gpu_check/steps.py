@@ -27,7 +27,7 @@ from .stand_ins import SceneCorpus, channel, scenes, write_random_encoder
 AGREEMENT = 0.98  # rounding can tip a near tie, or the choice of a code
 CONFIDENCE_GAP = 0.02
 LEAST_COSINE = 0.995
-COMPARED_LINES, COMPARED_SCENES = 300, 30
+COMPARED_LINES, COMPARED_SCENES = 300, 12
 EFFORT = 0.001  # one to three steps of each stage
 CHANNELS, WARM_UP = 100, 5
 

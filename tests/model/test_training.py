@@ -130,12 +130,9 @@ def test_fine_tuned_weights_load_from_the_config(encoder, tmp_path):
         trainer.fine_tune(base, [write_log(tmp_path / "short.txt", messages[:5])], [])
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
-def test_every_stage_runs_in_mixed_precision(corpus, tmp_path, monkeypatch, device):
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("there is no GPU")
-    monkeypatch.setattr("rarm.model.precision.DEVICES", (device,))
-    weights = Trainer(Encoder(device=device), tmp_path, effort=0.001).train(corpus)
+def test_every_stage_runs_on_another_device_in_mixed_precision(corpus, tmp_path, pretend_gpu):
+    weights = Trainer(Encoder(), tmp_path, effort=0.001).train(corpus)
+    weights.save(tmp_path / "weights.safetensors")
     models = weights.w2w, weights.rarm, weights.reader
     assert all(parameter.isfinite().all() for model in models for parameter in model.parameters())
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from safetensors.numpy import save_file
 
 from rarm.model import Tracker
@@ -28,7 +27,6 @@ from support.chat import chat
 
 MESSAGES, _ = chat(150)
 TEXTS = [message.text for message in MESSAGES[:40]] + ["", "a long line " * 40]
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
 def agreement(verdicts, others):
@@ -126,12 +124,3 @@ def test_the_tuned_path_imports_neither_torch_nor_a_chat_or_database_library(old
     modules = set(subprocess.check_output(command, text=True).split())
     assert "onnxruntime" in modules
     assert not {"torch", "rarm.bot", "irc", "nio", "sqlalchemy"} & modules
-
-
-@pytest.mark.cuda
-@needs_gpu
-def test_cuda_agrees_with_the_cpu():
-    trackers = Tracker(device="cuda"), Tracker(device="cpu", tuned=False)
-    waiting = {"a": MESSAGES, "b": chat(150, seed=1)[0]}
-    assert agreement(*(t.observe_channels(waiting)["b"] for t in trackers)) > 0.98
-    assert agreement(*(t.hindsight(MESSAGES) for t in trackers)) > 0.98
