@@ -17,7 +17,7 @@ ConfigFile = Annotated[Path, Option(help="The bot's TOML file.")]
 Threshold = Annotated[float | None, Option(help="The confidence that is actionable.")]
 Weights = Annotated[Path | None, Option(help="Weights from `train`, in place of the shipped ones.")]
 Encoder = Annotated[Path | None, Option(help="A folder that holds the sentence encoder.")]
-Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto takes CUDA if there is one.")]
+Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto takes CUDA if it works.")]
 Output = Annotated[Path | None, Option(help="Write to this file, not to standard output.")]
 
 
