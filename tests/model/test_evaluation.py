@@ -6,6 +6,7 @@ import pytest
 
 from rarm.model.evaluation import alterations, figures, rules
 from rarm.model.evaluation.figures import Outcome
+from rarm.model.evaluation.report import Evaluation
 from rarm.model.logs.labels import read_labelled_folder
 from rarm.model.logs.sessions import Session, Turn, sessions
 from rarm.model.papers.results import ranking_figures
@@ -83,6 +84,15 @@ def test_sessions_hide_their_addressees_and_skip_thin_days():
     assert sessions([chat(20)[0]], length=5) == []
 
 
+def test_each_noise_figure_is_also_given_without_the_veto(tracker, tmp_path, monkeypatch):
+    monkeypatch.setattr(alterations, "MIN_PLANTED_WORDS", 5)  # the made-up lines are short
+    logs = read_labelled_folder(write_labelled(tmp_path, 120))
+    noise = {"talk": ["my favourite food is pizza with lots of olives"]}
+    rows = {row["system"]: row for row in Evaluation(tracker, logs, noise).rows()}
+    assert rows["live"]["silenced_talk"] > rows["live, no veto"]["silenced_talk"]
+    assert rows["live, no veto"]["called_noise"] == rows["hindsight, no veto"]["called_noise"] == 0
+
+
 def test_evaluate(tmp_path):
     folder, plots = write_labelled(tmp_path / "labelled", 120), tmp_path / "plots.png"
     (noise := tmp_path / "talk.txt").write_text("my favourite food is pizza with lots of olives\n")
@@ -92,6 +102,4 @@ def test_evaluate(tmp_path):
     assert rows["live, no names"]["accuracy"] > rows["preceding, no names"]["accuracy"]
     assert rows["live, tidied"]["called_noise"] <= rows["live"]["called_noise"] + 1
     assert {"link_f1", "calibration_error", "silenced_talk", "intervals"} <= set(rows["live"])
-    assert rows["live"]["silenced_talk"] > rows["live, no veto"]["silenced_talk"]
-    assert rows["live, no veto"]["called_noise"] == rows["hindsight, no veto"]["called_noise"] == 0
     assert plots.read_bytes().startswith(b"\x89PNG")
