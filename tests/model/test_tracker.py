@@ -74,11 +74,14 @@ def test_one_by_one_gives_the_same_verdicts_as_all_at_once(tracker):
 
 def test_hindsight_streams(tracker, monkeypatch):
     messages, _ = chat(900)
+    for module in "tracker", "scores":
+        monkeypatch.setattr(f"rarm.model.{module}.BLOCK", 200)
+    monkeypatch.setattr("rarm.model.tracker.READ_AHEAD", 1000)
     whole, unread = list(tracker.hindsight(messages)), iter(messages)
-    monkeypatch.setattr("rarm.model.tracker.READ_AHEAD", 100)
+    monkeypatch.setattr("rarm.model.tracker.READ_AHEAD", 200)
     verdicts = tracker.hindsight(unread)
     first = next(verdicts)
-    assert unread.__length_hint__() > 450
+    assert unread.__length_hint__() > 400
     assert_alike(whole, [first, *verdicts])
 
 

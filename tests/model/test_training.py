@@ -140,12 +140,13 @@ def test_every_stage_runs_on_another_device_in_mixed_precision(corpus, tmp_path,
 def test_both_paper_presets_train_and_evaluate(corpus, encoder, tmp_path, monkeypatch):
     monkeypatch.setitem(KINDS, "in-domain", 0)  # the made-up chat is too alike to tell that kind
     experiments.train("w2w-5", corpus, encoder, tmp_path, seed=0, effort=0.04)
-    experiments.train("rarm-5", corpus, encoder, tmp_path, seed=0, effort=0.05)
+    experiments.train("rarm-5-brief", corpus, encoder, tmp_path, seed=0, effort=0.02)
     rows = json.loads(json.dumps(list(results(corpus, "dev", tmp_path, "cpu"))))
-    preceding, _, w2w, rarm = rows
+    preceding, _, w2w, noise, _, rarm = rows
     assert w2w["p@1"] > preceding["p@1"] + 5
     assert rarm["out-of-domain"] > 90
-    assert rarm["clean"] > 20  # always saying "noise" gets 0
+    assert (noise["clean"], rarm["clean"] > 40) == (0, True)
+    assert rarm["overall"] > noise["overall"] + 15
     assert rarm["codes used"] > 1
 
 

@@ -1,4 +1,4 @@
-"""What commit 79328b6 offered and stored still works. record.py made the files here."""
+"""What commit 79328b6 offered and stored still works. Its code made the files here."""
 
 import json
 import runpy
@@ -7,12 +7,18 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import torch
 import typer
+from safetensors.torch import save_file
 
 from rarm.bot.cli import app
 from rarm.bot.config import read_config
 from rarm.bot.store import Store
 from rarm.model import Tracker
+from rarm.model.logs.sessions import sessions
+from rarm.model.papers import experiments
+from rarm.model.rarm.examples import Example
+from rarm.model.runtime.pytorch.encoder import Encoder
 from support.chat import chat
 from support.records import add, heard, stored_rows
 from support.running import rarm_bot
@@ -66,3 +72,19 @@ def test_its_weights_give_the_same_verdicts():
     verdicts = Tracker(weights=HERE / "tiny.safetensors").observe_all("#", chat(20)[0])
     for verdict, old in zip(verdicts, rows((HERE / "tiny.jsonl").read_text()), strict=True):
         assert verdict.as_dict() == old | {"confidence": pytest.approx(old["confidence"], abs=2e-3)}
+
+
+@pytest.mark.parametrize("run", ["w2w-5", "rarm-5"])
+def test_a_folder_of_its_paper_preset_still_runs(run, tmp_path):
+    """Its files are large, so only the shapes of their own tensors are kept here."""
+    shapes, encoder = json.loads((HERE / "paper-shapes.json").read_text())[run], Encoder()
+    tensors = {name: torch.randn(shape) / 10 for name, shape in shapes.items()}
+    if run == "rarm-5":
+        tensors |= encoder.transformer.state_dict(prefix="transformer.")
+    save_file(tensors, tmp_path / f"{run}.safetensors", {"encoder": encoder.source})
+    model, [window, *_] = experiments.load(run, tmp_path, "cpu"), sessions([chat(200)[0]], 5)
+    assert all(model.state_dict()[name].equal(tensor) for name, tensor in tensors.items())
+    if run == "rarm-5":
+        assert model([Example(window, "any ideas?", "clean")]).logits.shape == (1, 15)
+    else:
+        assert len(model.rank([window])[0]) == 5
