@@ -137,7 +137,11 @@ async def test_a_full_database_is_reported_and_waited_for(bot, alice, config, ca
 async def test_a_flood_is_stored_and_explicit_addresses_are_answered(
     bot, alice, config, ngircd, enter, monkeypatch
 ):
-    monkeypatch.setattr(backlog, "PATIENCE_SECONDS", 0.5)
+    """The limits are lowered, so that one burst is a flood however fast the machine is."""
+    monkeypatch.setattr(backlog, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(backlog, "FETCHED_IN_A_FLOOD", 50)
+    for module in "backlog", "live":
+        monkeypatch.setattr(f"rarm.bot.judging.{module}.JUDGED_AT_ONCE", 10)
     monkeypatch.setattr("rarm.bot.networks.irc.network.MAX_UNSTORED", 300)
     flooder, draw, held = await enter(ngircd.port, "flooder"), Random(0), []
     for burst in range(30):

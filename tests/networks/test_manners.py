@@ -2,7 +2,7 @@
 
 import pytest
 
-from rarm.bot.networks.events import Reply
+from rarm.bot.networks.events import Dispatch, Reply
 from rarm.bot.values import Place
 from support.running import irc_table, running, stored, table, until, write_config
 
@@ -121,7 +121,7 @@ async def test_two_of_these_bots_fall_silent(tmp_path, ngircd, channel, enter):
     async with running(first) as rarm, running(second) as twin:
         await until(lambda: len(rarm.members(channel)) == 3 == len(twin.members(channel)))
         to_rarm = {"person": "rarm", "speaker": "rarm", "event_id": "", "thread": None}
-        twin.bot.networks[0].send(Reply(place=Place(channel), items=["hello"], **to_rarm))
+        twin.bot.networks[0].send(Dispatch(Reply(place=Place(channel), items=["hello"], **to_rarm)))
         await until(lambda: any(record.reason == "loop" for record in rarm.decided + twin.decided))
         await rarm.hears(witness, "peace at last")
         await twin.decision("peace at last")

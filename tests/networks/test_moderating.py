@@ -149,7 +149,7 @@ async def test_forgetting_in_chat_and_by_the_operator(configure, alice, inspircd
         done = await asyncio.to_thread(rarm_bot, "forget", "Bob", "--config", config)
         assert done.stdout.startswith("Erased 1 "), done.stderr
         assert not on_disk("plugh")
-        await bot.bot.jobs.finish_erasures()
+        await bot.bot.jobs.eraser.finish()
         assert (await bot.hears(alice, "what do you mean by that?")).addressee is None
 
 
