@@ -89,6 +89,11 @@ def test_it_is_small(environment):
     assert int(run("du", "-sm", environment).stdout.split()[0]) < 500
 
 
+def test_no_requirement_admits_an_untested_major_version(environment):
+    listed = (environment / "requirements.txt").read_text().splitlines()
+    assert {line for line in listed if "<" not in line} == set()
+
+
 async def test_from_a_wheel_in_an_encrypted_room(program, synapse, register, monkeypatch):
     account, alice = await register(synapse, "rarm"), await register(synapse, "alice")
     room = await alice.create_room(encrypted=True)
