@@ -1,6 +1,7 @@
 """Writing a first config and FAQ, from flags or from answers at a terminal."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -35,10 +36,15 @@ def init(
     docs: Annotated[str | None, Option(help="A folder of docs to answer from.")] = None,
 ) -> None:
     """Write a first bot.toml and FAQ. Without --network and --channel, it asks."""
+    from ..config.draft import STARTER_FAQ, Draft
+    from ..schema.fields import home_expanded
+
+    folder = home_expanded(folder)
     config, faq = folder / "bot.toml", folder / "faq.toml"
+    if folder.is_file() or (folder.suffix == ".toml" and not folder.is_dir()):
+        raise RarmError(f"{folder} names a file: give the folder to write bot.toml in")
     if os.path.lexists(config):
         raise RarmError(f"{config} exists already: edit it, or run rarm-bot init NEW_FOLDER")
-    from ..config.draft import STARTER_FAQ, Draft
 
     draft, asking = Draft(folder), sys.stdin.isatty() and not (network and channel)
     settle = partial(_settle, asking)
@@ -77,7 +83,7 @@ def _settle(
     while True:
         answer = default if given is None else given
         if prompted:
-            answer = prompt(question, default, show_default=bool(default))
+            answer = _unquoted(prompt(question, default, show_default=bool(default)))
         if answer is None:
             raise RarmError(f"init needs {flag}: give it, or run plain `init` at a terminal")
         try:
@@ -88,6 +94,12 @@ def _settle(
             if not prompted:
                 raise RarmError(f"{flag}: {error}") from None
             print(f"  {error}")
+
+
+def _unquoted(answer: str) -> str:
+    """People quote by habit, and a terminal quotes a folder that is dragged into it."""
+    quoted = re.fullmatch(r"""\s*(['"])(.*)\1\s*""", answer)
+    return quoted[2] if quoted else answer.replace("\\ ", " ")
 
 
 def _create(path: Path, text: str) -> None:

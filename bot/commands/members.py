@@ -20,8 +20,9 @@ def help(asked: Invocation) -> list[str]:
         own = ((name, e.help) for name, e in TABLE.items() if e.for_moderators == for_moderators)
         return [f"{asked.config.prefix}{name}{text}" for name, text in own if text]
 
+    follow_ups = "; follow-ups need no name" if asked.config.mode == "inferred" else ""
     return [
-        f"I'm a {asked.config.label}. Name me and ask; follow-ups need no name",
+        f"I'm a {asked.config.label}. Name me and ask{follow_ups}",
         *listed(for_moderators=False),
         f"moderators: {', '.join(listed(for_moderators=True))}",
     ]

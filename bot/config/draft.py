@@ -16,6 +16,7 @@ from rarm.model import RarmError
 
 from ..networks.irc.config import IrcConfig
 from ..networks.matrix.config import MatrixConfig
+from ..schema.fields import home_expanded
 
 ASSETS = Path(__file__).with_name("assets")
 STARTER_FAQ = ASSETS / "faq.toml"
@@ -53,7 +54,7 @@ class Draft:
     def set_docs(self, folder: str) -> None:
         """A relative path is given from the working folder, and written from the config's."""
         if folder:
-            if not (path := Path(folder).expanduser()).is_dir():
+            if not (path := home_expanded(folder)).is_dir():
                 raise RarmError(f"{path} is no folder: give the one that holds the pages")
             if not path.is_absolute():
                 path = Path(os.path.relpath(path.resolve(), self.folder.resolve()))
@@ -69,7 +70,7 @@ class Draft:
 
 
 def _network(address: str) -> tuple[str, dict[str, Any]]:
-    if address == "local":
+    if address.lower() == "local":
         return "irc", LOCAL
     unknown = RarmError(f"{address!r} is no network: write it like {NETWORKS}")
     try:

@@ -10,9 +10,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInf
 from rarm.model import RarmError
 
 
+def home_expanded(path: Path | str) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises at "~draft.md"
+
+
 def beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return folder / path.expanduser()
+    return folder / home_expanded(path)
 
 
 def _existing(path: Path) -> Path:
@@ -27,10 +31,10 @@ def _folder(path: Path) -> Path:
     return path
 
 
-def like(pattern: str, example: str) -> AfterValidator:
+def like(pattern: str, example: str, rule: str = "") -> AfterValidator:
     def check(value: str) -> str:
         if not re.fullmatch(pattern, value):
-            raise ValueError(f'{value!r} is not valid: write it like "{example}"')
+            raise ValueError(f'{value!r} is not valid: write it like "{example}"{rule}')
         return value
 
     return AfterValidator(check)

@@ -57,6 +57,7 @@ def test_flags_give_a_config_that_answers(tmp_path):
         ("irc://irc.example.org/", ("irc.example.org", 6667), False, "named"),
         ("irc://irc.example.org:6697", ("irc.example.org", 6697), True, "named"),
         ("ircs://[::1]:6667", ("::1", 6667), True, "named"),
+        ("Local", ("127.0.0.1", 6667), False, "inferred"),
         ("local", ("127.0.0.1", 6667), False, "inferred"),
     ],
 )
@@ -75,6 +76,26 @@ def test_a_terminal_is_asked_until_the_answers_will_do(tmp_path):
     config = read_config(tmp_path / "bot.toml")
     assert (config.irc[0].nick, config.irc[0].channels) == ("rarm", ["#help", "#dev"])
     assert config.responder.docs is None
+
+
+@pytest.mark.parametrize("answer", ["my docs", "'my docs' ", '"my docs"', r"my\ docs"])
+def test_a_folder_may_be_typed_as_for_a_shell(tmp_path, answer):
+    docs = write_manual(tmp_path / "my docs")
+    typed("irc.example.org", "", "'#help'", answer, cwd=tmp_path)
+    assert read_config(tmp_path / "bot.toml").responder.docs.samefile(docs)
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    init("~/mybot", *IRC, cwd=tmp_path)
+    assert (tmp_path / "home/mybot/bot.toml").is_file()
+
+
+@pytest.mark.parametrize("name", ["new.toml", "notes"])
+def test_a_file_is_no_folder(tmp_path, name):
+    (notes := tmp_path / "notes").touch()
+    assert f"{name} names a file" in init(name, *IRC, cwd=tmp_path).stderr
+    assert list(tmp_path.iterdir()) == [notes]
 
 
 def test_matrix_at_a_terminal(tmp_path):
@@ -96,10 +117,11 @@ def test_giving_up_at_a_terminal_writes_nothing(tmp_path):
         (IRC[:2], "init needs --channel"),
         (MATRIX, "init needs --nick"),
         ([*MATRIX, "--nick", "mybot"], "--nick: 'mybot' is not valid: write it like \"@rarm:"),
-        ([*IRC, "--nick", "9lives"], "--nick: '9lives' is not valid"),
+        ([*IRC, "--nick", "9lives"], "with a letter first"),
         ([*IRC, "--channel", "help"], "--channel: 'help' is not valid"),
         ([*IRC, "--channel", "#caf\udce9"], "cannot be shown"),
         ([*IRC, "--docs", "nowhere"], "--docs: nowhere is no folder"),
+        ([*IRC, "--docs", "~nowhere"], "--docs: ~nowhere is no folder"),
         (["--network", "irc.example.org:99999"], "is no network"),
         (["--network", "irc.example.org:0"], "the port should be"),
         (["--network", "xmpp://example.org"], "is no network"),

@@ -150,3 +150,12 @@ async def test_the_prefix_is_configurable(tmp_path, ngircd, channel, alice):
         await bot.hears(alice, ".help")
         assert ".whom" in await alice.answer()
         assert len(alice.heard_from("rarm")) == 1
+
+
+@pytest.mark.parametrize("mode", ["inferred", "named"])
+async def test_help_offers_follow_ups_only_where_they_work(tmp_path, ngircd, channel, alice, mode):
+    config = write_config(tmp_path, table("[bot]", mode=mode), irc_table(ngircd.port, channel))
+    async with running(config) as bot:
+        await alice.expect(":rarm!", "JOIN")
+        await bot.hears(alice, "!help")
+        assert ("follow-ups" in await alice.answer()) == (mode == "inferred")

@@ -83,3 +83,9 @@ async def test_check_shows_refusals_and_joins_nothing(tmp_path, ngircd, channel,
     assert "the server refused: 465: No bots, please" in banned
     assert "the server refused: 433 rarm: Nickname already in use" in taken
     assert not any(line.startswith(":rarm_!") for line in squatter.transcript)
+
+
+async def test_check_fails_on_a_nick_that_the_server_forbids(tmp_path, ngircd, channel):
+    config = write_config(tmp_path, irc_table(ngircd.port, channel, nick="n" * 50))
+    done = await asyncio.to_thread(rarm_bot, "check", "--config", config)
+    assert "FAILED  network test: the server does not allow the nick" in done.stdout

@@ -12,7 +12,8 @@ from rarm.bot.schema.manners import BotConfig, ChannelConfig
 from ..interface import Network, NetworkConfig
 
 LOOPBACK = "127.0.0.1", "localhost"
-Nick = Annotated[str, like(r"[A-Za-z\[-`{-}][\w\[-`{-}-]{0,49}", "rarm")]
+NICK_RULE = ", with a letter first, and then up to 49 letters, digits or any of -_[]\\^`{|}"
+Nick = Annotated[str, like(r"[A-Za-z\[-`{-}][\w\[-`{-}-]{0,49}", "rarm", NICK_RULE)]
 IrcChannelName = Annotated[str, like(r"[#&][^\s,\x00-\x1f]{0,99}", "#help")]
 
 

@@ -23,7 +23,7 @@ from .config import IrcConfig
 from .connection import Connection, Line
 from .login import Login
 from .outbox import Pace, lines_of
-from .refusals import Refusals
+from .refusals import INVALID_NICK, Refusals
 from .replies import Replies
 from .session import Session
 
@@ -80,6 +80,8 @@ class IrcNetwork:
             await connecting
         except OSError as error:
             raise RarmError(self._explain(error)) from None
+        if any(words.startswith(INVALID_NICK) for words in self.refusals):
+            raise RarmError(f"the server does not allow the nick {self.config.nick}: change nick")
 
     async def run(self, inbox: Inbox) -> None:
         connected = asyncio.create_task(self._stay_connected())

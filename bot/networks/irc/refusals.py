@@ -12,6 +12,7 @@ from .text import plain
 
 logger = logging.getLogger(__name__)
 
+INVALID_NICK = "432"  # too long or reserved: unlike one in use, it will never be free
 MAX_LISTED = 50
 MAX_CHARACTERS = 300
 LISTED_SECONDS = 3600  # longer than any wait between tries, so what still holds is met again
