@@ -92,13 +92,11 @@ class Tracker:
         if not isinstance(time, datetime):
             time = datetime.now(UTC) if time is None else datetime.fromtimestamp(time, UTC)
         recent = self._channels[channel].decider.recent if channel in self._channels else ()
-        line = recent[-1].line + 1 if recent else 1
+        line = recent[-1][0] + 1 if recent else 1
         if reply_to is not None and not 0 < reply_to < line:
             raise RarmError(f"reply_to is {reply_to}, which is no earlier line of {channel}")
         if reply_to and not addressee:
-            addressee = next(
-                (verdict.speaker for verdict in recent if verdict.line == reply_to), None
-            )
+            addressee = dict(recent).get(reply_to)
         message = Message(
             line=line,
             time=time,
@@ -157,7 +155,8 @@ class Tracker:
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
             known.update(zip(new, map(np.copy, self.encoder.embed(new)), strict=True))
         with self._caching:
-            self._vectors.update(known)
+            for text, vector in known.items():
+                self._vectors[text] = vector
         return np.array([known[text] for text in texts], np.float32).reshape(-1, self._width)
 
     def _parts(self, messages: Iterable[Message]) -> Iterator[Part]:

@@ -86,7 +86,7 @@ class Decider:
     def __init__(self, standards: Standards) -> None:
         self.standards = standards
         self.spellings: Recent[str, str] = Recent(KNOWN_SPEAKERS)
-        self.recent: deque[Verdict] = deque(maxlen=REACH)
+        self.recent: deque[tuple[int, str]] = deque(maxlen=REACH)  # each line and its speaker
         self.conversations: Recent[int, int] = Recent(REMEMBERED_LINES)
 
     def decide(self, message: Message, line: Line, scores: Scores) -> Verdict:
@@ -97,11 +97,13 @@ class Decider:
         reply_to = message.reply_to
         if reply_to is None and choice.basis != "noise":
             distance = max(scores.parents, key=scores.parents.__getitem__)
-            reply_to = self.recent[-distance].line if distance else None
+            reply_to = self.recent[-distance][0] if distance else None
         conversation = (
             message.line if reply_to is None else self.conversations.get(reply_to, reply_to)
         )
-        verdict = Verdict(
+        self.recent.append((message.line, message.speaker))
+        self.conversations[message.line] = conversation
+        return Verdict(
             line=message.line,
             time=message.time,
             speaker=message.speaker,
@@ -113,6 +115,3 @@ class Decider:
             reply_to=reply_to,
             conversation=conversation,
         )
-        self.recent.append(verdict)
-        self.conversations[message.line] = conversation
-        return verdict

@@ -84,10 +84,11 @@ async def load(server, lines, rate):
             bot.terminate()
     rows = [row for row in stored(config) if row["speaker"] != "rarm"]
     totals = {"sent": len(lines), "stored": len(rows)}
-    totals["peak_megabytes"] = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) // 1000
+    totals["peak_megabytes"] = int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 // 10**6
     totals["answered"] = sum(bool(row["answer"]) for row in rows)
     totals["unjudged"] = sum(row["live_confidence"] is None for row in rows)
-    print(json.dumps(totals | {"verdicts": Counter(row["verdict"] for row in rows)}))
+    left = Counter(row["text"] for row in rows if row["verdict"] != "hindsight")  # commands stay so
+    print(json.dumps(totals | {"no_hindsight": left.total(), "such_as": left.most_common(5)}))
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each one's name, and a function that raises RarmError if it fails."""
     yield "config", partial(require_networks, config)
     yield "FAQ and docs", partial(Library, config)
-    yield "models", lambda: load_tracker(config.model).observe("check", "operator", "hello")
+    yield "models", partial(load_tracker, config.model)
     yield "store", partial(_store, config)
     yield "export folder", partial(_export_folder, config)
     for network in config.networks:

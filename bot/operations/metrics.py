@@ -1,6 +1,5 @@
 """The Prometheus metrics of the bot and of the service. docs/operating.md lists them."""
 
-from fastapi import Response
 from prometheus_client import (
     CONTENT_TYPE_LATEST,
     CollectorRegistry,
@@ -10,6 +9,7 @@ from prometheus_client import (
     ProcessCollector,
     generate_latest,
 )
+from starlette.responses import Response
 
 SECONDS = 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30
 

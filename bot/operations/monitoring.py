@@ -7,8 +7,10 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import UTC, datetime
 
 import uvicorn
-from fastapi import FastAPI, Response
-from fastapi.responses import JSONResponse
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
 from rarm.model import RarmError
 
@@ -37,9 +39,7 @@ class Monitoring:
 
     @asynccontextmanager
     async def serving(self, host: str, port: int) -> AsyncIterator[None]:
-        app = FastAPI(openapi_url=None)
-        app.add_api_route("/health", self._health, methods=["GET", "HEAD"])
-        app.add_api_route("/metrics", self._report, methods=["GET", "HEAD"])
+        app = Starlette(routes=[Route("/health", self._health), Route("/metrics", self._report)])
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             listening = socket.create_server((host, port), family=family)
@@ -67,7 +67,7 @@ class Monitoring:
             seconds = (datetime.now(UTC) - post.time).total_seconds()
             metrics.latency.labels("answer" if decision.speaks else "verdict").observe(seconds)
 
-    async def _health(self) -> Response:
+    async def _health(self, _: Request) -> Response:
         networks = {name: network.connected for name, network in self._networks.items()}
         parts = {"store": not self._store.failing}
         parts |= {name: pulse.alive for name, pulse in self._stages.items()}
@@ -78,7 +78,7 @@ class Monitoring:
         report = {"healthy": healthy, **parts, "networks": networks, "refusals": refusals}
         return JSONResponse(report, 200 if healthy else 503)
 
-    async def _report(self) -> Response:
+    async def _report(self, _: Request) -> Response:
         queue = self._metrics.queue
         with suppress(Unavailable):
             queue.labels("models").set(await asyncio.to_thread(self._backlog.count))

@@ -53,4 +53,8 @@ def require_networks(config: Config) -> list[NetworkConfig]:
 def load_tracker(config: ModelConfig) -> "Tracker":
     from rarm.model import Tracker  # slow to import
 
-    return Tracker(weights=config.weights, encoder=config.encoder, device=config.device)
+    tracker = Tracker(weights=config.weights, encoder=config.encoder, device=config.device)
+    # This builds the reader now, so that the channels' windows can fill the memory that it frees.
+    tracker.observe("start", "someone", "I hear that rarm is starting", bot="rarm")
+    tracker.forget("start")
+    return tracker

@@ -4,7 +4,6 @@ import math
 import re
 from collections import deque
 from dataclasses import dataclass
-from functools import cached_property
 from zlib import crc32
 
 from ..message import Message
@@ -40,7 +39,7 @@ SURFACE = tuple(
 SURFACE_CUES = len(SURFACE) + 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Line:
     speaker: str  # case-folded, like every name here
     seconds: float  # in whole minutes, like the training logs, so all formats are judged alike
@@ -51,7 +50,7 @@ class Line:
     text: str = ""  # as written, but for a call
     bot: str | None = None
 
-    @cached_property
+    @property
     def called(self) -> str | None:
         return next((name for name, how in self.mentions.items() if how is Mention.CALL), None)
 

@@ -11,7 +11,7 @@ from .roster import Roster
 
 REPLY_TAGS = "reply", "draft/reply"
 ESCAPES = str.maketrans({"\\": r"\\", ";": r"\:", " ": r"\s"})
-REMEMBERED = 20_000
+REMEMBERED = 5000
 
 
 class Original(NamedTuple):

@@ -15,14 +15,16 @@ from ..weights_file import WeightsFile
 from .graphs import CHANNELS, STRIDE, Graph, Loaded, state_shapes
 from .sessions import THREADS, Workers
 
-BELIEFS, FOR_RARM, MEMORY, FOR_HINDSIGHT = slice(2), slice(2, 5), slice(5, 17), slice(17, None)
+BELIEFS, FOR_RARM, MEMORY = slice(2), slice(2, 5), slice(5, 17)
+SETTLED, OWN = slice(17, 20), slice(20, 31)  # a stride gives these too, for hindsight
+SHORTLIST, STATE, TEXTS = slice(5), slice(5, 6), slice(6, 7)  # within OWN
 VETOED_AT_ONCE = 64
 
 Channel = tuple[Arrays, Arrays | None]  # its new lines, and its memory
 
 
 class OnnxModels:
-    channels = 2 * THREADS * CHANNELS
+    channels = THREADS * CHANNELS
 
     def __init__(self, file: WeightsFile) -> None:
         self._graph = cache(partial(Loaded, file=file))  # each is loaded when first needed
@@ -68,26 +70,25 @@ class OnnxModels:
         lines = _joined([blanks(lines, missing), lines])
         first, last, count = first + missing, last + missing, count + missing
         self._take_strides(stride, run := _Run(lines, self._blank_memory(lines)))
-        addressees, parents, shares, *own = run.joined(FOR_HINDSIGHT)
-        shortlist, (state, texts, *_) = own[:5], own[5:]
+        own = dict(zip(range(0, count, STRIDE), run.take(OWN), strict=True))
 
         margin = blanks(lines, REACH)
+        [texts] = _joined([results[TEXTS] for results in own.values()])
         context = (
             *_joined([margin, lines, margin]),
-            *(_padded(x, REACH) for x in (addressees, parents, shares, texts)),
+            *(_padded(x, REACH) for x in (*_joined(run.take(SETTLED)), texts)),
         )
         users, sequels = np.zeros_like(run.memory[-1]), {}
         for start in reversed(range(max(0, first - REACH) // STRIDE * STRIDE, count, STRIDE)):
             around = _rows(context, start, STRIDE + 2 * REACH)
-            *sequels[start], users = ahead(*around, users, *_rows(own, start, STRIDE))
+            *sequels[start], users = ahead(*around, users, *own[start])
 
         informed = np.concatenate([sequel[2] for sequel in reversed(sequels.values())], 1)
         informed, beliefs = _padded(informed, REACH + min(sequels)), []
         for start in (starts := range(first // STRIDE * STRIDE, last, STRIDE)):
             earlier = informed[:, start : start + REACH + STRIDE]
-            beliefs.append(
-                reread(*_rows([state, *shortlist], start, STRIDE), *sequels[start][:2], earlier)
-            )
+            state, shortlist = own[start][STATE], own[start][SHORTLIST]
+            beliefs.append(reread(*state, *shortlist, *sequels[start][:2], earlier))
         return self._opinion(
             run, _rows(_joined(beliefs), first - starts[0], last - first), slice(first, last)
         )
@@ -125,6 +126,13 @@ class _Run:
         self.memory, self.left = tuple(results[MEMORY]), self.left - results[0].shape[1]
         results[MEMORY] = [None] * len(self.memory)
         self._results.append(results)
+
+    def take(self, part: slice) -> list[list[Any]]:
+        """From each pass. The run lives on for the veto, and does not keep them."""
+        taken = [results[part] for results in self._results]
+        for results in self._results:
+            results[part] = [None] * len(results[part])
+        return taken
 
     def joined(self, part: slice) -> Arrays:
         return _joined([results[part] for results in self._results])

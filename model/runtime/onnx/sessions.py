@@ -3,19 +3,11 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from typing import TypeVar
 
 import onnxruntime
 from onnx import ModelProto
-from onnxruntime import (
-    InferenceSession,
-    OrtAllocatorType,
-    OrtArenaCfg,
-    OrtMemoryInfo,
-    OrtMemType,
-    SessionOptions,
-)
+from onnxruntime import InferenceSession, SessionOptions
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -25,10 +17,11 @@ THREADS = min(CORES, 8)
 
 
 def session(model: ModelProto) -> InferenceSession:
-    _prepare()
+    onnxruntime.disable_telemetry_events()
     options = SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
-    options.add_session_config_entry("session.use_env_allocators", "1")
+    # An arena keeps the most that it ever needed, and is no faster here.
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     # That fusion puts two reshapes around each product, which cost more than it saves.
     made = InferenceSession(
         model.SerializeToString(),
@@ -39,14 +32,6 @@ def session(model: ModelProto) -> InferenceSession:
     made.disable_fallback()
     made._model_bytes = None  # a copy of all the weights, which only that fallback would use
     return made
-
-
-@cache
-def _prepare() -> None:
-    """The sessions share one arena, which grows by no more than is asked of it."""
-    onnxruntime.disable_telemetry_events()
-    memory = OrtMemoryInfo("Cpu", OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, OrtMemType.DEFAULT)
-    onnxruntime.create_and_register_allocator(memory, OrtArenaCfg({"arena_extend_strategy": 1}))
 
 
 class Workers:
