@@ -1,6 +1,7 @@
 """Training and evaluating the models."""
 
 import json
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -14,6 +15,8 @@ from .options import Device, Encoder, Output, Threshold, Weights, opened
 
 if TYPE_CHECKING:
     from rarm.model import Tracker
+
+logger = logging.getLogger(__name__)
 
 Preset = Annotated[Literal["live", "paper"], Option(help="The shipped models, or the papers'.")]
 Work = Annotated[Path, Option(help="A folder for cached encodings and checkpoints.")]
@@ -41,6 +44,8 @@ def train(
         raise RarmError("--run goes with --preset paper, and --weights with the live preset")
     if preset == "live" and output.is_dir():
         raise RarmError(f"--output {output} is a folder: name a file, like tuned.safetensors")
+    if preset == "paper" and output.is_file():
+        raise RarmError(f"--output {output} is a file: name a folder, as each run writes its own")
     require(TORCH, "train")
     from rarm.model.logs.scenes import read_scenes
 
@@ -68,9 +73,10 @@ def train(
             trainer.fine_tune(base, logs or [], own).save(output)
         return
     corpus = Corpus(data or Path(), work)
-    for name in run or experiments.RUNS:
-        sentences = experiments.choose_encoder(name, encoder, device)
+    for name in experiments.chosen_runs(run):
+        sentences = SentenceEncoder(encoder or DEFAULT_ENCODER, device)
         experiments.train(name, corpus, sentences, output, seed, effort)
+        logger.info("Wrote %s", output / f"{name}.safetensors")
 
 
 def evaluate(
@@ -103,8 +109,10 @@ def evaluate(
         )
 
     if preset == "paper":
-        if weights is None:
+        if weights is None or weights.is_file():
             raise RarmError("--preset paper needs --weights: the folder that `train` wrote")
+        if plots or noise:
+            logger.warning("--plots and --noise do nothing with --preset paper")
         require(TORCH, "--preset paper")
         from rarm.model.papers.results import results
         from rarm.model.training.corpus import Corpus

@@ -14,7 +14,6 @@ from ..errors import RarmError
 from ..files import replacing
 from ..rarm.paper import PADDING, PaperRarm, Sizes
 from ..rarm.paper_format_1 import Format1Rarm
-from ..runtime.encoder_files import DEFAULT_ENCODER
 from ..runtime.pytorch.encoder import Encoder
 from ..runtime.weights_file import unusable
 from ..training.corpus import Corpus
@@ -67,10 +66,10 @@ RUNS: dict[str, W2WRun | RarmRun] = {
 Model = PaperW2W | PaperRarm | Format1Rarm
 
 
-def choose_encoder(name: str, source: str | None, device: str) -> Encoder:
-    if name not in RUNS:
-        raise RarmError(f"there is no run called {name}: choose from {', '.join(RUNS)}")
-    return Encoder(source or DEFAULT_ENCODER, device)
+def chosen_runs(names: list[str] | None) -> list[str]:
+    if unknown := [name for name in names or [] if name not in RUNS]:
+        raise RarmError(f"there is no run called {unknown[0]}: choose from {', '.join(RUNS)}")
+    return names or list(RUNS)
 
 
 def train(

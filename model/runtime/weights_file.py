@@ -76,7 +76,9 @@ class WeightsFile:
     def read(path: Path) -> "WeightsFile":
         try:
             with safe_open(path, "np") as stored:
-                about = json.loads((stored.metadata() or {})["rarm"])
+                if "encoder" in (metadata := stored.metadata() or {}):
+                    raise RarmError(f"{path} is a run of the paper preset, which gives no verdicts")
+                about = json.loads(metadata["rarm"])
                 if (version := about.pop("format")) > FORMAT:
                     raise RarmError(f"{path} comes from a newer rarm-bot: upgrade to use it")
                 names = stored.keys()

@@ -8,6 +8,7 @@ import re
 import tarfile
 from dataclasses import dataclass
 from pathlib import Path
+from zlib import crc32
 
 from ..errors import RarmError
 from ..files import replacing
@@ -39,12 +40,10 @@ class Corpus:
 
     def channel_days(self, split: str) -> dict[Path, list[Message]]:
         """Each day of each channel in ubuntu-2013."""
-        unpacked = self.work / "corpus"
+        packed = self._find("ubuntu-2013.tar.xz")
+        unpacked = self.work / f"corpus-{crc32(packed.read_bytes()):08x}"
         if not unpacked.exists():
-            with (
-                tarfile.open(self._find("ubuntu-2013.tar.xz")) as archive,
-                replacing(unpacked) as partial,
-            ):
+            with tarfile.open(packed) as archive, replacing(unpacked) as partial:
                 archive.extractall(partial, filter="data")
         paths = sorted((unpacked / "ubuntu-2013" / split).rglob("*.txt"))
         return {path: read_log(path) for path in paths}

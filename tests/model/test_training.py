@@ -148,6 +148,25 @@ def test_both_paper_presets_train_and_evaluate(corpus, encoder, tmp_path, monkey
     assert (noise["clean"], rarm["clean"] > 40) == (0, True)
     assert rarm["overall"] > noise["overall"] + 15
     assert rarm["codes used"] > 1
+    with pytest.raises(RarmError, match="a run of the paper preset"):
+        Tracker(weights=tmp_path / "w2w-5.safetensors")
+
+
+def test_an_unpacked_archive_stands_in_for_no_other_data(corpus, tmp_path):
+    assert corpus.channel_days("train")
+    with pytest.raises(RarmError, match="ubuntu-2013"):
+        Corpus(tmp_path / "nowhere", corpus.work).channel_days("train")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [("--output new --run w2w-5 --run w2w5", "no run called w2w5"), ("--output old", "is a file")],
+)
+def test_a_slip_is_refused_before_any_run(corpus, tmp_path, flags, message):
+    (tmp_path / "old").touch()
+    command = "train", "--preset", "paper", "--data", corpus.folder, *flags.split()
+    assert message in rarm_bot(*command, cwd=tmp_path).stderr
+    assert not (tmp_path / "new").exists()
 
 
 def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
