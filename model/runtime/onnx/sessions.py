@@ -21,7 +21,7 @@ def session(model: ModelProto) -> InferenceSession:
     options = SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
     # An arena keeps the most that it ever needed, and is no faster here.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = False
     # That fusion puts two reshapes around each product, which cost more than it saves.
     made = InferenceSession(
         model.SerializeToString(),
