@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -29,6 +29,7 @@ logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a slow job may skip 
 HOUR = 3600
 ERASURE_SECONDS = 15
 TRIM_SECONDS = 10
+REVIEWED_AT_ONCE = 2  # channels, each of which keeps one core busy
 
 
 class Jobs:
@@ -43,7 +44,8 @@ class Jobs:
         self.current, self.store, self.exports = current, store, exports
         self.backlog, self.judge, self.run = backlog, judge, store.run
         self._scheduler = AsyncIOScheduler(timezone=UTC)
-        self._background = ThreadPoolExecutor(1, "housekeeping")
+        self._background = ThreadPoolExecutor(REVIEWED_AT_ONCE, "housekeeping")
+        self._reviewing = asyncio.Lock()
         self._stopping = threading.Event()
         self.eraser = Eraser(store)
 
@@ -68,20 +70,26 @@ class Jobs:
         await self.run(self.exports.clear, channels, now)
 
     async def add_hindsight(self) -> None:
-        await self._in_background(self._review)
+        async with self._reviewing:
+            channels = iter(await self.run(self._own_channels))
+            await asyncio.gather(
+                *(self._in_background(self._review, channels) for _ in range(REVIEWED_AT_ONCE))
+            )
 
     async def export_days(self) -> None:
         if self.current.config.export.daily:
-            await self._in_background(self._review)
-            await self._in_background(self.exports.write_days)
+            await self.add_hindsight()
+            await self._in_background(self.exports.write_days, await self.run(self._own_channels))
 
     def _review(self, channel: Channel) -> None:
         wait = timedelta(minutes=self.current.config.model.hindsight_minutes)
         review_channel(self.store, self.judge, channel, wait, self._stopping)
 
-    async def _in_background(self, work: Callable[[Channel], None]) -> None:
+    async def _in_background(
+        self, work: Callable[[Channel], None], channels: Iterable[Channel]
+    ) -> None:
         """For each public channel. What fails is tried again at the job's next turn."""
-        for channel in await self.run(self._own_channels):
+        for channel in channels:
             while self.backlog.behind:  # live verdicts come first
                 await asyncio.sleep(1)
             if channel.private or self._stopping.is_set():
