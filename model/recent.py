@@ -1,5 +1,6 @@
 """A dictionary of bounded size. cachetools has one, but `make gpu-check` runs without it."""
 
+from collections.abc import MutableMapping
 from typing import TypeVar
 
 K = TypeVar("K")
@@ -8,6 +9,9 @@ V = TypeVar("V")
 
 class Recent(dict[K, V]):
     """Keeps the `most` keys that were set last."""
+
+    # dict's own would skip __setitem__, and so the bound. An OrderedDict takes more memory.
+    update, setdefault = MutableMapping.update, MutableMapping.setdefault
 
     def __init__(self, most: int) -> None:
         super().__init__()

@@ -155,8 +155,7 @@ class Tracker:
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
             known.update(zip(new, map(np.copy, self.encoder.embed(new)), strict=True))
         with self._caching:
-            for text, vector in known.items():
-                self._vectors[text] = vector
+            self._vectors.update(known)
         return np.array([known[text] for text in texts], np.float32).reshape(-1, self._width)
 
     def _parts(self, messages: Iterable[Message]) -> Iterator[Part]:
