@@ -8,10 +8,14 @@ from textwrap import dedent
 
 from docutils import nodes
 from docutils.core import publish_doctree
+from docutils.readers.standalone import Reader
+from docutils.transforms import Transform
+from docutils.transforms.references import Substitutions
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.front_matter import front_matter_plugin
 
+MAX_PAGE_BYTES = 1_000_000
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(front_matter_plugin)
 # A page must not pull in other files, and Sphinx's own markup is no reason to complain.
 DOCUTILS = {
@@ -42,12 +46,36 @@ class Heading:
 Part = Heading | str
 
 
+class FlatSubstitutions(Transform):
+    """Docutils' own nest, so that a few lines can expand to gigabytes."""
+
+    default_priority = Substitutions.default_priority
+
+    def apply(self) -> None:
+        definitions = self.document.substitution_defs
+        texts = {name.lower(): node.astext() for name, node in definitions.items()}
+        added = 0
+        for reference in list(self.document.findall(nodes.substitution_reference)):
+            text = texts.get(reference["refname"].lower(), reference.astext())
+            added += len(text)
+            if added > MAX_PAGE_BYTES:
+                raise OverflowError
+            reference.children = [nodes.Text(text)]
+
+
+class RstReader(Reader):  # type: ignore[type-arg]
+    def get_transforms(self) -> list[type[Transform]]:
+        usual = super().get_transforms()
+        return [FlatSubstitutions if kind is Substitutions else kind for kind in usual]
+
+
 def read_markdown(text: str) -> Iterator[Part]:
     return _markdown_parts(SyntaxTreeNode(MARKDOWN.parse(text)))
 
 
 def read_rst(text: str) -> Iterator[Part]:
-    return _rst_parts(publish_doctree(text, settings_overrides=DOCUTILS), 0)
+    document = publish_doctree(text, reader=RstReader(), settings_overrides=DOCUTILS)
+    return _rst_parts(document, 0)
 
 
 def read_plain(text: str) -> Iterator[Part]:

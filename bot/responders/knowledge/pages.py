@@ -2,8 +2,6 @@
 
 import json
 import logging
-import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from hashlib import sha256
@@ -17,22 +15,18 @@ from safetensors.numpy import save_file
 
 from rarm.model import RarmError
 from rarm.model.files import PARTIAL, replacing
-from rarm.model.logs.files import open_text, repaired
 from rarm.model.progress import track
 from rarm.model.runtime.interface import Floats
 
+from .folder import page_files, page_text
 from .markup import READERS
 from .matching import Embed
 from .passages import Passage, passages
 
 logger = logging.getLogger(__name__)
 
-CACHE_VERSION = 1  # raise it when passages are cut or encoded differently
+CACHE_VERSION = 2  # raise it when passages are cut or encoded differently
 PASSAGES = TypeAdapter(list[Passage])
-MAX_PAGE_BYTES = 1_000_000
-NO_DOCS = re.compile(
-    r"\..*|node_modules|_build|site-packages|(requirements.*|CMakeLists|robots)\.txt"
-)
 
 
 @dataclass(frozen=True)
@@ -46,12 +40,10 @@ def read_pages(folder: Path, embed: Embed) -> list[Page]:
     cache = user_cache_path("rarm-bot") / "docs" / _digest(str(folder.resolve()))
     [probe] = embed(["which encoder"])
     encoder, pages, used = probe.round(2).tobytes(), [], set()
-    for path in track(list(_page_files(folder)), f"Indexing {folder.name}"):
-        try:
-            with open_text(path) as file:
-                text = repaired(file.read()).replace("\r\n", "\n").replace("\r", "\n")
-        except OSError as error:
-            raise RarmError(f"docs: cannot read {path}: {error.strerror}") from None
+    for path in track(list(page_files(folder)), f"Indexing {folder.name}"):
+        text = page_text(path)
+        if text is None:
+            continue
         used.add(cached := cache / _digest(CACHE_VERSION, encoder, path.name, text))
         if not (indexed := _load(cached, len(probe))):
             _save(cached, *(indexed := _index(path, text, embed)))
@@ -67,18 +59,6 @@ def read_pages(folder: Path, embed: Embed) -> list[Page]:
             "Cannot keep the index in %s: set XDG_CACHE_HOME to a writable folder", cache
         )
     return pages
-
-
-def _page_files(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.rglob("*")):
-        hidden = any(map(NO_DOCS.fullmatch, path.relative_to(folder).parts))
-        if path.suffix.lower() in READERS and not hidden and path.is_file():
-            if path.stat().st_size <= MAX_PAGE_BYTES:
-                yield path
-            else:
-                logger.warning(
-                    "Left out %s: a page can have at most %d bytes", path, MAX_PAGE_BYTES
-                )
 
 
 def _index(path: Path, text: str, embed: Embed) -> tuple[list[Passage], Floats]:

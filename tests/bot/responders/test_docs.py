@@ -1,5 +1,6 @@
 """A folder of docs as a source of answers."""
 
+import gzip
 import os
 from pathlib import Path
 
@@ -108,6 +109,56 @@ def test_a_page_cannot_pull_in_another_file(tmp_path):
     (secret := tmp_path / "secret").write_text("hunter2")
     page = f"Text.\n\n.. include:: {secret}\n\n.. raw:: html\n   :file: {secret}\n"
     assert [passage.text for passage in passages("a", READERS[".rst"](page))] == ["Text."]
+
+
+def test_links_lead_only_to_pages_of_the_folder(tmp_path, tracker, caplog):
+    folder = write_manual(tmp_path / "docs")
+    (tmp_path / "docs-private").mkdir()
+    for secret in "docs-private/keys.md", "docs/.draft.md", "docs/bot.toml":
+        (tmp_path / secret).write_text("The password is hunter2.")
+    links = {
+        "notes.md": "../docs-private/keys.md",
+        "chained.md": "notes.md",
+        "draft.md": ".draft.md",
+        "config.md": "bot.toml",
+        "more": "../docs-private",
+        "through.md": "more/keys.md",
+        "loop.md": "loop.md",
+        "guide/up": "..",
+        "index.md": "install.md",
+    }
+    for name, target in links.items():
+        (folder / name).symlink_to(target)
+    (tmp_path / "current").symlink_to(folder)
+    pages = read_pages(tmp_path / "current", tracker.embed)
+    assert {page.path for page in pages} == {*PAGES, "index.md"}
+    assert "notes.md: it links to a file" in caplog.text
+    assert "more: it links to a folder" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("long.md", b"word " * 200_001),
+        ("packed.md", gzip.compress(b"word " * 400_000)),
+        ("cut.md", gzip.compress(b"word " * 100)[:-12]),
+        ("repeats.rst", b".. |a| replace:: " + b"word " * 1000 + b"\n\n" + b"|a|\n" * 300),
+    ],
+    ids=["plain", "gzip", "damaged gzip", "substitutions"],
+)
+def test_no_page_gets_past_the_size_limit(tmp_path, tracker, caplog, name, content):
+    folder = write_manual(tmp_path / "docs")
+    (folder / name).write_bytes(content)
+    pages = read_pages(folder, tracker.embed)
+    assert {page.path for page in pages if page.passages} == set(PAGES)
+    assert f"Left out {folder / name}" in caplog.text
+
+
+def test_substitutions_do_not_nest():
+    definitions = [f".. |s{n}| replace:: |s{n + 1}| |s{n + 1}|" for n in range(40)]
+    page = "\n".join([*definitions, ".. |App| replace:: Lumen", "", "|app| has |s0|."])
+    [passage] = passages("a", READERS[".rst"](page))
+    assert passage.text == "Lumen has s1 s1."
 
 
 def test_a_folder_without_pages_is_refused(tmp_path, tracker):
