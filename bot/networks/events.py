@@ -1,7 +1,7 @@
 """What every network gives the bot, and what it takes."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from rarm.model.message import Movement
 
@@ -13,6 +13,10 @@ from ..values import Place, Post, Recipient, Utterance
 class Heard(Utterance):
     place: Place
     nick: str | None = None  # on IRC, the id that the person would get after a reconnection
+    host: str | None = None  # on IRC, the sender's user@host
+    connection: str | None = None  # on IRC, where the bot can follow the sender's
+    # With a privacy command on IRC: the nick of everyone else who is present, by their id.
+    others: Mapping[str, str] = field(default_factory=dict, compare=False)
     reply_to_event: str | None = None
 
 
@@ -47,6 +51,8 @@ class Moved:
     movement: Movement
     nick: str | None = None
     account: str | None = None
+    host: str | None = None
+    connection: str | None = None
     history: bool = False
     vacated: str | None = None  # a nick that is now free for someone else
 

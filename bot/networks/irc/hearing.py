@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from hashlib import sha256
 from uuid import uuid4
 
-from rarm.bot.policy.privacy import without_nolog
+from rarm.bot.policy.privacy import PRIVACY_CHOICES, without_nolog
 from rarm.bot.values import ME, Place
 from rarm.model.features.calls import find_call
 from rarm.model.features.mentions import words_in
 from rarm.model.relays import relayed
 
 from ..events import Heard
+from .accounts import Accounts
 from .clock import Clock
 from .config import IrcConfig
 from .connection import Line
@@ -31,6 +32,7 @@ class Hearing:
     def __init__(self, config: IrcConfig, roster: Roster, clock: Clock, replies: Replies) -> None:
         self.config, self.roster, self.clock, self.replies = config, roster, clock, replies
         self.private = PrivateChats(roster)
+        self.accounts = Accounts(roster)
         self._replays = Replays(roster)
 
     def hear(self, line: Line) -> Heard | None:
@@ -55,7 +57,7 @@ class Hearing:
 
         speaker, person = line.nick, roster.person(line.nick)
         automated = notice or service or "bot" in line.tags or "draft/bot" in line.tags
-        account = roster.fold(line.tags.get("account") or "")
+        account = self.accounts.of(line, history) or ""
         nick: str | None = roster.fold(line.nick)
         trusted = bool(account) and account in map(roster.fold, self.config.moderators)
         moderator = trusted or roster.is_operator(target, line.nick)
@@ -76,8 +78,9 @@ class Hearing:
         if private:
             place, thread = self.private.place(line, account, event_id)
         if private or moderator:
-            self.private.note(event_id, line.nick)
+            self.private.note(event_id, line.nick, line.host)
         self.replies.note(line, Original(event_id, person, speaker))
+        may_choose = any(choice in text.casefold() for choice in PRIVACY_CHOICES)
         return Heard(
             place=place,
             thread=thread,
@@ -88,6 +91,9 @@ class Hearing:
             text=text,
             nick=nick,
             account=account or None,
+            host=line.host,
+            connection=None if history else roster.connection(line.nick),
+            others=roster.others(line.nick) if may_choose else {},
             called_person=called_person,
             called_name=called,
             reply_to_event=original.event_id if original else None,

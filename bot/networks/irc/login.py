@@ -7,9 +7,12 @@ from rarm.model import RarmError
 from .connection import Line
 
 CAPABILITIES = {
+    "account-notify",
     "account-tag",
     "batch",
+    "chghost",  # without it, a change of host looks like a quit
     "echo-message",
+    "extended-join",
     "message-tags",
     "multi-prefix",
     "server-time",
@@ -25,14 +28,17 @@ class Login:
         self.mechanism = mechanism and mechanism.upper()
         self._credentials = f"{account}\0{account}\0{password}" if mechanism == "plain" else ""
         self._offered: set[str] = set()
+        self._requested: set[str] = set()
+        self._answered = False
         self._presented = self._authenticated = False
 
     def respond(self, line: Line) -> list[str]:
         match line.command, line.params:
             case "cap", [_, "LS", *more, offered]:
-                self._offered |= {item.partition("=")[0] for item in offered.split()}
+                self._offered |= _names(offered)
                 return [] if more else [self._request()]
-            case "cap", [_, "ACK" | "NAK" as answer, *_]:
+            case "cap", [_, "ACK" | "NAK" as answer, *_] if not self._answered:
+                self._answered = True
                 return [
                     f"AUTHENTICATE {self.mechanism}"
                     if self.mechanism and answer == "ACK"
@@ -63,15 +69,41 @@ class Login:
                 raise ConnectionError("the server let the bot in without SASL, so the bot left")
         return []
 
+    def follow_offers(self, line: Line) -> list[str]:
+        """A bouncer offers its server's capabilities only after the login, and can drop them."""
+        match line.command, line.params:
+            case "cap", [_, "NEW", *_, offered]:
+                self._offered |= _names(offered)
+                wanted = self._take_wanted()
+                return [_request_for(wanted)] if wanted else []
+            case "cap", [_, "DEL", *_, withdrawn]:
+                self._offered -= _names(withdrawn)
+                self._requested -= _names(withdrawn)
+        return []
+
+    def _take_wanted(self) -> set[str]:
+        wanted = CAPABILITIES & (self._offered - self._requested)
+        if "message-tags" not in self._offered:
+            wanted.discard("echo-message")  # an echo is of use only for its msgid
+        self._requested |= wanted
+        return wanted
+
     def _request(self) -> str:
         if self.mechanism and "sasl" not in self._offered:
             raise ConnectionError("the server offers no SASL; its services may be down")
-        wanted = CAPABILITIES & self._offered | ({"sasl"} if self.mechanism else set())
-        if "message-tags" not in wanted:
-            wanted.discard("echo-message")  # an echo is of use only for its msgid
-        return f"CAP REQ :{' '.join(sorted(wanted))}" if wanted else "CAP END"
+        wanted = self._take_wanted() | ({"sasl"} if self.mechanism else set())
+        self._answered = not wanted
+        return _request_for(wanted) if wanted else "CAP END"
 
     def _authenticate(self) -> list[str]:
         encoded = b64encode(self._credentials.encode()).decode()
         starts = range(0, len(encoded) + 1, SASL_CHUNK)  # a last, short chunk ends the message
         return [f"AUTHENTICATE {encoded[start : start + SASL_CHUNK] or '+'}" for start in starts]
+
+
+def _names(capabilities: str) -> set[str]:
+    return {item.partition("=")[0] for item in capabilities.split()}
+
+
+def _request_for(names: set[str]) -> str:
+    return f"CAP REQ :{' '.join(sorted(names))}"

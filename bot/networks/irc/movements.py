@@ -9,12 +9,13 @@ from rarm.bot.values import Place
 from rarm.model.message import Change, Movement
 
 from ..events import Moved
+from .accounts import Accounts
 from .connection import Line
 from .roster import Roster
 from .text import plain
 
 
-def movements(line: Line, roster: Roster, time: datetime) -> Iterator[Moved]:
+def movements(line: Line, roster: Roster, accounts: Accounts, time: datetime) -> Iterator[Moved]:
     """Read a line before the roster does, while it still knows who was where."""
     nick = roster.fold(line.nick)
     everywhere = [name for name, members in roster.channels.items() if nick in members]
@@ -28,7 +29,9 @@ def movements(line: Line, roster: Roster, time: datetime) -> Iterator[Moved]:
                 time=time, kind=kind, name=line.nick, other=new, reason=why, person=person
             ),
             nick=roster.fold(new or line.nick),
-            account=roster.fold(line.tags.get("account") or "") or None,
+            account=accounts.of(line),
+            host=line.host,
+            connection=roster.connection_of(line),
         )
 
     def vacating(moved: Moved, frees_the_nick: bool) -> Moved:
@@ -57,4 +60,4 @@ def _done_to(name: str, person: str | None, moved: Moved) -> Moved:
     """The line's sender did this to someone else."""
     by = moved.movement
     movement = replace(by, name=name, person=person, other=by.name, other_person=by.person)
-    return replace(moved, movement=movement, nick=None, account=None)
+    return replace(moved, movement=movement, nick=None, account=None, host=None, connection=None)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import socket
 import ssl
 from collections.abc import Collection
@@ -31,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.1
 CONNECT_SECONDS = 30
+USERHOST_SECONDS = 10
 STABLE_SECONDS = 60  # a connection that lasts this long resets the back-off
 MAX_UNSTORED = 20_000  # beyond this, lines wait in the socket
 STORED_AT_ONCE = 250
@@ -169,6 +171,7 @@ class IrcNetwork:
                 raise TimeoutError("no answer")
         finally:
             opening.cancel()
+            self._keep(*self._session.accounts.release(math.inf))
             self._session.ready = False
             self._session.roster.channels.clear()
             connection.disconnect("Goodbye")
@@ -182,6 +185,7 @@ class IrcNetwork:
             else:
                 connection.transport.resume_reading()
                 self._session.tick(monotonic())
+            self._keep(*self._session.accounts.release(monotonic()))
             self._flush(connection)
             self._wake.clear()
             with suppress(TimeoutError):
@@ -192,8 +196,7 @@ class IrcNetwork:
         if self._failure:
             return
         try:
-            for event in self._session.handle(line, monotonic()):
-                self._keep(event)
+            self._keep(*self._session.handle(line, monotonic()))
         except (RarmError, ConnectionError) as error:
             self._failure = error
         if self._session.urgent or self._failure:
@@ -226,6 +229,7 @@ class IrcNetwork:
         reply, connection, sent = dispatch.reply, self._connection, False
         for text in lines_of(reply):
             await asyncio.sleep(self._pace.wait(monotonic()))
+            await self._look_up_recipient(reply)
             if not await dispatch.still_wanted() or not (target := self._target(reply)):
                 break
             if not connection or connection.closed.is_set():
@@ -242,14 +246,28 @@ class IrcNetwork:
             self._replies_turn, sent = False, True
         return sent
 
+    async def _look_up_recipient(self, reply: Reply) -> None:
+        private = self._session.hearing.private
+        if not (reply.place.private and private.is_unseen(reply.event_id)):
+            return
+        self._session.urgent.append(private.look_up(reply.speaker))
+        self._wake.set()
+        self._pace.count_line(monotonic())
+        deadline = monotonic() + USERHOST_SECONDS
+        while not private.looked_up:
+            if monotonic() > deadline:
+                raise ConnectionError("the server did not say who has the asker's nick")
+            await asyncio.sleep(TICK_SECONDS / 10)
+
     def _target(self, reply: Reply) -> str | None:
         if reply.place.private:
             return self._session.hearing.private.nick_of(reply.event_id, reply.speaker)
         return reply.place.name
 
-    def _keep(self, event: Event) -> None:
-        self._unstored.append(event)
-        self._heard.set()
+    def _keep(self, *events: Event) -> None:
+        if events:
+            self._unstored += events
+            self._heard.set()
 
     def _own_line(self, reply: Reply, text: str) -> Heard:
         return Heard(

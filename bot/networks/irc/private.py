@@ -1,6 +1,8 @@
 """Keeps private conversations apart. A nick is no key for them, as anyone can take it next."""
 
+import re
 from hashlib import sha256
+from typing import NamedTuple
 from uuid import uuid4
 
 from cachetools import FIFOCache
@@ -10,11 +12,19 @@ from rarm.bot.values import Place
 from .connection import Line
 from .roster import Roster
 
+USERHOST = re.compile(r"([^ *=]+)\*?=[+-](\S+)")  # the signs mark operators, and who is away
+
+
+class _Asker(NamedTuple):
+    connection: str | None
+    host: str
+
 
 class PrivateChats:
     def __init__(self, roster: Roster) -> None:
         self._roster, self._salt = roster, uuid4().hex
-        self._connections: FIFOCache[str, str | None] = FIFOCache(20_000)  # by event
+        self._askers: FIFOCache[str, _Asker] = FIFOCache(20_000)  # by event
+        self._hosts: dict[str, str] | None = None  # by folded nick, from the latest USERHOST
 
     def place(self, line: Line, account: str, event_id: str) -> tuple[Place, str | None]:
         """With its thread. The place's name gives nothing away, since the store keeps it."""
@@ -23,15 +33,36 @@ class PrivateChats:
         # The bot cannot see this one quit, so each line stands alone. Limits go by the host.
         return Place(_hashed(self._salt + line.host), private=True), event_id
 
-    def note(self, event_id: str, nick: str) -> None:
-        self._connections[event_id] = self._roster.connection(nick)
+    def note(self, event_id: str, nick: str, host: str = "") -> None:
+        self._askers[event_id] = _Asker(self._roster.connection(nick), host)
+
+    def update(self, line: Line) -> None:
+        match line.command, line.params:
+            case "userhost", [_, replies]:
+                found = USERHOST.findall(replies)
+                self._hosts = {self._roster.fold(nick): host for nick, host in found}
+
+    def is_unseen(self, event_id: str) -> bool:
+        """Its author shared no channel, so only the server can tell who has the nick now."""
+        return event_id in self._askers and not self._askers[event_id].connection
+
+    def look_up(self, nick: str) -> str:
+        """The line to send, whose answer `nick_of` needs for an unseen author."""
+        self._hosts = None
+        return f"USERHOST {nick}"
+
+    @property
+    def looked_up(self) -> bool:
+        return self._hosts is not None
 
     def nick_of(self, event_id: str, nick_then: str) -> str | None:
         """Where a private reply to a line goes now: nowhere, if its author may have gone."""
-        if event_id not in self._connections:
+        if not (asker := self._askers.get(event_id)):
             return None
-        connection = self._connections[event_id]
-        return self._roster.nick_on(connection) if connection else nick_then
+        if asker.connection:
+            return self._roster.nick_on(asker.connection)
+        host_now = (self._hosts or {}).get(self._roster.fold(nick_then))
+        return nick_then if host_now == asker.host else None
 
 
 def _hashed(name: str) -> str:

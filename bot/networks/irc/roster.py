@@ -50,6 +50,19 @@ class Roster:
             return None
         return self._connections.setdefault(folded, uuid4().hex)
 
+    def connection_of(self, line: Line) -> str | None:
+        """The sender's, even before the roster has read their first join."""
+        if line.command == "join":
+            return self._connections.setdefault(self.fold(line.nick), uuid4().hex)
+        return self.connection(line.nick)
+
+    def others(self, nick: str) -> dict[str, str]:
+        """The nick of everyone else who is present, by their id."""
+        everyone = (member for members in self.channels.values() for member in members.values())
+        others = {self.person(member.nick): member.nick for member in everyone}
+        others.pop(self.person(nick), None)
+        return others
+
     def nick_on(self, connection: str) -> str | None:
         return next((nick for nick, own in self._connections.items() if own == connection), None)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from rarm.bot.backoff import back_off
 
 from ..events import Event
+from .accounts import whox
 from .clock import Clock
 from .config import IrcConfig
 from .connection import Line
@@ -25,6 +26,7 @@ LOGIN_SECONDS = 60
 REGAIN_SECONDS = 60
 SETTLED_SECONDS = 300  # a stay this long resets a channel's back-off
 JOINS_AT_ONCE = 4
+MAX_WAITING_WHOS = 10
 MAX_NICK_ATTEMPTS = 9
 NICK_REFUSALS = "nicknameinuse", "unavailresource", "erroneusnickname"
 PING = "PING :rarm"
@@ -52,6 +54,7 @@ class Session:
         self.roster = Roster(config.nick)
         self.clock = Clock(config.name)
         self.hearing = Hearing(config, self.roster, self.clock, replies)
+        self.accounts = self.hearing.accounts
         self.urgent: list[str] = []
         self.paced: deque[str] = deque()
         self.welcomed = self.ready = False
@@ -71,11 +74,16 @@ class Session:
             self.clock.set_by(line)
         if not self.welcomed:
             self.urgent += self.login.respond(line)
-        events: list[Event] = list(movements(line, self.roster, self.clock.time_of(line)))
+        self.urgent += self.login.follow_offers(line)
+        self.accounts.update(line)
+        time = self.clock.time_of(line)
+        events: list[Event] = list(movements(line, self.roster, self.accounts, time))
         self.roster.update(line)
         self._react(line, now)
+        self.hearing.private.update(line)
         heard = self.hearing.hear(line)
-        return [heard] if heard else events
+        self.accounts.hold([heard] if heard else events)
+        return self.accounts.release(now)
 
     def tick(self, now: float) -> None:
         """Do what is due: ping, join, and claim the wanted nick."""
@@ -122,6 +130,12 @@ class Session:
                     self._claim_nick(now)
             case "join", [channel, *_] if roster.is_me(line.nick):
                 logger.info("%s: joined %s", name, channel)
+                if self.accounts.need_whox:
+                    self.urgent.append(whox(channel))
+                    self.accounts.hold_for(channel, now)
+            case "join", [_] if self.accounts.need_whox:  # it is not an extended join
+                if len(self.paced) < MAX_WAITING_WHOS:
+                    self.paced.append(whox(line.nick))
             case "kick", [channel, nick, *_] if roster.is_me(nick):
                 logger.warning(
                     "%s: kicked from %s by %s; will ask to rejoin", name, channel, line.nick
