@@ -1,5 +1,6 @@
 """Works out who each chat message is for. `Tracker` is the way in."""
 
+import os
 from typing import TYPE_CHECKING
 
 from .errors import RarmError
@@ -9,6 +10,10 @@ if TYPE_CHECKING:
     from .tracker import Tracker
 
 __all__ = ["Message", "RarmError", "Tracker", "Verdict"]
+
+# Each library reads its switch when it is imported, and otherwise calls home.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 
 def __getattr__(name: str) -> object:

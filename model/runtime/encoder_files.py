@@ -1,12 +1,15 @@
-"""Finds the sentence encoder's files, and downloads them once."""
+"""Finds the sentence encoder's files, and downloads them once. Later, the hub is never asked."""
 
 import logging
+from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import RemoteEntryNotFoundError
 
 from ..errors import RarmError
+from .checksums import verify
 
 logger = logging.getLogger(__name__)
 
@@ -19,6 +22,14 @@ REVISIONS = {
     DEFAULT_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+}
+SETTINGS = "config.json", "tokenizer.json", "tokenizer_config.json"
+# The default encoder's, which also hold in a cache that has copies in place of links.
+CHECKSUMS = {
+    "config.json": "72b987fd805cfa2b58c4c8c952b274a11bfd5a00",
+    "tokenizer.json": "cb202bfe2e3c98645018a6d12f182a434c9d3e02",
+    "tokenizer_config.json": "c79f2b6a0cea6f4b564fed1938984bace9d30ff0",
+    WEIGHTS: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
 }
 
 
@@ -38,22 +49,46 @@ def is_folder(source: str) -> bool:
 
 
 def is_cached(source: str, name: str) -> bool:
-    try:
-        return isinstance(try_to_load_from_cache(**pinned(source), filename=name), str)
-    except ValueError as error:  # it is no model's name
-        raise unavailable(source, error) from error
+    return isinstance(_look_up(source, name), str)
 
 
-def announce_download(source: str) -> None:
-    if not is_folder(source) and not is_cached(source, WEIGHTS):
-        logger.info("Downloading the encoder %s from huggingface.co. This happens once.", source)
+def download_once(source: str) -> None:
+    """All that either back end reads, so that a later change of device downloads nothing."""
+    if is_folder(source) or _look_up(source, WEIGHTS):
+        return
+    logger.info("Downloading the encoder %s from huggingface.co. This happens once.", source)
+    for name in *SETTINGS, WEIGHTS:
+        with suppress(RemoteEntryNotFoundError):  # not every encoder has each
+            hf_hub_download(**pinned(source), filename=name)
 
 
 def encoder_file(source: str, name: str) -> Path:
     if is_folder(source):
         return Path(source, name)
-    offline = is_cached(source, name)
-    return Path(hf_hub_download(**pinned(source), filename=name, local_files_only=offline))
+    found = _look_up(source, name)
+    if not isinstance(found, str):
+        found = hf_hub_download(**pinned(source), filename=name)
+    verify(Path(found), CHECKSUMS.get(name) if source == DEFAULT_ENCODER else None)
+    return Path(found)
+
+
+def encoder_folder(source: str) -> Path | None:
+    """Where all its files are, or None if some are yet to be downloaded."""
+    if is_folder(source):
+        return Path(source)
+    weights = WEIGHTS, "pytorch_model.bin"
+    files = [encoder_file(source, n) for n in (*SETTINGS, *weights) if is_cached(source, n)]
+    has_settings = all(_look_up(source, name) for name in SETTINGS)
+    has_weights = any(file.name in weights for file in files)
+    return files[0].parent if has_settings and has_weights else None
+
+
+def _look_up(source: str, name: str) -> object:
+    """The cached file's path, a marker if the hub is known to have no such file, or None."""
+    try:
+        return try_to_load_from_cache(**pinned(source), filename=name)
+    except ValueError as error:  # it is no model's name
+        raise unavailable(source, error) from error
 
 
 def unavailable(source: str, error: Exception) -> RarmError:

@@ -130,6 +130,11 @@ class WeightsFile:
     def check_encoder(self, encoder: SentenceEncoder) -> None:
         """Another encoder's vectors would give confident nonsense."""
         if not self.fits(encoder.embed([PROBE])[0]):
+            if encoder.source == self.encoder:
+                raise RarmError(
+                    f"{encoder.source} has changed since {self.path} was trained with it: "
+                    "restore its files, or train again"
+                )
             raise RarmError(f"{encoder.source} is not {self.encoder}, which the weights need")
         if STATIC in self.arrays and len(self.arrays[STATIC]) < encoder.vocabulary:
             raise unusable(self.path, f"{STATIC} is cut short")

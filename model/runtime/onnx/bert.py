@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-from ..encoder_files import announce_download, encoder_file, unavailable
+from ..encoder_files import download_once, encoder_file, unavailable
 from ..interface import Floats
 from ..weights_file import in_bytes
 from .sessions import session
@@ -22,13 +22,13 @@ STEP, ZERO = np.float32(1 / 127), np.uint8(128)
 
 def read_config(source: str) -> dict[str, Any]:
     try:
+        download_once(source)
         return dict(json.loads(encoder_file(source, "config.json").read_bytes()))
     except Exception as error:  # the hub's client has no one class of error
         raise unavailable(source, error) from error
 
 
 def is_supported(source: str) -> bool:
-    announce_download(source)
     config = read_config(source)
     positions = config.get("position_embedding_type", "absolute")
     return (config.get("model_type"), config.get("hidden_act"), positions) == (

@@ -17,7 +17,7 @@ THREADS = min(CORES, 8)
 
 
 def session(model: ModelProto) -> InferenceSession:
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # Windows' tracing; model/__init__.py stops the rest
     options = SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
     # An arena keeps the most that it ever needed, and is no faster here.

@@ -14,10 +14,8 @@ from rarm.model.progress import track
 from ..encoder_files import (
     DEFAULT_ENCODER,
     MAX_TOKENS,
-    WEIGHTS,
-    announce_download,
-    is_cached,
-    is_folder,
+    download_once,
+    encoder_folder,
     pinned,
     unavailable,
 )
@@ -42,10 +40,12 @@ class Encoder:
         self._tokenising = Lock()
         disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
-            announce_download(source)
-            needed = WEIGHTS, "tokenizer_config.json"
-            offline = is_folder(source) or all(is_cached(source, name) for name in needed)
-            name, revision = pinned(source)["repo_id"], pinned(source)["revision"]
+            download_once(source)
+            # Given a name, transformers may ask the hub about it, whatever the cache holds.
+            folder = encoder_folder(source)
+            offline = folder is not None
+            name = str(folder or pinned(source)["repo_id"])
+            revision = pinned(source)["revision"]
             self.tokenizer = AutoTokenizer.from_pretrained(
                 name, revision=revision, local_files_only=offline
             )
