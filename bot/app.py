@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
@@ -13,9 +14,7 @@ from rarm.model import RarmError, Tracker
 
 from .background import Background
 from .commands import Commands
-from .config import Config, read_config
 from .config.current import CurrentConfig
-from .config.reloading import reloaded
 from .export.folder import ExportFolder
 from .judging.backlog import Backlog
 from .judging.live import Judge
@@ -24,13 +23,13 @@ from .networks.interface import Network
 from .operations.jobs import Jobs
 from .operations.lateness import LateCalls
 from .operations.newcomers import Newcomers
+from .operations.reloader import Reloader
 from .operations.startup import Prepared
 from .pipeline import Pipeline
 from .policy.conduct import Conduct
 from .policy.restraints import Restraints
 from .responders.asking import Responders
 from .responders.chain import Chain
-from .responders.kinds import build_responders
 from .responders.knowledge.library import Library
 from .values import Channel
 
@@ -51,6 +50,7 @@ class Bot:
         self.backlog = Backlog(store, networks)
         judge = Judge(tracker, store.history, lambda c: networks[c.network].my_name(c))
         self.jobs = Jobs(current, store, self.exports, self.backlog, judge)
+        self.reload = Reloader(current, self.responders, self.jobs, tracker.encoder).reload
         commands = Commands(
             current,
             store,
@@ -89,7 +89,7 @@ class Bot:
 
                 stages = {"intake": self.pipeline.intake, "judging": self.pipeline.judge.pulse}
                 monitoring = Monitoring(
-                    self._by_name, self.store.run, self.backlog, self.background, stages
+                    self._by_name, self.store, self.backlog, self.background, stages
                 )
                 self.pipeline.listeners.append(monitoring.count)
                 await stack.enter_async_context(monitoring.serving(address.host, address.port))
@@ -105,18 +105,6 @@ class Bot:
         await self.background.wait()
         await self._catch_up()
 
-    async def reload(self, path: Path) -> None:
-        """Take up a changed config. One with a mistake changes nothing."""
-        try:
-            config = reloaded(self.current.config, read_config(path))
-            chain = await asyncio.to_thread(self._chain, config)
-        except RarmError as error:
-            logger.error("Not reloaded: %s", error)
-            return
-        self.current.config, self.responders.chain = config, chain
-        logger.info("Reloaded %s", path)
-        await self.jobs.apply_retention()
-
     async def receive(self, network: str, events: Sequence[Event], cursor: str | None) -> None:
         received = await self.pipeline.hear(network, events, cursor)
         self._heard.set()
@@ -125,10 +113,6 @@ class Bot:
 
     def _members(self, channel: Channel) -> Mapping[str, str]:
         return self._by_name[channel.network].members(channel)
-
-    def _chain(self, config: Config) -> Chain:
-        loaded = self.tracker.encoder, self.responders.chain.library.encoder
-        return Chain(Library(config, loaded), build_responders(config.responders))
 
     async def _serve(self) -> None:
         connections = asyncio.gather(*map(self._connect, self.networks))
@@ -193,12 +177,13 @@ class _Inbox:
         return await self.bot.store.run(self.bot.store.cursor, self.network)
 
 
-async def run_with_signals(bot: Bot, config: Path) -> None:
-    loop, reloads = asyncio.get_running_loop(), set()
+async def run_with_signals(bot: Bot, config: Path, early_sighup: threading.Event) -> None:
+    loop = asyncio.get_running_loop()
+    reloads = Background()
     with suppress(NotImplementedError):  # Windows
         loop.add_signal_handler(signal.SIGINT, bot.stop)
         loop.add_signal_handler(signal.SIGTERM, bot.stop)
-        loop.add_signal_handler(
-            signal.SIGHUP, lambda: reloads.add(loop.create_task(bot.reload(config)))
-        )
+        loop.add_signal_handler(signal.SIGHUP, lambda: reloads.start(bot.reload(config)))
+    if early_sighup.is_set():
+        await bot.reload(config)  # before the outdated config can delete or say anything
     await bot.run()

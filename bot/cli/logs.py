@@ -191,7 +191,7 @@ def forget(
     with stored(config) as store:
         networks = {c.network for c in store.channels() if network in (None, c.network)}
         erased = store.erase(person, networks)
-        files = store.scrub(at_any_size=not any(map(store.is_claimed, networks)))
+        files = store.scrub(at_any_size=True)
     if files is Files.uncleared:
         raise RarmError(
             "gone from the tables, but not yet from the files: run this again to finish"
@@ -199,8 +199,6 @@ def forget(
     if not erased:
         raise RarmError(f"no message of {person} is stored: give a nick, an account or a user id")
     print(f"Erased {erased} messages. Files that were already exported are not changed.")
-    if files is Files.stray_copies:
-        print("Traces may stay in the database's unused space until the bot restarts.")
 
 
 def _relays(names: list[str], pattern: str | None) -> "Relays | None":

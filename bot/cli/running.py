@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,11 @@ TOKEN_VARIABLE = "RARM_TOKEN"
 
 
 def run(path: Path) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the bot has anything to finish
+    early_sighup = threading.Event()
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, lambda *_: early_sighup.set())
+
     import asyncio
 
     from ..config import read_config
@@ -23,13 +29,11 @@ def run(path: Path) -> None:
     from ..operations.startup import load_tracker, prepare
 
     keep_one_small_heap()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # until the bot has anything to finish
-    if hasattr(signal, "SIGHUP"):
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
     with prepare(read_config(path)) as prepared:
         from ..app import Bot, run_with_signals
 
-        asyncio.run(run_with_signals(Bot(prepared, load_tracker(prepared.config.model)), path))
+        bot = Bot(prepared, load_tracker(prepared.config.model))
+        asyncio.run(run_with_signals(bot, path, early_sighup))
 
 
 def demo(encoder: Encoder = None) -> None:

@@ -3,11 +3,12 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
+from apscheduler.job import Job
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from rarm.model import RarmError
@@ -29,6 +30,7 @@ logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a slow job may skip 
 HOUR = 3600
 ERASURE_SECONDS = 15
 TRIM_SECONDS = 10
+FILE_SECONDS = 15
 REVIEWED_AT_ONCE = 2  # channels, each of which keeps one core busy
 
 
@@ -47,11 +49,14 @@ class Jobs:
         self._background = ThreadPoolExecutor(REVIEWED_AT_ONCE, "housekeeping")
         self._reviewing = asyncio.Lock()
         self._stopping = threading.Event()
+        self._retaining = asyncio.Lock()
+        self._file_fault: str | None = None
         self.eraser = Eraser(store)
+        self._retention = self._every(HOUR, self.apply_retention)
 
     def start(self) -> None:
         wait = 60 * self.current.config.model.hindsight_minutes
-        self._every(HOUR, self.apply_retention)
+        self._every(FILE_SECONDS, self.watch_the_file)
         self._every(ERASURE_SECONDS, self.eraser.finish)
         self._every(max(1, wait / 5), self.add_hindsight)
         self._every(HOUR, self.export_days)
@@ -64,10 +69,36 @@ class Jobs:
         await asyncio.to_thread(self._background.shutdown, cancel_futures=True)
 
     async def apply_retention(self) -> None:
-        now, channels = datetime.now(UTC), await self.run(self._own_channels)
-        days = {channel.id: self.current.retention_days(channel) for channel in channels}
-        await self.run(self.store.purge, now, days)
-        await self.run(self.exports.clear, channels, now)
+        async with self._retaining:
+            now = datetime.now(UTC)
+            channels = await self.run(self._own_channels)
+            await self.run(self.store.purge, now, self._retention_days(channels))
+            await self.run(self.exports.clear, channels, now)
+
+    @asynccontextmanager
+    async def retention_changing(self) -> AsyncIterator[None]:
+        """Around a change of config. A shorter retention leaves an hour in which to undo it."""
+        async with self._retaining:
+            channels = await self.run(self._own_channels)
+            before = self._retention_days(channels)
+            yield
+            after = self._retention_days(channels)
+            longer = {id: days for id, days in after.items() if days > before[id]}
+            await self.run(self.store.set_retention, longer)
+            if shorter := {id: days for id, days in after.items() if days < before[id]}:
+                due = datetime.now(UTC) + timedelta(seconds=HOUR)
+                self._retention.modify(next_run_time=due)
+                logger.warning(
+                    "The shorter retention will delete %d lines in an hour. To keep them, "
+                    "raise retention_days and reload",
+                    await self.run(self.store.count_expired, due, shorter),
+                )
+
+    async def watch_the_file(self) -> None:
+        fault = self.store.file_fault()
+        if fault and fault != self._file_fault:
+            logger.error("The database: %s", fault)
+        self._file_fault = fault
 
     async def add_hindsight(self) -> None:
         async with self._reviewing:
@@ -102,10 +133,13 @@ class Jobs:
                 unforeseen = not isinstance(error, RarmError | OSError)
                 logger.error("%s: a job failed: %s", channel.title, error, exc_info=unforeseen)
 
+    def _retention_days(self, channels: Iterable[Channel]) -> dict[int, float]:
+        return {channel.id: self.current.retention_days(channel) for channel in channels}
+
     def _own_channels(self) -> list[Channel]:
         return [c for c in self.store.channels() if c.network in self.backlog.networks]
 
-    def _every(self, seconds: float, job: Callable[[], Awaitable[object]]) -> None:
+    def _every(self, seconds: float, job: Callable[[], Awaitable[object]]) -> Job:
         async def until_stopped() -> None:
             with suppress(asyncio.CancelledError):  # APScheduler would log it as a failure
                 await job()
@@ -116,4 +150,4 @@ class Jobs:
             "next_run_time": datetime.now(UTC),
             "misfire_grace_time": None,
         }
-        self._scheduler.add_job(until_stopped, "interval", name=job.__name__, **timing)
+        return self._scheduler.add_job(until_stopped, "interval", name=job.__name__, **timing)

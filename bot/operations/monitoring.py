@@ -1,7 +1,6 @@
 """The running bot's /health and /metrics."""
 
 import asyncio
-import socket
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import UTC, datetime
@@ -12,22 +11,20 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from rarm.model import RarmError
-
 from ..background import Background
 from ..judging.backlog import Backlog
 from ..networks.interface import Network
 from ..pulse import Pulse
-from ..store import Record, Unavailable
-from ..store.worker import StoreWorker
+from ..store import Record, Store, Unavailable
 from .metrics import Metrics
+from .startup import listen
 
 
 class Monitoring:
     def __init__(
         self,
         networks: Mapping[str, Network],
-        store: StoreWorker,
+        store: Store,
         backlog: Backlog,
         background: Background,
         stages: Mapping[str, Pulse],
@@ -40,11 +37,7 @@ class Monitoring:
     @asynccontextmanager
     async def serving(self, host: str, port: int) -> AsyncIterator[None]:
         app = Starlette(routes=[Route("/health", self._health), Route("/metrics", self._report)])
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        try:
-            listening = socket.create_server((host, port), family=family)
-        except OSError as error:
-            raise RarmError(f"monitoring.port: {error.strerror}: choose another") from None
+        listening = listen(host, port)
         server = _Server(uvicorn.Config(app, lifespan="off", log_config=None, access_log=False))
         serving = asyncio.create_task(server.serve([listening]))
         try:
@@ -69,13 +62,16 @@ class Monitoring:
 
     async def _health(self, _: Request) -> Response:
         networks = {name: network.connected for name, network in self._networks.items()}
-        parts = {"store": not self._store.failing}
+        fault = self._store.file_fault()
+        parts = {"store": not self._store.run.failing and not fault}
         parts |= {name: pulse.alive for name, pulse in self._stages.items()}
         parts["sending"] = all(network.sending.alive for network in self._networks.values())
         healthy = all(parts.values()) and all(networks.values())
         # A restart cures no refusal, and any user can cause one, so they leave the status alone.
         refusals = {name: list(network.refusals) for name, network in self._networks.items()}
         report = {"healthy": healthy, **parts, "networks": networks, "refusals": refusals}
+        if fault:
+            report["error"] = fault
         return JSONResponse(report, 200 if healthy else 503)
 
     async def _report(self, _: Request) -> Response:

@@ -1,5 +1,6 @@
 """Opens all that a config names. This comes before the models, so that mistakes show at once."""
 
+import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ class Prepared:
 
 @contextmanager
 def prepare(config: Config) -> Iterator[Prepared]:
-    networks = [table.build(config.bot) for table in require_networks(config)]
+    networks = build_networks(config)
     read_faqs(config)
     responders = build_responders(config.responders)
     with ExitStack() as stack:
@@ -42,6 +43,20 @@ def prepare(config: Config) -> Iterator[Prepared]:
         for table in config.networks:
             stack.enter_context(table.own_server())
         yield Prepared(config, responders, store, networks)
+
+
+def build_networks(config: Config) -> list[Network]:
+    """This reads their secrets and certificates, and connects to nothing."""
+    return [table.build(config.bot) for table in require_networks(config)]
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """For /health and /metrics."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise RarmError(f"monitoring.port: {error.strerror}: choose another") from None
 
 
 def require_networks(config: Config) -> list[NetworkConfig]:

@@ -1,16 +1,14 @@
-"""Opens the database, brings its schema up to date, and keeps two bots off one network."""
+"""Opens the database, brings its schema up to date, and explains its faults."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from zlib import crc32
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from filelock import FileLock, Timeout
 from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.exc import DBAPIError, OperationalError
 
@@ -108,28 +106,6 @@ def verify(engine: Engine) -> None:
             _read_every_value(connection)  # that check does not look inside them
         except (TypeError, ValueError):
             raise _damaged("a value is unreadable") from None
-
-
-@contextmanager
-def claim(engine: Engine, network: str) -> Iterator[None]:
-    """Be the only bot that works on this network's messages, or each would answer for the other."""
-    taken = RarmError(
-        f'another bot is running with the network name "{network}" on {engine.url}: '
-        "stop it, or give this network another name"
-    )
-    if engine.dialect.name == "sqlite":
-        try:
-            lock = FileLock(f"{engine.url.database}.{network}.lock").acquire(timeout=0)
-        except Timeout:
-            raise taken from None
-        with lock:
-            yield
-        return
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        connection.detach()  # closing it then releases the lock
-        if not connection.scalar(select(func.pg_try_advisory_lock(crc32(network.encode())))):
-            raise taken
-        yield
 
 
 def _read_every_value(connection: Connection) -> None:

@@ -8,11 +8,18 @@ from .scrubbing import Files
 from .store import Store
 
 REST = 4  # times as long as the work took
+# Every answer waits while a large database is rewritten, and any edit calls for a rewrite.
+REWRITE_SECONDS = 30 * 60
+RETRY_SECONDS = 60
 
 
 class Eraser:
     def __init__(self, store: Store) -> None:
-        self._store, self._turn, self._rested_at = store, asyncio.Lock(), 0.0
+        self._store = store
+        self._turn = asyncio.Lock()
+        self._rested_at = 0.0
+        self._next_rewrite = 0.0
+        self._until_then = Files.stray_copies
 
     async def finish(self) -> Files:
         """Return once the rows are gone, and say what the files still hold."""
@@ -23,5 +30,16 @@ class Eraser:
             await asyncio.sleep(self._rested_at - monotonic())
             started = monotonic()
             files = await store.run(store.scrub)
+            if files is Files.stray_copies:
+                files = await self._rewrite_if_due()
             self._rested_at = monotonic() + min(REST * (monotonic() - started), 5)
             return files
+
+    async def _rewrite_if_due(self) -> Files:
+        if monotonic() < self._next_rewrite:
+            return self._until_then
+        files = await self._store.run(self._store.scrub, at_any_size=True)
+        cleared = files is Files.clean
+        self._next_rewrite = monotonic() + (REWRITE_SECONDS if cleared else RETRY_SECONDS)
+        self._until_then = Files.stray_copies if cleared else files
+        return files

@@ -2,22 +2,36 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, exists, update
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from .tables import ChannelRow, ExportRow, LessonRow, MessageRow, MovementRow, RestraintRow
+from .withdrawal import count_erasure
 
 REFERRING = MessageRow, MovementRow, RestraintRow, ExportRow, LessonRow
 
 
+def set_retention(session: Session, channel: int, days: float) -> None:
+    """Any bot that shares the database will apply it."""
+    changed = update(ChannelRow).filter_by(id=channel).where(ChannelRow.retention_days != days)
+    session.connection().execute(changed.values(retention_days=days))
+
+
+def count_expired(session: Session, channel: int, days: float, now: datetime) -> int:
+    expired = MessageRow.time < now - timedelta(days=days)
+    return (
+        session.scalar(select(func.count()).where(MessageRow.channel_id == channel, expired)) or 0
+    )
+
+
 def expire(session: Session, channel: int, days: float, now: datetime) -> None:
-    run, own = session.connection().execute, update(ChannelRow).filter_by(id=channel)
-    run(own.values(retention_days=days))
+    run = session.connection().execute
+    set_retention(session, channel, days)
     for table in MessageRow, MovementRow:
         expired = delete(table).filter_by(channel_id=channel)
         if run(expired.where(table.time < now - timedelta(days=days))).rowcount:
-            # This outdates the channel's window, but is not worth a rewrite of the files.
-            run(own.values(erasures=ChannelRow.erasures + 1, scrubbed=ChannelRow.scrubbed + 1))
+            count_erasure(session, [channel])
+    # A channel's row says that the files need clearing, so it stays until they are clear.
     unused = (~exists().where(table.channel_id == channel) for table in REFERRING)
     private = delete(ChannelRow).filter_by(id=channel, private=True, scrubbed=ChannelRow.erasures)
     run(private.where(*unused))

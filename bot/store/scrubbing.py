@@ -1,31 +1,42 @@
 """Clears erased text out of the database's files."""
 
 import logging
+import time
 from enum import Enum, auto
 
-from sqlalchemy import Connection, Engine, select, update
+from sqlalchemy import Connection, Engine, Table, exists, select, text, update
 from sqlalchemy.exc import OperationalError
 
 from .database import BUSY_SECONDS, describe
-from .tables import ChannelRow
+from .tables import Base, ChannelRow, SafeText
 
 logger = logging.getLogger(__name__)
 
 QUICK_BYTES = 32 << 20  # a database of this size is rewritten well within a second
 LOCK_MILLISECONDS = 200
-TABLES = "messages", "movements", "channels", "restraints", "erasures"
+OLDER_TRANSACTIONS = text("""
+    SELECT count(*) FROM pg_stat_activity
+    WHERE pid <> pg_backend_pid() AND backend_type IS DISTINCT FROM 'autovacuum worker'
+    AND (
+        age(backend_xid) > age(CAST(:now AS xid))
+        OR datname = current_database() AND age(backend_xmin) >= age(CAST(:now AS xid))
+    )
+""")
 
 
 class Files(Enum):
     """What the database's files hold of the text that was erased."""
 
     clean = auto()
-    stray_copies = auto()  # they are too large to rewrite while the bot runs
+    stray_copies = auto()  # they are large, and wait for their next rewrite
     uncleared = auto()  # the disk is full, or another program is in the way
 
 
+class _InUse(Exception):
+    """Another program can still see the erased rows, so the database keeps them."""
+
+
 def scrub(engine: Engine, at_any_size: bool) -> Files:
-    """SQLite overwrites a deleted row, but not the copy left by a move to another page."""
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         counts = select(ChannelRow.id, ChannelRow.erasures)
         due = connection.execute(counts.where(ChannelRow.erasures > ChannelRow.scrubbed)).all()
@@ -38,6 +49,11 @@ def scrub(engine: Engine, at_any_size: bool) -> Files:
                     connection.execute(
                         update(ChannelRow).filter_by(id=channel).values(scrubbed=count)
                     )
+        except _InUse:
+            logger.warning(
+                "Cannot clear erased text from the files yet: another program reads them"
+            )
+            return Files.uncleared
         except OperationalError as error:
             logger.warning("Cannot clear erased text from the files yet: %s", describe(error))
             return Files.uncleared
@@ -45,33 +61,57 @@ def scrub(engine: Engine, at_any_size: bool) -> Files:
 
 
 def _clear_sqlite(connection: Connection, at_any_size: bool) -> Files:
+    """SQLite overwrites a deleted row, but not the copy left by a move to another page."""
     run = connection.exec_driver_sql
     size = run("PRAGMA page_count").scalar_one() * run("PRAGMA page_size").scalar_one()
-    rewrite = at_any_size or size <= QUICK_BYTES
 
-    def empty_the_log() -> bool:
-        return not run("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+    def empty_the_log() -> None:
+        if run("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+            raise _InUse
 
     run(f"PRAGMA busy_timeout = {LOCK_MILLISECONDS}")
     try:
-        emptied = empty_the_log()
-        if emptied and rewrite:
-            run("VACUUM")
-            emptied = empty_the_log()
+        empty_the_log()
+        if size > QUICK_BYTES and not at_any_size:
+            return Files.stray_copies
+        run("VACUUM")
+        empty_the_log()
     finally:
         run(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
-    if not emptied:
-        logger.warning("Cannot clear erased text from the files yet: another program reads them")
-        return Files.uncleared
-    return Files.clean if rewrite else Files.stray_copies
+    return Files.clean
 
 
 def _clear_postgresql(connection: Connection, at_any_size: bool) -> Files:
     run = connection.exec_driver_sql
-    size = sum(run(f"SELECT pg_total_relation_size('{table}')").scalar_one() for table in TABLES)
+    tables = Base.metadata.tables
+    size = sum(run(f"SELECT pg_total_relation_size('{name}')").scalar_one() for name in tables)
     if size > QUICK_BYTES and not at_any_size:
         return Files.stray_copies
     connection.detach()  # its setting must not return to the pool
     run(f"SET lock_timeout = {LOCK_MILLISECONDS}")
-    run(f"VACUUM FULL {', '.join(TABLES)}")
+    for table in tables.values():
+        _renew_statistics(connection, table)
+    _outwait_older_transactions(connection)
+    run(f"VACUUM FULL {', '.join(tables)}, pg_statistic")
     return Files.clean
+
+
+def _renew_statistics(connection: Connection, table: Table) -> None:
+    """They hold samples of each column's values."""
+    if connection.scalar(select(exists(table.select()))):
+        connection.exec_driver_sql(f"ANALYZE {table.name}")
+        return
+    # ANALYZE leaves an empty table's old samples. Restating a column's type drops them.
+    texts = [column.name for column in table.columns if isinstance(column.type, SafeText)]
+    changes = ", ".join(f'ALTER "{name}" TYPE text' for name in texts)
+    connection.exec_driver_sql(f"ALTER TABLE {table.name} {changes}")
+
+
+def _outwait_older_transactions(connection: Connection) -> None:
+    """Even VACUUM FULL keeps the rows that one of them could see."""
+    now = connection.exec_driver_sql("SELECT pg_current_xact_id()::xid::text").scalar_one()
+    for _ in range(10):
+        if not connection.scalar(OLDER_TRANSACTIONS, {"now": now}):
+            return
+        time.sleep(0.1)
+    raise _InUse

@@ -20,14 +20,16 @@ from ..policy.restraints import Restraint
 from ..values import ME, Channel, Command, Judgement, Post
 from . import erasure
 from .archive import Archive, Period
-from .database import claim, describe, open_database
+from .claims import claim
+from .database import describe, open_database
 from .exports import ExportLog
 from .history import History
 from .intake import Intake, Received
 from .lessons import Lessons
 from .records import Record, channel_of, decided_columns, hindsight_columns, record_of
-from .retention import expire
+from .retention import count_expired, expire, set_retention
 from .scrubbing import Files, scrub
+from .sqlite_file import SqliteFile
 from .tables import ChannelRow, CursorRow, MessageRow, RestraintRow
 from .worker import StoreWorker
 
@@ -41,6 +43,7 @@ class Store:
     def __init__(self, config: StoreConfig, create: bool = True) -> None:
         self.config = config
         self.engine = open_database(config, create)
+        self._file = SqliteFile(self.engine) if self.engine.dialect.name == "sqlite" else None
         sessions = sessionmaker(self.engine, expire_on_commit=False)
         self.transaction, self.run = sessions.begin, StoreWorker()
         self.history, self.exports = History(sessions), ExportLog(sessions)
@@ -52,12 +55,9 @@ class Store:
     def claim(self, network: str) -> AbstractContextManager[None]:
         return claim(self.engine, network)
 
-    def is_claimed(self, network: str) -> bool:
-        try:
-            with self.claim(network):
-                return False
-        except RarmError:
-            return True
+    def file_fault(self) -> str | None:
+        """Why the database's file is not the one that was opened. This one does not block."""
+        return self._file.fault() if self._file else None
 
     def check_writable(self) -> None:
         try:
@@ -152,6 +152,16 @@ class Store:
     def archive(self, period: Period) -> Archive:
         self.finish_erasures()
         return Archive(self.engine, period)
+
+    def set_retention(self, retention_days: Mapping[int, float]) -> None:
+        with self.transaction() as session:
+            for channel, days in retention_days.items():
+                set_retention(session, channel, days)
+
+    def count_expired(self, now: datetime, retention_days: Mapping[int, float]) -> int:
+        with self.transaction() as session:
+            channels = retention_days.items()
+            return sum(count_expired(session, channel, days, now) for channel, days in channels)
 
     def purge(self, now: datetime, retention_days: Mapping[int, float]) -> None:
         """Set some channels' retention, and apply every channel's."""

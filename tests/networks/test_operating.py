@@ -69,6 +69,42 @@ async def test_sighup_reloads_the_faq_and_the_channel_settings(tmp_path, ngircd,
         assert await bot.wait() == 0
 
 
+async def test_a_sighup_during_start_up_is_not_lost(tmp_path, ngircd, channel, enter):
+    alice = await enter(ngircd.port, "alice")
+    network = irc_table(ngircd.port, channel)
+    config = write_config(tmp_path, table("[bot]", mode="observe"), network)
+    bot = await asyncio.create_subprocess_exec(*COMMAND, "--config", config, stderr=subprocess.PIPE)
+    try:
+        await until((tmp_path / "rarm.db").exists)  # the config is read, but not the models
+        write_config(tmp_path, network)
+        bot.send_signal(signal.SIGHUP)
+        await asyncio.wait_for(bot.stderr.readuntil(b"Reloaded"), 120)
+        await alice.expect(":rarm!", "JOIN")
+        await alice.say(QUESTION)
+        assert "reset link" in await alice.answer()
+    finally:
+        bot.terminate()
+        assert await bot.wait() == 0
+
+
+async def test_health_shows_a_deleted_database(tmp_path, ngircd, channel, caplog):
+    port = free_port()
+    config = write_config(
+        tmp_path, table("[monitoring]", port=port), irc_table(ngircd.port, channel)
+    )
+    async with running(config) as bot:
+        await until(lambda: bot.bot.networks[0].connected)
+        (tmp_path / "rarm.db").rename(tmp_path / "elsewhere")
+        status, text = await asyncio.to_thread(request, f"http://{HOST}:{port}/health")
+        assert status == 503
+        assert json.loads(text)["store"] is False
+        assert "rarm.db was deleted" in json.loads(text)["error"]
+        await bot.bot.jobs.watch_the_file()
+        assert "rarm.db was deleted" in caplog.text
+        (tmp_path / "elsewhere").rename(tmp_path / "rarm.db")
+        assert (await asyncio.to_thread(request, f"http://{HOST}:{port}/health"))[0] == 200
+
+
 async def test_health_and_metrics(tmp_path, channel, enter):
     port = free_port()
     url = f"http://{HOST}:{port}"

@@ -1,6 +1,9 @@
 from contextlib import closing
 from datetime import UTC, datetime, timedelta, timezone
+from threading import Timer
+from zlib import crc32
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
@@ -114,3 +117,13 @@ def test_one_bot_at_a_time_has_a_network(store, config):
             other.claim("net").__enter__()
         with other.claim("net"):
             pass
+
+
+@pytest.mark.server
+@pytest.mark.parametrize("config", ["postgresql"], indirect=True)
+def test_a_restart_waits_for_the_lock_of_a_bot_that_was_killed(store, config):
+    with psycopg.connect(config.url, autocommit=True) as killed:
+        killed.execute("SELECT pg_advisory_lock(%s)", [crc32(b"net")])
+        Timer(0.3, killed.close).start()
+        with store.claim("net"):
+            assert killed.closed

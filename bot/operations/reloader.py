@@ -1,0 +1,65 @@
+"""Takes up a changed config while the bot runs. One that start-up would refuse changes nothing."""
+
+import asyncio
+import logging
+from pathlib import Path
+
+from rarm.model import RarmError
+from rarm.model.runtime.interface import SentenceEncoder
+
+from ..config import Config, read_config
+from ..config.current import CurrentConfig
+from ..config.reloading import reloaded, require_same_bot
+from ..responders.asking import Responders
+from ..responders.chain import Chain
+from ..responders.kinds import build_responders
+from ..responders.knowledge.library import Library
+from .jobs import Jobs
+from .startup import build_networks, listen, load_tracker
+
+logger = logging.getLogger(__name__)
+
+
+class Reloader:
+    def __init__(
+        self, current: CurrentConfig, responders: Responders, jobs: Jobs, encoder: SentenceEncoder
+    ) -> None:
+        self._current = current
+        self._responders = responders
+        self._jobs = jobs
+        self._encoder = encoder
+        self._turn = asyncio.Lock()
+
+    async def reload(self, path: Path) -> None:
+        async with self._turn:
+            try:
+                config, chain = await asyncio.to_thread(self._read, path)
+            except Exception as error:  # a third party's responder can raise anything
+                unforeseen = not isinstance(error, RarmError | OSError)
+                logger.error("Not reloaded: %s", error, exc_info=unforeseen)
+                return
+            async with self._jobs.retention_changing():
+                self._current.config = config
+                self._responders.chain = chain
+            logger.info("Reloaded %s", path)
+
+    def _read(self, path: Path) -> tuple[Config, Chain]:
+        running = self._current.config
+        changed = read_config(path)
+        require_same_bot(running, changed)
+        _try_what_needs_a_restart(running, changed)
+        config = reloaded(running, changed)
+        loaded = self._encoder, self._responders.chain.library.encoder
+        return config, Chain(Library(config, loaded), build_responders(config.responders))
+
+
+def _try_what_needs_a_restart(running: Config, changed: Config) -> None:
+    build_networks(changed)
+    changed.store.secret("password")
+    models = {"weights", "encoder", "device"}
+    if changed.model.model_dump(include=models) != running.model.model_dump(include=models):
+        load_tracker(changed.model)
+    address = changed.monitoring
+    if address.port and address != running.monitoring:
+        # The bot itself may hold that port, and then only the host can be tried.
+        listen(address.host, 0 if address.port == running.monitoring.port else address.port).close()
