@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 PATH=$PATH:/usr/sbin:/usr/local/sbin
 
 missing=()
-for name in ngircd inspircd anope openssl chromium; do
+for name in ngircd inspircd anope znc openssl chromium; do
     command -v "$name" > /dev/null || missing+=("$name")
 done
 command -v initdb > /dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' > /dev/null ||

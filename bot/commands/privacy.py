@@ -27,7 +27,12 @@ def optout(asked: Invocation) -> list[str]:
 
 
 @command(even_if_observing=True)
-def optin(_: Invocation) -> list[str]:
+def optin(asked: Invocation) -> list[str]:
+    if asked.post.partial:
+        return [
+            "I'll keep your lines again, where I can tell that they are yours",
+            f"An opt-out under this name may be someone else's, and stays: ask {_operator(asked)}",
+        ]
     return ["I'll keep your lines again, and follow them without being named."]
 
 
@@ -35,4 +40,12 @@ def optin(_: Invocation) -> list[str]:
 @command(even_if_observing=True, arguments=("", "me"))
 async def forget(asked: Invocation) -> list[str]:
     outcome = OUTCOMES[await asked.eraser.finish()]
+    if asked.post.partial:
+        outcome = outcome.replace("your messages", "the messages that I can tell are yours")
+        outcome += f". For the rest under this name, ask {_operator(asked)}"
     return [f"{outcome}. Files that were already exported are not changed"]
+
+
+def _operator(asked: Invocation) -> str:
+    contact = asked.config.contact
+    return f"my operator, {contact}" if contact else "my operator"

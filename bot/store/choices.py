@@ -1,83 +1,146 @@
 """Who has opted out, and who has been forgotten."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from hashlib import sha256
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from .identity import Identity, held_by_others
 from .tables import ChoiceRow
 
 NEVER = datetime.min.replace(tzinfo=UTC)
-
-
-@dataclass(frozen=True)
-class Identity:
-    """All that someone goes by at one moment."""
-
-    person: str
-    nick: str | None = None
-    account: str | None = None
+MAX_EXEMPT = 20
+NOBODY = ""
 
 
 class Choices:
-    """The choices of some people on one network. An account's are its own, whatever its nick."""
+    """The choices of some people on one network.
+
+    An opt-out covers a name whoever holds it, since its owner may come back from anywhere.
+    Only its owner can lift it. Anyone else who opts in is exempt from it, alone.
+    """
 
     def __init__(self, session: Session, network: str, people: Iterable[Identity]) -> None:
         self.session, self.network = session, network
-        self._keys = {identity: self._keys_of(identity) for identity in set(people)}
-        keys = {key for keys in self._keys.values() for key in keys}
+        self._keys = {who: {name: self._key(name) for name in _names(who)} for who in set(people)}
+        keys = {key for keys in self._keys.values() for key in keys.values()}
         self._rows = {
             c.key: c for c in session.scalars(select(ChoiceRow).where(ChoiceRow.key.in_(keys)))
         }
 
     def opted_out(self, identity: Identity) -> bool:
-        stored = self._stored(identity)
-        return any(c.opted_out and not (c.borrowed and identity.account) for c in stored)
+        return bool(self._binding(identity))
 
     def keeps_out(self, identity: Identity, time: datetime) -> bool:
         """A line from before someone opted in again may have been said while they were out."""
         return self.opted_out(identity) or time < self._opted_in(identity)
 
     def forgotten_since(self, identity: Identity, time: datetime) -> bool:
-        return any(c.forgotten and time < c.forgotten for c in self._stored(identity))
+        return any(c.forgotten and time < c.forgotten for c in self._stored(identity).values())
 
-    def opt_out(self, identity: Identity, time: datetime) -> None:
+    def opt_out(self, identity: Identity, time: datetime, others: Mapping[str, str]) -> None:
         if time < self._opted_in(identity):
             return
-        account = identity.account
-        # Logged in, it binds only the account and the nick of that name.
-        for name in [f"account {account}", account] if account else _names(identity):
+        if account := identity.account:
+            # Logged in, it binds only the account and the nick of that name.
+            names = {_account_name(account), account}
+        else:
+            names = {identity.person, _nick(identity)} - others.keys()
+        if identity.host_hash and (account or _nick(identity) in others):
+            names.add(_at_host(_nick(identity), identity))
+        owner = self._owner(identity)
+        for name in names:
             choice = self._row(name)
-            choice.opted_out, choice.borrowed = True, False
+            # Where two have opted out under one name, neither can lift it for the other.
+            shared = choice.opted_out and not choice.borrowed and choice.owner != owner
+            choice.owner = NOBODY if shared else owner
+            choice.opted_out = True
+            choice.borrowed = False
+            choice.exempt = None
 
-    def opt_in(self, identity: Identity, time: datetime) -> None:
-        own = [self._row(identity.account)] if identity.account else []
-        for choice in *self._stored(identity), *own:
-            if choice.opted_out:
-                choice.opted_out, choice.borrowed, choice.chosen = False, False, time
+    def opt_in(self, identity: Identity, time: datetime, others: Mapping[str, str]) -> bool:
+        """False if an opt-out that may be someone else's stays for their name."""
+        held = held_by_others(self.session, {identity.person, _nick(identity)}, others)
+        held |= {_at_host(name, identity) for name in held}
+        if identity.account:
+            self._lift_account(identity.account, time)
+        binding = self._binding(identity)
+        for name, choice in binding.items():
+            owned = choice.owner in self._proofs(identity) and name not in held
+            if owned or not identity.host_hash:
+                _lift(choice, time)
+                continue
+            # Whoever holds the name may have the same user@host.
+            contested = name in held and not identity.account
+            if proof := identity.connection if contested else self._owner(identity):
+                choice.exempt = [*(choice.exempt or []), proof][-MAX_EXEMPT:]
+                choice.chosen = time
+        return not any(choice.opted_out for choice in binding.values())
 
     def lend(self, identity: Identity) -> None:
-        """An opt-out covers its owner's new nick while they hold it, so it outlasts a restart."""
-        lends = identity.nick if not identity.account and self.opted_out(identity) else None
-        if lends and not (choice := self._row(lends)).opted_out:
-            choice.opted_out = choice.borrowed = True
+        """An opt-out follows its owner to a new nick, so that it outlasts a restart."""
+        binding = self._binding(identity)
+        if not identity.nick or not binding:
+            return
+        if not identity.account:
+            name = identity.nick
+        elif identity.host_hash and _account_name(identity.account) in binding:
+            name = _at_host(identity.nick, identity)  # for when the bot cannot see the account
+        else:
+            return
+        if not (choice := self._row(name)).opted_out:
+            choice.opted_out = True
+            choice.borrowed = not identity.account
+            choice.owner = self._owner(identity)
+            choice.exempt = None
 
     def vacate(self, nick: str) -> None:
         if (choice := self._find(self._key(nick))) and choice.borrowed:
             choice.opted_out = choice.borrowed = False
 
     def note_forgotten(self, identity: Identity, time: datetime) -> None:
-        for name in _names(identity):
+        names = {_at_host(name, identity) for name in (identity.person, _nick(identity))}
+        if identity.account:
+            names.add(_account_name(identity.account))
+        for name in names:
             self._row(name).forgotten = time
 
-    def _opted_in(self, identity: Identity) -> datetime:
-        return max((c.chosen for c in self._stored(identity) if c.chosen), default=NEVER)
+    def _lift_account(self, account: str, time: datetime) -> None:
+        key = self._key(_account_name(account))
+        # Rows from before revision 0005 have no owner.
+        ownerless = ChoiceRow.key.in_([key, self._key(account)]) & ChoiceRow.owner.is_(None)
+        theirs = select(ChoiceRow).where(ChoiceRow.opted_out, (ChoiceRow.owner == key) | ownerless)
+        for choice in self.session.scalars(theirs).all():
+            _lift(choice, time)
 
-    def _stored(self, identity: Identity) -> list[ChoiceRow]:
-        return [self._rows[key] for key in self._keys[identity] if key in self._rows]
+    def _binding(self, identity: Identity) -> dict[str, ChoiceRow]:
+        """The opt-outs that hold for someone, by name."""
+        binding = {}
+        for name, choice in self._stored(identity).items():
+            if not choice.opted_out:
+                continue
+            if choice.borrowed and (identity.account or name != _nick(identity)):
+                continue
+            if self._proofs(identity).isdisjoint(choice.exempt or ()):
+                binding[name] = choice
+        return binding
+
+    def _owner(self, identity: Identity) -> str | None:
+        if identity.account:
+            return self._key(_account_name(identity.account))
+        return identity.host_hash
+
+    def _proofs(self, identity: Identity) -> set[str]:
+        return set(filter(None, [self._owner(identity), identity.host_hash, identity.connection]))
+
+    def _opted_in(self, identity: Identity) -> datetime:
+        return max((c.chosen for c in self._stored(identity).values() if c.chosen), default=NEVER)
+
+    def _stored(self, identity: Identity) -> dict[str, ChoiceRow]:
+        keys = self._keys[identity].items()
+        return {name: self._rows[key] for name, key in keys if key in self._rows}
 
     def _find(self, key: str) -> ChoiceRow | None:
         return self._rows.get(key) or self.session.get(ChoiceRow, key)
@@ -88,13 +151,30 @@ class Choices:
         self.session.add(self._rows[key])
         return self._rows[key]
 
-    def _keys_of(self, identity: Identity) -> list[str]:
-        return [self._key(name) for name in _names(identity)]
-
     def _key(self, name: str) -> str:
         return sha256(f"{self.network} {name}".encode(errors="replace")).hexdigest()
 
 
+def _lift(choice: ChoiceRow, time: datetime) -> None:
+    choice.opted_out = choice.borrowed = False
+    choice.owner = choice.exempt = None
+    choice.chosen = time
+
+
 def _names(identity: Identity) -> set[str]:
-    account = identity.account and f"account {identity.account}"
-    return {name for name in (identity.person, identity.nick, account) if name}
+    names = {identity.person, _nick(identity), _at_host(_nick(identity), identity)}
+    if identity.account:
+        names.add(_account_name(identity.account))
+    return names - {""}
+
+
+def _nick(identity: Identity) -> str:
+    return identity.nick or identity.person
+
+
+def _account_name(account: str) -> str:
+    return f"account {account}"
+
+
+def _at_host(name: str, identity: Identity) -> str:
+    return f"{name} at {identity.host_hash}" if identity.host_hash else name

@@ -1,14 +1,15 @@
 """Erases a person from the tables, in steps that are too short to hold up anyone else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, delete, false, func, or_, select, text, update
+from sqlalchemy import ColumnElement, delete, exists, false, func, or_, select, text, true, update
 from sqlalchemy.orm import Session
 
 from ..values import ME
-from .choices import Choices, Identity
+from .choices import Choices
+from .identity import Identity, held_by_others
 from .names import remember_names
 from .tables import (
     HINDSIGHT,
@@ -25,26 +26,59 @@ from .withdrawal import Change, command_output, count_erasure, delete_messages
 STEP = 1000  # rows
 PAUSE_SECONDS = 0.06  # between steps; the several transactions of an answer fit in it
 
+Table = type[MessageRow | MovementRow]
 
-def order_erasure(session: Session, network: str, identity: Identity) -> None:
-    """Of all that they have said and done so far. It outlasts a crash."""
-    people = {identity.person, identity.nick or identity.person}
+
+def order_erasure(
+    session: Session, network: str, identity: Identity, others: Mapping[str, str]
+) -> bool:
+    """Of all that they have said and done so far. It outlasts a crash.
+
+    `others` are present, and are spared. False if something stays under the person's names.
+    """
+    ids = _ids_used(session, network, identity)
+    held = held_by_others(session, ids, others)
+    order = ErasureRow(network=network, account=identity.account)
+    order.people = sorted(ids - held)
+    if identity.host_hash:
+        sources = [identity.connection, identity.host_hash]
+        if identity.person in held:  # whoever holds it may have the same user@host
+            order.people = [identity.person]
+            sources = [identity.connection]
+        order.sources = list(filter(None, sources))
+    order.last_message = session.scalar(select(func.max(MessageRow.id))) or 0
+    order.last_movement = session.scalar(select(func.max(MovementRow.id))) or 0
+    columns = MessageRow.person + "", MessageRow.channel_id, MessageRow.speaker
+    theirs = select(*columns, func.min(MessageRow.id)).where(_on(network), _theirs(order))
+    rows = session.execute(theirs.group_by(*columns)).all()
+    order.channels = sorted({channel for _, channel, _, _ in rows})
+    if order.sources is not None and _is_shared(session, order):
+        order.shared_from = min((first for *_, first in rows), default=order.last_message + 1)
+    session.add(order)
+    names = {*order.people, identity.account, *(speaker for _, _, speaker, _ in rows)}
+    remember_names(session, network, filter(None, names))
+    return not held and order.shared_from is None
+
+
+def _ids_used(session: Session, network: str, identity: Identity) -> set[str]:
+    """Their own, and those of whoever spoke under their nick or their account."""
     # A relayed speaker has a person id with an @ in it, and is not the nick's owner.
     spoke = (
         _spoke_as(identity.nick) & ~MessageRow.person.contains("@") & MessageRow.account.is_(None)
     )
-    columns = MessageRow.person + "", MessageRow.channel_id, MessageRow.speaker
-    found = select(*columns).distinct().where(_on(network), MessageRow.person != ME)
-    rows = session.execute(found.where(spoke | _logged_in_as(identity.account))).all()
-    people |= {person for person, _, _ in rows}
-    rows = [*rows, *session.execute(found.where(_without_account(list(people))))]
-    order = ErasureRow(network=network, people=sorted(people), account=identity.account)
-    order.channels = sorted({channel for _, channel, _ in rows})
-    order.last_message = session.scalar(select(func.max(MessageRow.id))) or 0
-    order.last_movement = session.scalar(select(func.max(MovementRow.id))) or 0
-    session.add(order)
-    names = {*people, identity.account, *(speaker for _, _, speaker in rows)}
-    remember_names(session, network, filter(None, names))
+    found = select(MessageRow.person + "").distinct().where(_on(network), MessageRow.person != ME)
+    ids = session.scalars(found.where(spoke | _logged_in_as(identity.account)))
+    return {identity.person, identity.nick or identity.person, *ids}
+
+
+def _is_shared(session: Session, order: ErasureRow) -> bool:
+    """Whether rows that the order does not reach have one of its ids."""
+    said = _on(order.network) & MessageRow.person.in_(order.people)
+    moved = _on(order.network, MovementRow) & MovementRow.person.in_(order.people)
+    moved &= MovementRow.host_hash.is_not(None)  # a kick has none
+    lines = exists().where(said, _theirs(order).is_not(true()))
+    moves = exists().where(moved, _theirs(order, MovementRow).is_not(true()))
+    return bool(session.scalar(select(lines | moves)))
 
 
 def order_by_name(session: Session, network: str, name: str) -> int:
@@ -61,7 +95,7 @@ def order_by_name(session: Session, network: str, name: str) -> int:
     people.add(Identity(name if on_matrix else folded))
     choices = Choices(session, network, people)
     for identity in people:
-        order_erasure(session, network, identity)
+        order_erasure(session, network, identity, others={})
         choices.note_forgotten(identity, datetime.now(UTC))
     return sum(count for *_, count in found)
 
@@ -71,7 +105,7 @@ def erase_some(session: Session) -> bool:
     newest = select(ErasureRow).order_by(ErasureRow.id.desc()).limit(1).with_for_update()
     if not (order := session.scalar(newest)):
         return False
-    theirs = _earlier(order) & (_logged_in_as(order.account) | _without_account(order.people))
+    theirs = _earlier(order) & _theirs(order)
     ids = session.scalars(select(MessageRow.id).where(theirs).limit(STEP)).all()
     touched, budget = delete_messages(session, ids), STEP - len(ids)
     for table, condition, values in _traces(order):
@@ -91,6 +125,8 @@ def erase_some(session: Session) -> bool:
 def _traces(order: ErasureRow) -> Iterator[Change]:
     """What else points at them. No row still matches once it is changed."""
     people, earlier = order.people, _earlier(order)
+    if order.shared_from is not None:
+        earlier &= MessageRow.id + 0 >= order.shared_from
     yield from command_output(MessageRow.channel_id.in_(order.channels))
     called = earlier & MessageRow.called_person.in_(people)
     yield MessageRow, called, {"called_person": None, "called_name": None}
@@ -99,7 +135,11 @@ def _traces(order: ErasureRow) -> Iterator[Change]:
         unjudged = {column: False if column == actionable else None for column in columns}
         yield MessageRow, earlier & getattr(MessageRow, addressee).in_(people), unjudged
     moves = _on(order.network, MovementRow) & (MovementRow.id + 0 <= order.last_movement)
-    yield MovementRow, moves & MovementRow.person.in_(people), None
+    moved = moves & MovementRow.person.in_(people)
+    if order.shared_from is not None:
+        yield MovementRow, moved & _theirs(order, MovementRow), None
+        return
+    yield MovementRow, moved, None
     acted = moves & MovementRow.other_person.in_(people)
     yield MovementRow, acted, {"other_person": None, "other": None}
 
@@ -108,7 +148,8 @@ def _finish(session: Session, order: ErasureRow) -> None:
     run = session.connection().execute
     ours = RestraintRow.channel_id.in_(select(ChannelRow.id).filter_by(network=order.network))
     dismissals = delete(RestraintRow).filter_by(kind="dismissed")
-    run(dismissals.where(ours, RestraintRow.person.in_(order.people)))
+    if order.shared_from is None:
+        run(dismissals.where(ours, RestraintRow.person.in_(order.people)))
     # Earlier releases named a private conversation after its nick.
     private = select(ChannelRow.id).filter_by(network=order.network, private=True)
     named = ChannelRow.id.in_(order.channels) | ChannelRow.name.in_(order.people)
@@ -122,7 +163,7 @@ def _earlier(order: ErasureRow) -> ColumnElement[bool]:
     return _on(order.network) & (MessageRow.id + 0 <= order.last_message)
 
 
-def _on(network: str, table: type[MessageRow | MovementRow] = MessageRow) -> ColumnElement[bool]:
+def _on(network: str, table: Table = MessageRow) -> ColumnElement[bool]:
     # The + 0 keeps SQLite off that column's index, and on a narrower one.
     return (table.channel_id + 0).in_(select(ChannelRow.id).filter_by(network=network))
 
@@ -131,10 +172,13 @@ def _spoke_as(nick: str | None) -> ColumnElement[bool]:
     return (func.lower(MessageRow.speaker) == nick) & text(SHORT_SPEAKER) if nick else false()
 
 
-def _logged_in_as(account: str | None) -> ColumnElement[bool]:
+def _logged_in_as(account: str | None, table: Table = MessageRow) -> ColumnElement[bool]:
     """Lines under an account are that account's alone, whoever holds the nick."""
-    return MessageRow.account == account if account else false()
+    return table.account == account if account else false()
 
 
-def _without_account(people: list[str]) -> ColumnElement[bool]:
-    return MessageRow.person.in_(people) & MessageRow.account.is_(None)
+def _theirs(order: ErasureRow, table: Table = MessageRow) -> ColumnElement[bool]:
+    without_account = table.person.in_(order.people) & table.account.is_(None)
+    if order.sources is not None:
+        without_account &= table.host_hash.in_(order.sources) | table.connection.in_(order.sources)
+    return (_logged_in_as(order.account, table) | without_account).self_group()

@@ -13,8 +13,9 @@ from ..networks.events import Edited, Event, Heard, Moved, Redacted, Upgraded
 from ..policy.privacy import PRIVACY_CHOICES, is_off_record, without_nolog
 from ..policy.reasons import SPOKEN, Reason
 from ..values import ME, Channel, Command, Place, Post
-from .choices import Choices, Identity
+from .choices import Choices
 from .erasure import erase_some, order_erasure
+from .identity import Identities, Identity
 from .names import remember_names
 from .records import UTTERANCE, channel_of
 from .tables import ChannelRow, MessageRow, MovementRow
@@ -33,15 +34,16 @@ class Intake:
     def __init__(self, session: Session, network: str, retention_days: float) -> None:
         self.session, self.network, self.retention_days = session, network, retention_days
         self.received = Received()
+        self.identities = Identities(session, network)
         self._unwritten: list[dict[str, Any]] = []
-        self._forgotten: set[Identity] = set()  # with nothing stored since
+        self._forgotten: dict[Identity, bool] = {}  # with nothing stored since; whether in whole
         self._erasing = False
 
     def take(self, events: Sequence[Event], commands: Mapping[str, Command]) -> Received:
         for upgrade in (event for event in events if isinstance(event, Upgraded)):
             self._carry_over(upgrade)
         channels = self._channels(list(dict.fromkeys(event.place for event in events)))
-        self.choices = Choices(self.session, self.network, map(_identity, events))
+        self.choices = Choices(self.session, self.network, map(self.identities.of, events))
         for event in events:
             channel = channels[event.place]
             match event:
@@ -61,16 +63,16 @@ class Intake:
         return self.received
 
     def _hear(self, channel: Channel, heard: Heard, command: Command | None) -> None:
-        identity = _identity(heard)
+        identity = self.identities.of(heard)
         if self.choices.forgotten_since(identity, heard.time):
             return
         choice = command.name if command and command.name in PRIVACY_CHOICES else None
-        if choice:
-            self._choose(choice, heard)
+        whole = self._choose(choice, heard) if choice else True
         self.choices.lend(identity)
         said = {name: getattr(heard, name) for name in UTTERANCE}
         if choice or self._keeps_private(heard):
             said |= {"text": without_nolog(heard.text), "aside": bool(command)}
+            said |= {"host_hash": identity.host_hash, "partial": not whole}
             self.received.off_record.append(Post(id=None, channel=channel, command=command, **said))
             return
         quoted = self._find(channel, heard.reply_to_event)
@@ -78,38 +80,44 @@ class Intake:
             return  # it would give away a line that is not kept
         answered = quoted if heard.person == ME else None
         said |= {"channel_id": channel.id, "quoted": quoted and quoted.id}
-        said |= _command_columns(command)
+        said |= _command_columns(command) | _source_columns(identity)
         # A network cannot always tell whom a reply is to, as when they came through a relay.
         if quoted and not heard.called_person and quoted.person not in (ME, heard.person):
             said |= {"called_person": quoted.person, "called_name": quoted.speaker}
         said["aside"] = answered.aside if answered else bool(command)
         said["private"] = channel.private or bool(answered and answered.private)
         self._unwritten.append(said)
-        self._forgotten.discard(identity)
+        self._forgotten.pop(identity, None)
 
-    def _choose(self, choice: str, heard: Heard) -> None:
-        """These take effect here, so that they hold for the next line, whatever the gate says."""
-        identity = _identity(heard)
+    def _choose(self, choice: str, heard: Heard) -> bool:
+        """These take effect here, so that they hold for the next line, whatever the gate says.
+
+        False if something was spared that may be someone else's.
+        """
+        identity = self.identities.of(heard)
         if choice == "optout":
-            self.choices.opt_out(identity, heard.time)
+            self.choices.opt_out(identity, heard.time, heard.others)
             remember_names(self.session, self.network, [heard.speaker, heard.person])
         elif choice == "optin" and not heard.history:
-            self.choices.opt_in(identity, heard.time)
+            return self.choices.opt_in(identity, heard.time, heard.others)
         elif choice == "forget" and not heard.history:
             self.choices.note_forgotten(identity, heard.time)
             if identity not in self._forgotten:
                 self._write()
-                order_erasure(self.session, self.network, identity)
-                self._forgotten.add(identity)
+                whole = order_erasure(self.session, self.network, identity, heard.others)
+                self._forgotten[identity] = whole
                 self._erasing = True
+            return self._forgotten[identity]
+        return True
 
     def _keeps_private(self, event: Heard) -> bool:
         if event.person == ME:
             return False
-        return is_off_record(event.text) or self.choices.keeps_out(_identity(event), event.time)
+        identity = self.identities.of(event)
+        return is_off_record(event.text) or self.choices.keeps_out(identity, event.time)
 
     def _note(self, channel: Channel, moved: Moved) -> None:
-        identity, movement = _identity(moved), moved.movement
+        identity, movement = self.identities.of(moved), moved.movement
         kept_out = self.choices.keeps_out(identity, movement.time)
         self.choices.lend(identity)
         if moved.vacated:
@@ -121,7 +129,7 @@ class Intake:
         if movement.kind == "join" and not moved.history and self._is_new(channel, identity):
             self.received.newcomers.append((channel, identity.person))
         row = vars(movement) | {"channel_id": channel.id, "event_id": moved.event_id}
-        self._insert_once(MovementRow, [row])
+        self._insert_once(MovementRow, [row | _source_columns(identity)])
 
     def _is_new(self, channel: Channel, identity: Identity) -> bool:
         known = select(MovementRow.id).filter_by(person=identity.person, channel_id=channel.id)
@@ -202,15 +210,12 @@ class Intake:
         return {p: replace(channel_of(channels[p.name]), private=p.private) for p in places}
 
 
-def _identity(event: Event) -> Identity:
-    match event:
-        case Heard():
-            return Identity(event.person, event.nick, event.account)
-        case Moved():
-            return Identity(event.movement.person or "", event.nick, event.account)
-        case Edited():
-            return _identity(event.edit)
-    return Identity("")
+def _source_columns(identity: Identity) -> dict[str, Any]:
+    return {
+        "account": identity.account,
+        "host_hash": identity.host_hash,
+        "connection": identity.connection,
+    }
 
 
 def _command_columns(command: Command | None) -> dict[str, Any]:

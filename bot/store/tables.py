@@ -105,6 +105,8 @@ class MessageRow(Base):
     time: Mapped[datetime]
     person: Mapped[str]
     account: Mapped[str | None]
+    host_hash: Mapped[str | None]  # on IRC, a keyed hash of the sender's user@host
+    connection: Mapped[str | None]  # on IRC, a random id
     speaker: Mapped[str]
     text: Mapped[str]
     called_person: Mapped[str | None]
@@ -167,6 +169,9 @@ class MovementRow(Base):
     time: Mapped[datetime]
     kind: Mapped[Change] = mapped_column(SafeText)
     person: Mapped[str | None]
+    account: Mapped[str | None]
+    host_hash: Mapped[str | None]
+    connection: Mapped[str | None]
     name: Mapped[str]
     other_person: Mapped[str | None]
     other: Mapped[str | None]
@@ -181,6 +186,8 @@ class ChoiceRow(Base):
     key: Mapped[str] = mapped_column(primary_key=True)
     opted_out: Mapped[bool] = mapped_column(default=False)
     borrowed: Mapped[bool] = mapped_column(server_default=false())  # until the nick is given up
+    owner: Mapped[str | None]  # the hash of the account or user@host that can lift it
+    exempt: Mapped[list[str] | None] = mapped_column(JSON)  # others who have opted in since
     chosen: Mapped[datetime | None]  # when they last opted in
     forgotten: Mapped[datetime | None]  # replayed lines from before this are not stored
 
@@ -194,9 +201,21 @@ class ErasureRow(Base):
     network: Mapped[str]
     people: Mapped[list[str]] = mapped_column(JSON)
     account: Mapped[str | None]
+    # The host's hash and the connection that a row without an account must have. None for any.
+    sources: Mapped[list[str] | None] = mapped_column(JSON)
+    # Where someone else has had one of these ids: the first message that is this person's.
+    shared_from: Mapped[int | None] = mapped_column(BigInteger)
     channels: Mapped[list[int]] = mapped_column(JSON)
     last_message: Mapped[int] = mapped_column(BigInteger)
     last_movement: Mapped[int] = mapped_column(BigInteger)
+
+
+class HostKeyRow(Base):
+    """The one random key with which this database hashes each user@host."""
+
+    __tablename__ = "host_key"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
 
 
 class ExportRow(Base):

@@ -8,15 +8,16 @@ from .servers import HOST
 
 
 class IrcPerson:
-    def __init__(self, nick, channel):
+    def __init__(self, nick, channel, user="person"):
         self.nick, self.channel = nick, channel
+        self.user = user
         self.transcript = []
         self._unread = asyncio.Queue()
 
     async def connect(self, port, *first_lines, tls=None):
         reader, self._writer = await asyncio.open_connection(HOST, port, ssl=tls)
         self._reading = asyncio.create_task(self._read(reader))
-        for line in *first_lines, f"NICK {self.nick}", "USER person 0 * :person":
+        for line in *first_lines, f"NICK {self.nick}", f"USER {self.user} 0 * :person":
             self.send(line)
         await self.expect(" 001 ")
         if self.channel:

@@ -147,6 +147,25 @@ class InspIrcd(Server):
         self.launch([program("anope"), *options], "done syncing")
 
 
+class Znc(Server):
+    """A bouncer that keeps the nick rarm in one channel of an IRC server."""
+
+    password = "rarm/test:secret"
+
+    def __init__(self, server, channel):
+        super().__init__()
+        self.server, self.channel = server, channel
+
+    def prepare(self):
+        (self.folder / "configs").mkdir()
+        config = self.render("znc.conf", server_port=self.server.port, channel=self.channel)
+        config.rename(self.folder / "configs/znc.conf")
+
+    def start(self):
+        command = [program("znc"), "--foreground", "--no-color", "--datadir", self.folder]
+        self.launch(command, "Staying open")
+
+
 class Synapse(Server):
     def __init__(self, **settings):
         super().__init__()

@@ -1,0 +1,54 @@
+"""What tells one person from another. On IRC a nick does not, as anyone can take it next."""
+
+import hmac
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from ..networks.events import Edited, Event, Heard, Moved
+from .tables import HostKeyRow, MovementRow
+
+
+@dataclass(frozen=True)
+class Identity:
+    """All that someone goes by at one moment. Without a host, the id alone is proof."""
+
+    person: str
+    nick: str | None = None
+    account: str | None = None
+    host_hash: str | None = None
+    connection: str | None = None
+
+
+class Identities:
+    def __init__(self, session: Session, network: str) -> None:
+        self._network = network
+        self._key = session.scalars(select(HostKeyRow.key)).one().encode()
+
+    def of(self, event: Event) -> Identity:
+        match event:
+            case Heard():
+                person = event.person
+            case Moved():
+                person = event.movement.person or ""
+            case Edited():
+                return self.of(event.edit)
+            case _:
+                return Identity("")
+        host_hash = None if event.host is None else self._hash(event.host)
+        return Identity(person, event.nick, event.account, host_hash, event.connection)
+
+    def _hash(self, host: str) -> str:
+        message = f"{self._network} {host}".encode(errors="replace")
+        return hmac.new(self._key, message, "sha256").hexdigest()[:32]
+
+
+def held_by_others(session: Session, ids: set[str], others: Mapping[str, str]) -> set[str]:
+    """The ids of someone else who is present. After a restart only a stored rename shows that."""
+    renames = select(MovementRow.person, MovementRow.other).distinct().filter_by(kind="rename")
+    rows = session.execute(renames.where(MovementRow.person.in_(ids)))
+    nicks = set(others.values())
+    renamed = {person for person, nick in rows if person and nick in nicks}
+    return renamed | (ids & others.keys())
