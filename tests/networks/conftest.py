@@ -5,7 +5,7 @@ import pytest
 from support.matrix import MatrixPerson
 from support.people import IrcPerson
 from support.running import running
-from support.servers import InspIrcd, NgIrcd, Synapse
+from support.servers import InspIrcd, NgIrcd, Synapse, Znc
 
 CHANNELS = (f"#help{number}" for number in count())
 
@@ -48,12 +48,19 @@ def channel():
 
 
 @pytest.fixture
+def znc(inspircd, channel):
+    """On its way into the test's channel, as rarm."""
+    with Znc(inspircd, channel) as bouncer:
+        yield bouncer
+
+
+@pytest.fixture
 async def enter(channel):
     """Connects a person to a port, and joins the test's channel."""
     people = []
 
-    async def enter(port, nick, *first_lines, join=True, tls=None):
-        people.append(person := IrcPerson(nick, channel if join else None))
+    async def enter(port, nick, *first_lines, join=True, tls=None, user="person"):
+        people.append(person := IrcPerson(nick, channel if join else None, user))
         return await person.connect(port, *first_lines, tls=tls)
 
     yield enter
