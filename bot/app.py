@@ -49,7 +49,7 @@ class Bot:
         self.responders = Responders(current, store, self._members, chain)
         self.backlog = Backlog(store, networks)
         judge = Judge(tracker, store.history, lambda c: networks[c.network].my_name(c))
-        self.jobs = Jobs(current, store, self.exports, self.backlog, judge)
+        self.jobs = Jobs(current, store, self.exports, self.backlog, judge, restraints)
         self.reload = Reloader(current, self.responders, self.jobs, tracker.encoder).reload
         commands = Commands(
             current,

@@ -38,6 +38,13 @@ class Restraints:
         if self._until.get((kind, channel_id, person), LIFTED) != LIFTED:
             self.impose(Restraint(kind, channel_id, person, LIFTED))
 
+    def discard(self, ended: Iterable[Restraint]) -> None:
+        """Those that the store has deleted. One that was imposed again meanwhile stays."""
+        for restraint in ended:
+            key = restraint.kind, restraint.channel_id, restraint.person
+            if key in self._until and self._until[key] == restraint.until:
+                del self._until[key]
+
     def take_unsaved(self) -> list[Restraint]:
         unsaved, self._unsaved = self._unsaved, []
         return unsaved

@@ -1,10 +1,13 @@
 """Deletes what a channel has kept for long enough."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
+from typing import cast
 
 from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
+from ..policy.restraints import Kind, Restraint
 from .tables import ChannelRow, ExportRow, LessonRow, MessageRow, MovementRow, RestraintRow
 from .withdrawal import count_erasure
 
@@ -22,6 +25,20 @@ def count_expired(session: Session, channel: int, days: float, now: datetime) ->
     return (
         session.scalar(select(func.count()).where(MessageRow.channel_id == channel, expired)) or 0
     )
+
+
+def end_restraints(session: Session, channels: Collection[int], now: datetime) -> list[Restraint]:
+    """Those that have run out, and each `!notyou` of someone who has no line left there."""
+    theirs = MessageRow.person == RestraintRow.person
+    here = MessageRow.channel_id + 0 == RestraintRow.channel_id  # keeps SQLite on people's index
+    gone = (RestraintRow.kind == "dismissed") & ~exists().where(theirs, here)
+    over = select(RestraintRow).where(gone | (RestraintRow.until < now))
+    ended = []
+    for row in session.scalars(over).all():
+        if row.channel_id in channels:
+            ended.append(Restraint(cast(Kind, row.kind), row.channel_id, row.person, row.until))
+            session.delete(row)
+    return ended
 
 
 def expire(session: Session, channel: int, days: float, now: datetime) -> None:

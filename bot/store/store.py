@@ -27,7 +27,7 @@ from .history import History
 from .intake import Intake, Received
 from .lessons import Lessons
 from .records import Record, channel_of, decided_columns, hindsight_columns, record_of
-from .retention import count_expired, expire, set_retention
+from .retention import count_expired, end_restraints, expire, set_retention
 from .scrubbing import Files, scrub
 from .sqlite_file import SqliteFile
 from .tables import ChannelRow, CursorRow, MessageRow, RestraintRow
@@ -170,6 +170,10 @@ class Store:
         for channel, own_days in stored:
             with self.transaction() as session:
                 expire(session, channel, retention_days.get(channel, own_days), now)
+
+    def end_restraints(self, now: datetime, channels: Collection[int]) -> list[Restraint]:
+        with self.transaction() as session:
+            return end_restraints(session, channels, now)
 
     def erase(self, name: str, networks: Collection[str]) -> int:
         """Erase someone by name, unless several of the networks know it. Counts their messages."""
