@@ -6,7 +6,7 @@ from .table import Invocation, command
 ERASED = "I have erased your messages on this network, and what I derived from them"
 OUTCOMES = {
     Files.clean: ERASED,
-    Files.stray_copies: f"{ERASED}. Traces may stay in my database's unused space until I restart",
+    Files.stray_copies: f"{ERASED}. The last traces leave my disk within the hour",
     Files.uncleared: "I no longer use or export your messages, but cannot yet clear them from my "
     "disk. I'll keep trying",
 }
