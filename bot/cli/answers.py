@@ -61,10 +61,23 @@ def learnt(config: ConfigFile, channel: Channel = None, network: Network = None)
 
 
 def _row(outcome: "Outcome") -> str:
-    source = outcome.text and (outcome.source or outcome.responder)
-    score = outcome.text and outcome.score and round(outcome.score, 3)
-    row = {"answer": outcome.text, "sure": outcome.sure, "source": source}
-    return json.dumps(row | {"score": score, "link": outcome.link, "responder": outcome.responder})
+    from ..operations.trial import irc_lines
+
+    choices = [
+        {"title": choice.title, "answer": choice.text, "source": choice.source, "link": choice.link}
+        for choice in outcome.choices
+    ]
+    row = {
+        "answer": outcome.text,
+        "sure": outcome.sure,
+        "source": outcome.text and (outcome.source or outcome.responder),
+        "score": outcome.text and outcome.score and round(outcome.score, 3),
+        "link": outcome.link,
+        "responder": outcome.responder,
+        "choices": choices,
+        "said": irc_lines(outcome),
+    }
+    return json.dumps(row)
 
 
 def _for_a_person(outcome: "Outcome") -> Iterator[str]:
@@ -73,11 +86,11 @@ def _for_a_person(outcome: "Outcome") -> Iterator[str]:
 
     nothing = "(Thanks get no answer.)" if outcome.thanked else DONT_KNOW
     yield printable(outcome.said or nothing)
-    if outcome.text:
+    if outcome.sure:
         score = "" if outcome.score is None else f", score {outcome.score:.0%}"
         yield printable(f"  from {outcome.responder}: {outcome.source or 'no source given'}{score}")
     for match in outcome.matches:
-        if match.text != outcome.text:
-            text = shorten(match.text, 60, placeholder="…")
-            yield printable(f"  {match.score:4.0%}  {match.source} → {text}")
+        if not outcome.sure or match.document.text != outcome.text:
+            text = shorten(match.document.text, 60, placeholder="…")
+            yield printable(f"  {match.score:4.0%}  {match.document.source} → {text}")
     yield ""

@@ -12,7 +12,6 @@ from ..schema.fields import (
     Days,
     ExistingPath,
     Port,
-    Probability,
     RelativePath,
     Seconds,
     Table,
@@ -56,7 +55,13 @@ class ModelConfig(Table):
 
 class FaqConfig(Sources):
     encoder: str | None = None
-    min_similarity: Probability | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_removed(cls, table: Any) -> Any:
+        if isinstance(table, dict) and "min_similarity" in table:
+            raise ValueError("min_similarity was removed: to upgrade, delete that line")
+        return table
 
     @field_validator("encoder")
     @classmethod

@@ -9,6 +9,8 @@ from rarm.model.features.calls import find_call
 
 from ..config import Config
 from ..export.stored import is_called
+from ..networks.irc.text import pack
+from ..policy.gate import DONT_KNOW
 from ..responders import Question
 from ..responders.chain import Chain, Outcome
 from ..responders.kinds import build_responders
@@ -20,6 +22,8 @@ from ..store.database import exists, faults_explained
 from ..values import Lesson
 
 logger = logging.getLogger(__name__)
+
+IRC_BYTES = 350  # about what a line has left, after the names of the bot, channel and asker
 
 
 class Trial:
@@ -42,6 +46,13 @@ class Trial:
         question = replace(self._question, text=told[2] if told else text)
         outcome = await self._chain.ask(self._names, question, self._sources, self._lessons)
         return outcome.on_a_topic() if told else outcome
+
+
+def irc_lines(outcome: Outcome) -> list[str]:
+    """Without the asker's nick."""
+    if outcome.thanked:
+        return []
+    return pack(outcome.said.splitlines() or [DONT_KNOW], IRC_BYTES)
 
 
 def _find(

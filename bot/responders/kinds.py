@@ -9,6 +9,7 @@ from rarm.model import RarmError
 
 from ..config import ResponderConfig
 from . import Answer, Question, Responder
+from .wording import shortened
 
 ENTRY_POINTS = "rarm.responders"
 GENERATED = "[AI] "
@@ -31,9 +32,7 @@ class Limited:
             return None
         if answer.generated:  # on one line, so that no part goes unmarked
             text = GENERATED + " ".join(text.split())
-        return Answer(
-            _shortened(text, self.config.max_characters), answer.generated, answer.passage
-        )
+        return Answer(shortened(text, self.config.max_characters), answer.generated, answer.passage)
 
 
 def build_responders(configs: Mapping[str, ResponderConfig]) -> dict[str, Responder]:
@@ -63,10 +62,3 @@ def _build(config: ResponderConfig) -> Responder:
     except Exception as error:
         raise RarmError(f"options: {config.kind} did not start: {error!r}") from None
     return responder
-
-
-def _shortened(text: str, most: int) -> str:
-    if len(text) <= most:
-        return text
-    head = text[: most - 1]
-    return f"{head.rpartition(' ')[0] if ' ' in head[most // 2 :] else head}…"

@@ -26,6 +26,10 @@ GOES_ON = re.compile(
 POINTS_BACK = re.compile(r"\b(?:it|that|this|those|them|there|too|instead)\b", re.IGNORECASE)
 # "thanks, and how do I ...?" is also tried without the words that lead up to the question.
 LEAD_IN = re.compile(r"[,.!;]\s++(?:(?:and|but|so|also)\s++)?", re.IGNORECASE)
+ASSENT = re.compile(
+    r"(?:(?:ok(?:ay)?|oh|ah|yes|right|cool|great|nice|perfect|got it|i see|makes sense) ?){1,3}",
+    re.IGNORECASE,
+)
 TELL = re.compile(
     rf"(?:please |(?:can|could) you )?tell @?({NICK}) about (\S.*)", re.IGNORECASE | re.DOTALL
 )
@@ -46,8 +50,11 @@ def leans_back(text: str) -> bool:
 
 
 def last_clause(text: str) -> str | None:
+    """Only after thanks or assent. Any other lead-in may say what the question is about."""
     *earlier, clause = LEAD_IN.split(text)
-    return clause if earlier and len(clause.split()) >= 4 else None
+    lead_in = " ".join(earlier)
+    idle = ASSENT.fullmatch(lead_in) or only_thanks(lead_in)
+    return clause if earlier and idle and len(clause.split()) >= 4 else None
 
 
 def question_before(question: Question) -> str | None:

@@ -49,8 +49,8 @@ async def test_a_call_a_follow_up_and_others_talk(bot):
     for line in QUESTION, "thanks, and how do I change my username?", "bob: lunch at noon?":
         await bot.says(line)
     assert bot.answers() == [
-        "Use the reset link on the login page.",
-        "Open Settings, then Profile.",
+        "how do I reset my password? Use the reset link on the login page.",
+        "how do I change my username? Open Settings, then Profile.",
     ]
     assert decisions(bot) == ["named", "own", "inferred", "own", "for_other"]
 
@@ -86,7 +86,7 @@ async def test_a_call_without_punctuation_is_answered_and_talk_about_the_bot_is_
     for text in "rarm is so slow today", "how do I reset my password rarm?":
         await bot.says(start + text)
     assert [decided.reason for decided in bot.decided][:2] == ["for_room", "named"]
-    assert bot.answers() == ["Use the reset link on the login page."]
+    assert bot.answers() == ["how do I reset my password? Use the reset link on the login page."]
     assert len(decisions(bot)) == (0 if start else 3)
 
 

@@ -12,7 +12,8 @@ async def test_a_named_trial_records_what_it_would_have_said(tmp_path, tracker):
     async with offline(tmp_path, tracker, table("[bot]", mode="named")) as bot:
         await bot.says(CALL)
         held = await bot.says(FOLLOW_UP)
-        assert (held.reason, held.answer) == ("named_only", "Open Settings, then Profile.")
+        assert held.reason == "named_only"
+        assert held.answer.endswith("Open Settings, then Profile.")
         assert len(bot.answers()) == 1
 
         assert "Only this channel's moderators" in (await bot.says("!why alice", "bob")).answer
@@ -41,5 +42,6 @@ async def test_a_trial_shows_what_a_lower_threshold_would_add(tmp_path, tracker)
     async with offline(tmp_path, tracker, manners) as bot:
         await bot.says(CALL)
         held = await bot.says(FOLLOW_UP)
-        assert (held.reason, held.answer) == ("unsure", "Open Settings, then Profile.")
+        assert held.reason == "unsure"
+        assert held.answer.endswith("Open Settings, then Profile.")
         assert (await bot.says(CALL)).reason == "named"  # what was held back counts for no limit

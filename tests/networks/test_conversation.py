@@ -61,7 +61,7 @@ async def test_its_name_in_passing_is_no_explicit_address(bot, alice, text):
 
 async def test_a_private_message_is_answered_privately_and_not_exported(bot, alice, config):
     alice.send("PRIVMSG rarm :I forgot my password, how can I reset it")
-    await alice.expect(":rarm!", "PRIVMSG alice :Use the reset link")
+    await alice.expect(":rarm!", "PRIVMSG alice :how do I reset my password?")
     await bot.hears(alice, "hello all")
     assert [row["text"] for row in stored(config)] == ["hello all"]
 

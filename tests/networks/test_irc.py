@@ -191,7 +191,7 @@ async def test_colours_actions_encodings_relays_and_other_bots(tmp_path, inspirc
 
         assert (await bot.hears(alice, "<dee> hello")).speaker == "alice"
         await relay.say(f"<dee> rarm: {QUESTION}")
-        await alice.expect(":rarm!", ":dee: Use the reset link")
+        await alice.expect(":rarm!", ":dee: how do I reset my password?")
 
         robot.send("MODE robot +B")
         assert (await bot.hears(robot, "rarm: hello")).reason == "automated"

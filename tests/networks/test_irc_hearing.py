@@ -44,7 +44,7 @@ async def test_replies_address_an_author_and_answers_are_replies(
         bob.send(f"@+draft/reply={msgid(answer)} PRIVMSG {channel} :how do I change my username?")
         reply = await bot.decision("how do I change my username?")
         assert (reply.reason, reply.basis, reply.quoted) == ("named", "explicit", own.id)
-        await bob.expect(":rarm!", "bob: Open Settings")
+        await bob.expect(":rarm!", "bob: how do I change my username?")
     assert [row["decision"] for row in stored(config)].count("own") == 2
 
 
@@ -65,7 +65,7 @@ async def test_a_relayed_speaker_asks_and_keeps_lines_out(
     async with running(config) as bot:
         await relay.expect(":rarm!", "JOIN")
         await relay.say(form.format(f"rarm: {QUESTION}"))
-        await relay.expect(":rarm!", ":una: Use the reset link")
+        await relay.expect(":rarm!", ":una: how do I reset my password?")
         await relay.say(form.format("[nolog] a secret"))
         await relay.say(form.format("!optout"))
         await relay.expect(":rarm!", ":una: ")
@@ -130,5 +130,7 @@ async def test_behind_a_bouncer_only_new_lines_from_people_are_answered(tmp_path
             assert (await bot.decision(f"rarm: {QUESTION}")).speaker == "bob"
             assert not any(record.text == QUESTION for record in bot.decided)
             await until(server.messages)
-    assert server.messages() == ["PRIVMSG #help :bob: Use the reset link on the login page."]
+    assert server.messages() == [
+        "PRIVMSG #help :bob: how do I reset my password? Use the reset link on the login page."
+    ]
     assert sorted(row["decision"] for row in stored(config)) == ["named", "own", "stale"]

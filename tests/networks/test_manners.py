@@ -52,7 +52,8 @@ async def test_observing_records_what_it_would_have_said(configure, alice):
     await alice.expect(":rarm!", "QUIT")
     assert alice.heard_from("rarm") == []
     [row] = stored(config)
-    assert (row["decision"], row["answer"]) == ("observed", "Use the reset link on the login page.")
+    assert row["decision"] == "observed"
+    assert row["answer"].endswith("Use the reset link on the login page.")
 
 
 async def test_notyou_is_recorded_and_ends_the_exchange(configure, alice):

@@ -78,7 +78,9 @@ async def test_tell_names_and_notifies_the_other_person(bot, alice, synapse, reg
     await bot.hears(amy, "hello")
     await alice.say("rarm: tell amy about resetting passwords")
     content = (await alice.next_reply()).source["content"]
-    assert content["body"] == "amy: Use the reset link on the login page."
+    assert (
+        content["body"] == "amy: how do I reset my password? Use the reset link on the login page."
+    )
     assert content["m.mentions"] == {"user_ids": [amy.user_id]}
 
 
@@ -113,7 +115,11 @@ async def test_an_edit_is_not_answered_and_a_redaction_erases(bot, alice, config
     await bot.hears(alice, "!whom")
     assert "4111" not in await alice.answer()
     texts = [row["text"] for row in stored(config)]
-    assert texts[:3] == [new["body"], "Use the reset link on the login page.", "!whom"]
+    assert texts[:3] == [
+        new["body"],
+        "how do I reset my password? Use the reset link on the login page.",
+        "!whom",
+    ]
     assert len(alice.replies()) == 2
 
 

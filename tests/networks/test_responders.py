@@ -82,7 +82,7 @@ async def test_a_real_language_model_answers_after_the_faq(tmp_path, ngircd, cha
         async with running(config) as bot:
             await alice.expect(":rarm!", "JOIN")
             await bot.hears(alice, "rarm: how do I reset my password?")
-            assert await alice.answer() == "Use the reset link on the login page."
+            assert "reset link" in await alice.answer()
             record = await bot.hears(alice, "rarm: What is the capital of France?")
             answer = await alice.answer()
     assert (record.responder, answer[:5], "Paris" in answer, len(answer) <= 60) == (

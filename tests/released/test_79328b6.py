@@ -28,7 +28,10 @@ HERE = Path(__file__).parent
 
 @pytest.fixture
 def config(tmp_path):
-    return shutil.copytree(HERE, tmp_path / "copy") / "bot.toml"
+    """After the changelog's upgrade step."""
+    path = shutil.copytree(HERE, tmp_path / "copy") / "bot.toml"
+    path.write_text(path.read_text().replace("min_similarity = 0.62\n", ""))
+    return path
 
 
 def rows(text):

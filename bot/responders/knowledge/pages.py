@@ -19,8 +19,8 @@ from rarm.model.progress import track
 from rarm.model.runtime.interface import Floats
 
 from .folder import page_files, page_text
+from .index import Embed
 from .markup import READERS
-from .matching import Embed
 from .passages import Passage, passages
 
 logger = logging.getLogger(__name__)

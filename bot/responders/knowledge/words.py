@@ -1,109 +1,96 @@
 """Matching by spelling, which knows the options, codes and errors that an encoder blurs."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rarm.model.runtime.interface import Floats
 
 WORD = re.compile(r"\w{1,40}")
-BUCKETS = 8192
-PASTE = re.compile(r"(?i)\w: |error|warning|exception|fatal|traceback|failed|denied|cannot|unable")
-CODE = re.compile(r"(?:\b(?:error|errno|code|status)\W{1,3}|\b(?=[45]\d\d\b))(\d{1,6})\b")
-REVERSERS = "un", "de", "dis"
+# An option or a version is one token, and C++ is not C.
+TOKEN = re.compile(r"(?<![\w-])--?\w[\w-]{0,40}|\w{1,40}(?:\.\d{1,9}){0,4}[+#]{0,2}")
+NEGATION = re.compile(
+    r"(?i)\b(?:cannot|(?:ca|wo|do|does|did|is|are|was|has|have|[cw]ould|should)n['\u2019]?t)\b"
+)
+CONTRACTION = re.compile(r"(?i)(?<=\w)['\u2019](?:s|m|d|ll|ve|re)\b")
+ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|es|e|(?<!s)s)$")
+FILLER = frozenset(
+    """a an the i im me my we our us you your u it its this that these those there
+    is are am be do does can could would will may have has how way possible
+    to of for in at with about and or so also just some any anyone anybody know tell want wanna like
+    please pls plz hi hello hey ok okay thanks thank thx""".split()  # noqa: SIM905
+)
+MAX_WORDS = 100  # about as many as the encoder reads
 
 
 def words(text: str) -> list[str]:
     return WORD.findall(text.casefold())
 
 
-def grams(words: Iterable[str]) -> list[str]:
-    """Each word, and each run of four characters in it."""
-    padded = (f" {word} " for word in words)
-    return [g for word in padded for g in (word, *(word[n : n + 4] for n in range(len(word) - 3)))]
+def tokens(text: str) -> list[str]:
+    """Options keep their case, as -v is not -V."""
+    spelt_out = CONTRACTION.sub("", NEGATION.sub("not", text))
+    found: list[str] = TOKEN.findall(spelt_out)
+    return [token if token.startswith("-") else token.casefold() for token in found]
 
 
-class Spellings:
-    """TF-IDF vectors of character runs, for an FAQ's few texts."""
+def terms(text: str) -> list[str]:
+    """The stems of the words that matter. "Deleted" keeps its ending: it asks something else."""
+    return [_stem(token) for token in tokens(text) if token not in FILLER]
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        counts = np.array([self._counts(text) for text in texts])
-        self._rarity = _rarity((counts > 0).sum(0), len(texts))
-        self.vectors = self._weighed(np.log(counts.clip(min=1)) + (counts > 0))
 
-    def cosines(self, text: str) -> Floats:
-        return self.vectors @ self._weighed(self._counts(text).clip(max=1))
+def _stem(token: str) -> str:
+    if not token.isalpha():
+        return token
+    stem = ENDING.sub("", token)
+    doubled = len(stem) > 3 and stem[-1] == stem[-2]  # as in "stopping"
+    return stem[:-1] if doubled else stem
 
-    def _weighed(self, counts: Floats) -> Floats:
-        weighed = counts * self._rarity
-        lengths: Floats = np.linalg.norm(weighed, axis=-1, keepdims=True) + 1e-6
-        return weighed / lengths
 
-    @staticmethod
-    def _counts(text: str) -> Floats:
-        buckets = np.array([crc32(gram.encode()) % BUCKETS for gram in grams(words(text))], int)
-        return np.bincount(buckets, minlength=BUCKETS).astype(np.float32)
+def _grams(word: str) -> set[str]:
+    """The word, and each run of four characters in it."""
+    padded = f" {word} "
+    return {padded, *(padded[start : start + 4] for start in range(len(padded) - 3))}
 
 
 class Concordance:
-    """Which of many texts hold each word."""
+    """An inverted index: which texts hold each word, and which words each run of characters."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._size, holders = len(texts), defaultdict(list)
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.size = 0
+        rows_by_word = defaultdict(list)
         for row, text in enumerate(texts):
+            self.size += 1
             for word in set(words(text)):
-                holders[word].append(row)
-        self._holders = defaultdict(list)
-        for word, rows in holders.items():
-            array = np.array(rows, np.int32)
-            for gram in set(grams([word])):
-                self._holders[gram].append(array)
+                rows_by_word[word].append(row)
+        self._postings = defaultdict(list)
+        for word, rows in rows_by_word.items():
+            posting = np.array(rows, np.int32)
+            for gram in _grams(word):
+                self._postings[gram].append(posting)
 
-    def coverage(self, text: str) -> Floats:
-        """How much of `text` each one holds, with rare character runs counting most."""
-        covered, total = np.zeros(self._size, np.float32), 1e-6
-        for gram in set(grams(words(text))):
-            holds = np.zeros(self._size, bool)
-            if gram in self._holders:
-                holds[np.concatenate(self._holders[gram])] = True
-            covered += holds * (rarity := float(_rarity(holds.sum(), self._size)))
-            total += rarity
-        return covered / total
+    def holds(self, gram: str) -> NDArray[np.bool_]:
+        held = np.zeros(self.size, bool)
+        if gram in self._postings:
+            held[np.concatenate(self._postings[gram])] = True
+        return held
 
 
-def quoted(question: str, text: str) -> int:
-    """How many runs of three long enough words a pasted message shares with a text."""
-    if not PASTE.search(question):
-        return 0
-    shared = _runs(words(question)) & _runs(words(text))
-    return sum(len("".join(run)) >= 11 for run in shared)
-
-
-def contradicts(question: str, text: str) -> bool:
-    """Whether they differ in just what an encoder misses: 404 for 403, uninstall for install."""
-    codes = [set(CODE.findall(own.casefold())) for own in (question, text)]
-    if all(codes) and not codes[0] & codes[1]:
-        return True
-    asked, known = (set(map(_stem, words(own))) for own in (question, text))
-    return any(
-        start + stem in others
-        for own, others in ((asked - known, known - asked), (known - asked, asked - known))
-        for stem in own
-        for start in REVERSERS
-        if len(stem) > 2
-    )
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?:ation|ing|ed|e|s)$", "", word)
-
-
-def _runs(words: list[str]) -> set[tuple[str, ...]]:
-    return set(zip(words, words[1:], words[2:], strict=False))
-
-
-def _rarity(holders: Floats, texts: int) -> Floats:
-    return np.log((texts + 1) / (holders + 0.5), dtype=np.float32)
+def coverage(text: str, concordances: Sequence[Concordance]) -> Floats:
+    """How much of `text` each of their texts holds, weighted by inverse document frequency."""
+    size = sum(concordance.size for concordance in concordances)
+    asked = list(dict.fromkeys(words(text)))
+    grams = {gram for word in asked[:MAX_WORDS] for gram in _grams(word)}
+    covered = np.zeros(size, np.float32)
+    total = 1e-6
+    for gram in sorted(grams):
+        held = np.concatenate([concordance.holds(gram) for concordance in concordances])
+        rows = np.flatnonzero(held)
+        rarity = math.log((size + 1) / (len(rows) + 0.5))
+        covered[rows] += rarity
+        total += rarity
+    return covered / total

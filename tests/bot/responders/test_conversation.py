@@ -1,15 +1,19 @@
 """How the bot answers within a conversation. No socket is needed."""
 
+import json
+
 import pytest
 
+from rarm.bot.policy.gate import DONT_KNOW
 from rarm.bot.responders import Answer
 from rarm.bot.values import Place
 from rarm.model.text import ZERO_WIDTH_SPACE
 from support.manual import write_manual
 from support.offline import offline
-from support.running import rarm_bot, table
+from support.running import rarm_bot, table, write_config
 
-QUESTION, RESET = "rarm: how do I reset my password?", "Use the reset link on the login page."
+QUESTION = "rarm: how do I reset my password?"
+RESET = "how do I reset my password? Use the reset link on the login page."
 VAGUE = "rarm: is the account name editable"
 DOCS = 'docs = "docs"\ndocs_url = "https://example.org/{page}.html"'
 
@@ -23,13 +27,13 @@ async def bot(tmp_path, tracker):
 
 async def test_a_passage_comes_with_its_link_and_why_names_its_page(bot):
     decided = await bot.says("rarm: which cameras are supported?")
-    assert decided.answer.startswith("Lumen opens raw files")
+    assert decided.answer.startswith("Raw files / Supported cameras: Lumen opens raw files")
     assert decided.answer.endswith(" https://example.org/guide/raw%20files.html#supported-cameras")
     why = (await bot.says("!why")).answer.replace(ZERO_WIDTH_SPACE, "")
     assert 'Source: "guide/raw files.rst: Supported cameras" (score ' in why
 
 
-async def test_a_guess_is_only_for_a_call_that_every_other_responder_declines(tmp_path, tracker):
+async def test_an_offer_is_only_for_a_call_that_every_other_responder_declines(tmp_path, tracker):
     class Picky:
         async def answer(self, question):
             return Answer("Mine.") if question.speaker == "bob" else None
@@ -40,10 +44,26 @@ async def test_a_guess_is_only_for_a_call_that_every_other_responder_declines(tm
         await bot.says("rarm: how do I reset my password?", "amy")
         assert (await bot.says(f"and {VAGUE[6:]}?", "amy")).reason == "no_answer"
         guessed = await bot.says(VAGUE)
-    assert (guessed.reason, guessed.answer) == (
-        "guessed",
-        "The closest I have is: Open Settings, then Profile.",
-    )
+    assert guessed.reason == "guessed"
+    assert guessed.answer.startswith("Do you mean 1) how do I change my username")
+    assert "Open Settings" not in guessed.answer
+
+
+def test_the_rows_of_ask_hold_the_choices_and_what_is_said(tmp_path):
+    write_manual(tmp_path / "docs")
+    config = write_config(tmp_path, responder=DOCS)
+    asked = f"{QUESTION}\nhow do I set up lumen?\nI like turtles\nthanks\nhello\n"
+    printed = rarm_bot("ask", "--config", config, "--format", "jsonl", input=asked).stdout
+    sure, offer, unknown, thanks, hello = map(json.loads, printed.splitlines())
+    assert sure["answer"] == "Use the reset link on the login page."
+    assert (sure["choices"], sure["said"]) == ([], [RESET])
+    first, second = offer["choices"]
+    assert set(first) == {"title", "answer", "source", "link"}
+    assert (offer["sure"], offer["answer"]) == (False, first["answer"])
+    assert offer["said"] == [f"Do you mean 1) {first['title']} or 2) {second['title']}?"]
+    assert (unknown["choices"], unknown["said"]) == ([], [DONT_KNOW])
+    assert thanks["said"] == []
+    assert hello["said"] == [hello["answer"]]
 
 
 @pytest.mark.parametrize("text", ["thanks rarm", "rarm: cheers!", "rarm: thank you, that worked"])
@@ -87,7 +107,7 @@ async def test_tell_answers_someone_else(bot):
 
 async def test_a_lesson_holds_at_once_in_its_channel_and_after_a_restart(tmp_path, tracker):
     asked, lesson = (
-        "rarm: when's the meetup?",
+        "rarm: when's the next meetup?",
         '!learn when is the next meetup? = On "Friday" = soon.',
     )
     async with offline(tmp_path, tracker) as bot:
@@ -95,8 +115,8 @@ async def test_a_lesson_holds_at_once_in_its_channel_and_after_a_restart(tmp_pat
         assert "Say it like" in (await bot.says("!learn nothing", moderator=True)).answer
         await bot.says(lesson, moderator=True)
         await bot.says("!learn How do I reset my password = Ask Bob.", moderator=True)
-        assert (await bot.says(asked)).answer == 'On "Friday" = soon.'
-        assert (await bot.says(QUESTION)).answer == "Ask Bob."
+        assert (await bot.says(asked)).answer == 'when is the next meetup? On "Friday" = soon.'
+        assert (await bot.says(QUESTION)).answer == "How do I reset my password: Ask Bob."
         assert (await bot.says(QUESTION, place=Place("#other"))).answer == RESET
     config = "--config", tmp_path / "bot.toml"
     assert "Friday" in rarm_bot("ask", *config, "--channel", "#HELP", asked).stdout

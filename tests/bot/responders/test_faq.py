@@ -1,14 +1,18 @@
 import re
+import tracemalloc
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from rarm.bot.config import Config
+from rarm.bot.config import Config, read_config
 from rarm.bot.responders import Question
 from rarm.bot.responders.knowledge.faq import read_faq
 from rarm.bot.responders.knowledge.library import Library
 from rarm.bot.schema.manners import ChannelConfig
+from rarm.bot.values import Lesson
 from rarm.model import RarmError
+from rarm.model.runtime.encoder_files import DEFAULT_ENCODER
 
 DOCS = Path(__file__).parents[3] / "docs"
 FAQ = {
@@ -17,15 +21,25 @@ FAQ = {
     "where are the logs?": "In the state folder.",
     "the sync stops halfway": 'If it says "lock held by another worker", restart the daemon.',
     "how do I change the language?": "Open Preferences.",
+    "how do I convert MP4 to MP3?": "Use the converter.",
+    "how do I delete a single snapshot?": "Run forget.",
+    "when is the meetup?": "On Friday.",
+    "what does -v do?": "It says more.",
+    "is there a C++ library?": "Yes, libapp.",
+    "java": "Get it from your distribution. Then install the plugin.",
 }
 
 
 def looker(tracker, **config):
     config = Config.model_validate(config)
-    knowledge = Library(config, [tracker.encoder]).knowledge(config.sources_in(ChannelConfig()), [])
-    return lambda text: knowledge.look_up(
-        Question(network="", channel=None, speaker="a", text=text)
-    )
+    library = Library(config, [tracker.encoder])
+    sources = config.sources_in(ChannelConfig())
+
+    def look_up(text, lessons=()):
+        question = Question(network="", channel=None, speaker="a", text=text)
+        return library.look_up(question, sources, lessons)
+
+    return look_up
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +60,7 @@ def own(shared_tracker, file):
 
 
 def sure_answer(lookup):
-    return lookup.matches[0].text if lookup.sure else None
+    return lookup.matches[0].document.text if lookup.sure else None
 
 
 @pytest.mark.parametrize(
@@ -60,8 +74,8 @@ def sure_answer(lookup):
 )
 def test_questions_are_matched_by_meaning(starter, question, answer):
     lookup = starter(question)
-    assert lookup.worth_a_guess or lookup.sure
-    assert answer in lookup.matches[0].text
+    assert lookup.choices or lookup.sure
+    assert answer in lookup.matches[0].document.text
 
 
 @pytest.mark.parametrize(
@@ -72,22 +86,115 @@ def test_other_lines_have_no_sure_answer(starter, text):
     assert sure_answer(starter(text)) is None
 
 
-@pytest.mark.parametrize("text", ["how do I uninstall the app?", "I get HTTP Error 404"])
-def test_a_near_miss_is_not_sure(own, text):
-    assert sure_answer(own(text)) is None
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("WHEN IS THE MEETUP", "On Friday."),
+        ("when's the meetup?", "On Friday."),
+        ("hi, can anyone tell me how to delete single snapshots please", "Run forget."),
+        ("converting mp4 to mp3", "Use the converter."),
+        ("ok cool, where are the logs", "In the state folder."),
+        ("how do I install java?", FAQ["java"]),
+    ],
+)
+def test_it_is_sure_when_nothing_that_matters_is_changed(own, text, answer):
+    assert sure_answer(own(text)) == answer
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "how do I uninstall the app?",
+        "how do I install the app without root?",
+        "I get HTTP Error 404",
+        "I don't get HTTP Error 403",
+        "how do I restore a single snapshot?",
+        "I deleted a single snapshot",
+        "why can't I delete a single snapshot?",
+        "how do I convert MP3 to MP4?",
+        "where is the meetup?",
+        "what does -V do?",
+        "is there a C# library?",
+        "how do I uninstall java?",
+        "on a phone, how do I install the app?",
+    ],
+)
+def test_a_near_miss_is_only_offered(own, text):
+    lookup = own(text)
+    assert not lookup.sure
+    assert 1 <= len(lookup.choices) <= 3
 
 
 def test_a_pasted_error_finds_the_entry_that_quotes_it(own):
-    pasted = (
-        "2026-01-02 10:00:01 [pid 4242] ERROR /srv/app/db.py:88: lock held by another worker (7)"
+    pasted = "ERROR /srv/app/db.py:88: lock held by another worker (7)"
+    assert own(pasted).choices[0].title == "the sync stops halfway"
+
+
+def test_lessons_entries_and_passages_compete(tracker, file, tmp_path):
+    page = "# Mounting a snapshot\nRun mount.\n# Where are the logs?\nSomewhere."
+    (tmp_path / "page.md").write_text(page)
+    look_up = looker(tracker, responder={"faq": file, "docs": tmp_path})
+    lessons = [Lesson("how do I copy a snapshot?", "Run copy.")]
+    assert sure_answer(look_up("how do I mount a snapshot?", lessons)) == "Run mount."
+    assert sure_answer(look_up("how do I copy a snapshot?", lessons)) == "Run copy."
+    assert sure_answer(look_up("where are the logs?", lessons)) == "In the state folder."
+    choices = look_up("what can be done with a snapshot?", lessons).choices
+    assert {choice.text for choice in choices} == {"Run mount.", "Run copy.", "Run forget."}
+
+
+def test_a_heading_that_two_pages_share_is_offered_with_its_page(tracker, tmp_path):
+    for name in "client", "server":
+        (tmp_path / f"{name}.md").write_text(f"# Installation\nUnpack {name}.zip.")
+    choices = looker(tracker, responder={"docs": tmp_path})("installation").choices
+    assert {choice.title for choice in choices} == {
+        "client.md: Installation",
+        "server.md: Installation",
+    }
+
+
+class Instant:
+    """Stands in for the tracker and its encoder, where thousands of texts are indexed."""
+
+    source = DEFAULT_ENCODER
+
+    def __init__(self):
+        self.encoder = self
+        self.encoded = 0
+
+    def embed(self, texts, _):
+        self.encoded += len(texts)
+        return np.full((len(texts), 384), 384**-0.5, np.float32)
+
+
+@pytest.fixture
+def traced():
+    tracemalloc.start()
+    yield
+    tracemalloc.stop()
+
+
+def test_a_lesson_encodes_only_itself_and_leaves_no_old_index_behind(file, traced):
+    instant = Instant()
+    look_up = looker(instant, responder={"faq": file})
+    lessons = [Lesson(f"what is thing {n}?", f"It is number {n}.") for n in range(500)]
+    look_up("", lessons[:490])
+    held, _ = tracemalloc.get_traced_memory()
+    instant.encoded = 0
+    for count in range(491, 501):
+        look_up("", lessons[:count])
+    assert instant.encoded == 20
+    assert tracemalloc.get_traced_memory()[0] - held < 1e6
+
+
+def test_a_large_faq_takes_little_more_than_its_vectors(tmp_path, traced):
+    wordings = (
+        [f"{verb} thing {n}" for verb in ("get", "buy", "find", "see")] for n in range(1000)
     )
-    assert "restart the daemon" in sure_answer(own(pasted))
-
-
-def test_the_last_clause_does_not_override_the_whole(own):
-    assert sure_answer(
-        own("I get HTTP Error 403 and HTTP Error 403 again, where are the logs")
-    ) == ("Log in first.")
+    entries = (f"[[entry]]\nquestions = {own}\nanswer = 'Here.'\n" for own in wordings)
+    (tmp_path / "faq.toml").write_text("".join(entries))
+    looker(Instant(), responder={"faq": tmp_path / "faq.toml"})
+    _, peak = tracemalloc.get_traced_memory()
+    assert peak < 2 * 5000 * 384 * 4
 
 
 def test_it_still_speaks_of_itself_beside_an_faq_of_the_operators(own):
@@ -95,18 +202,18 @@ def test_it_still_speaks_of_itself_beside_an_faq_of_the_operators(own):
     assert sure_answer(own("how do I register my nick?")) is None
 
 
-@pytest.mark.parametrize(("least", "answer"), [(0.3, "In the state folder."), (0.95, None)])
-def test_min_similarity_alone_decides_where_it_is_set(tracker, file, least, answer):
-    lookup = looker(tracker, responder={"faq": file, "min_similarity": least})("logging output")
-    assert (sure_answer(lookup), lookup.worth_a_guess) == (answer, False)
+def test_min_similarity_is_refused_with_the_upgrade_step(tmp_path):
+    (tmp_path / "bot.toml").write_text("[responder]\nmin_similarity = 0.6")
+    with pytest.raises(RarmError, match=r"min_similarity was removed.*delete that line"):
+        read_config(tmp_path / "bot.toml")
 
 
 @pytest.mark.server  # it downloads half a gigabyte
 def test_the_manuals_multilingual_encoder(tracker, file):
     encoder = re.search(r'encoder = "(.+)"', (DOCS / "answers.md").read_text("utf-8"))[1]
     look_up = looker(tracker, responder={"faq": file, "encoder": encoder})
-    assert sure_answer(look_up("wie ändere ich die Sprache?")) == "Open Preferences."
-    assert sure_answer(look_up("¿cómo instalo la aplicación?")) == "Run the installer."
+    assert look_up("wie ändere ich die Sprache?").choices[0].text == "Open Preferences."
+    assert look_up("¿cómo instalo la aplicación?").choices[0].text == "Run the installer."
 
 
 @pytest.mark.parametrize(

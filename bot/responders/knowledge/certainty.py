@@ -1,0 +1,120 @@
+"""Whether a question really is a document's own.
+
+The score cannot tell: "restore a snapshot" is closer to "delete a snapshot" than most paraphrases
+are. So this goes by the words.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import dropwhile
+
+from .index import Document, Match
+from .words import FILLER, terms, tokens
+
+# Words that turn a question into another, wherever they are added.
+DECISIVE = {*terms("not no never without unable except instead undo from off when where who why")}
+REVERSERS = "un", "de", "dis", "re"
+ASKING = {"how", "what", "which", "why", "when", "where", "who", "can", "do", "does", "is"}
+RELATIONS = {"to", "from", "into", "with", "in", "on", "as", "for", "of", "than", "over"}
+
+BEHIND = 0.05  # how far a document with the same terms may trail the best score
+MANY_WORDINGS = 5
+BROAD_SCORE = 0.5
+BROAD_LEAD = 0.1
+BROAD_ADDED = 3
+
+
+def sure_match(text: str, before: str | None, matches: Sequence[Match]) -> Match | None:
+    """`matches` come best first, and `before` is the question that `text` goes on from."""
+    best, *others = matches
+    leaders = [match for match in matches if match.score >= best.score - BEHIND]
+    if before:
+        return _only(_those(leaders, lambda document: _follows(before, text, document)))
+    if same := _those(matches, lambda document: _word_for_word(text, document)):
+        return _only(same)
+    if same := _those(leaders, lambda document: _added(text, document) == set()):
+        return _only(same)
+    lead = best.score - others[0].score if others else best.score
+    stands_out = best.score >= BROAD_SCORE and lead >= BROAD_LEAD
+    return best if stands_out and _within_topic(text, best.document) else None
+
+
+def is_about(topic: str, document: Document) -> bool:
+    named = set(terms(topic))
+    return bool(named) and named <= _known(document)
+
+
+def _those(matches: Sequence[Match], test: Callable[[Document], bool]) -> list[Match]:
+    return [match for match in matches if test(match.document)]
+
+
+def _only(matches: Sequence[Match]) -> Match | None:
+    """An entry that repeats a heading was written to take its place."""
+    rivals = [match for match in matches if not match.document.headings] or matches
+    return rivals[0] if len(rivals) == 1 else None
+
+
+def _word_for_word(text: str, document: Document) -> bool:
+    asked = tokens(text)
+    return bool(asked) and any(tokens(wording) == asked for wording in document.wordings)
+
+
+def _within_topic(text: str, document: Document) -> bool:
+    """An entry with many wordings, or named by one word, stands for a whole topic."""
+    named = any(len(wording.split()) == 1 for wording in document.wordings)
+    if document.headings or not (named or len(document.wordings) >= MANY_WORDINGS):
+        return False
+    added = _added(text, document)
+    if added is None:
+        return _is_part(text, document)
+    if len(added) > BROAD_ADDED or added & DECISIVE:
+        return False
+    known = {*_known(document), *terms(document.text)}
+    opposites = {start + term for term in known for start in REVERSERS}
+    return not added & (opposites - known)
+
+
+def _is_part(text: str, document: Document) -> bool:
+    """It has only the entry's terms, and is not one of its wordings turned around."""
+    asked = set(terms(text))
+    turned = any(set(terms(wording)) <= asked for wording in document.wordings)
+    return is_about(text, document) and not turned and not asked & DECISIVE
+
+
+def _follows(before: str, text: str, document: Document) -> bool:
+    """A follow-up adds its terms to the question before, and may replace as many."""
+    earlier = set(terms(before))
+    own = set(terms(text))
+    known = _known(document)
+    titles = [document.title] if document.headings else document.wordings
+    named = any(own <= set(terms(title)) <= own | earlier for title in titles)
+    return named and bool(own - earlier) and len(earlier - known) <= len(own - earlier)
+
+
+def _added(text: str, document: Document) -> set[str] | None:
+    """What the question says beyond the document's wordings. None if it holds none of them."""
+    asked = terms(text)
+    held = [wording for wording in document.wordings if _holds(asked, wording)]
+    if not held:
+        return None
+    added = set(asked) - (_known(document) - DECISIVE)
+    for wording in held:
+        added -= set(terms(wording))
+        if not ASKING.intersection(tokens(wording)):  # it names a subject or a symptom
+            added -= {"what", "which", "why"}
+    return added
+
+
+def _holds(asked: list[str], wording: str) -> bool:
+    """Order counts only around a preposition: "MP4 to MP3" is not "MP3 to MP4"."""
+    own = terms(wording)
+    if not own or not set(own) <= set(asked):
+        return False
+    after_first_term = list(dropwhile(FILLER.__contains__, tokens(wording)))[1:]
+    if not RELATIONS.intersection(after_first_term):
+        return True
+    remaining = iter(asked)
+    return all(term in remaining for term in own)
+
+
+def _known(document: Document) -> set[str]:
+    return set(terms("\n".join([*document.wordings, *document.headings])))

@@ -1,0 +1,91 @@
+"""Ranks lessons, entries and passages of docs, all by one score."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rarm.model.runtime.interface import Floats
+
+from .words import Concordance, coverage
+
+# The score's weights, rounded from a softmax fit. docs/answers.md has the sets.
+CLOSEST = 0.4
+CENTROID = 0.3
+COVERAGE = 0.3
+
+Embed = Callable[[Sequence[str]], Floats]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A lesson, an entry or a passage."""
+
+    title: str
+    text: str
+    source: str  # the entry's first question, or the page and its heading
+    wordings: Sequence[str]  # the questions that it answers, or its heading
+    link: str | None = None
+    headings: Sequence[str] = ()  # a passage's, from the page's title down
+    opening: "Document | None" = None  # the first passage of its section, if that is another
+
+    @property
+    def section(self) -> "Document":
+        return self.opening or self
+
+
+@dataclass(frozen=True)
+class Match:
+    document: Document
+    score: float  # 1 for the same meaning in the same words, and about 0 for nothing in common
+
+
+class Index:
+    """The documents of one source. `rows` says which of the vectors stand for each."""
+
+    def __init__(
+        self, documents: Sequence[Document], vectors: Floats, rows: Sequence[Sequence[int]]
+    ) -> None:
+        self.documents = documents
+        self.concordance = Concordance(
+            "\n".join([*(document.headings or document.wordings), document.text])
+            for document in documents
+        )
+        self._vectors = vectors
+        self._rows = np.array([row for own in rows for row in own])
+        self._starts = np.cumsum([0, *map(len, rows[:-1])])
+        sums = (vectors[list(own)].sum(0) for own in rows)
+        self._lengths = np.array([np.linalg.norm(total) for total in sums])
+
+    def closest(self, vector: Floats) -> Match:
+        """By the cosine alone."""
+        cosines = np.maximum.reduceat(self._cosines(vector), self._starts)
+        return Match(self.documents[cosines.argmax()], min(float(cosines.max()), 1))
+
+    def meaning(self, vector: Floats) -> Floats:
+        """From the cosines with each document's closest vector, and with their centroid."""
+        cosines = self._cosines(vector)
+        closest = np.maximum.reduceat(cosines, self._starts)
+        centroid = np.add.reduceat(cosines, self._starts) / self._lengths
+        meaning: Floats = CLOSEST * closest + CENTROID * centroid
+        return meaning
+
+    def _cosines(self, vector: Floats) -> Floats:
+        cosines: Floats = self._vectors @ vector
+        return cosines[self._rows]
+
+
+def scores(indexes: Sequence[Index], text: str, vector: Floats) -> Floats:
+    """Of all their documents. A word is as rare in one source as in another."""
+    meaning = np.concatenate([index.meaning(vector) for index in indexes])
+    spelling = coverage(text, [index.concordance for index in indexes])
+    return meaning + COVERAGE * spelling
+
+
+def ranked(indexes: Sequence[Index], scores: Floats, count: int) -> Iterator[Match]:
+    """The best documents, best first."""
+    starts = np.cumsum([0, *(len(index.documents) for index in indexes)])
+    for row in np.argsort(-scores)[:count]:
+        number = np.searchsorted(starts, row, "right") - 1
+        document = indexes[number].documents[row - starts[number]]
+        yield Match(document, float(scores[row]))
