@@ -26,8 +26,9 @@ GOES_ON = re.compile(
 POINTS_BACK = re.compile(r"\b(?:it|that|this|those|them|there|too|instead)\b", re.IGNORECASE)
 # "thanks, and how do I ...?" is also tried without the words that lead up to the question.
 LEAD_IN = re.compile(r"[,.!;]\s++(?:(?:and|but|so|also)\s++)?", re.IGNORECASE)
-ASSENT = re.compile(
-    r"(?:(?:ok(?:ay)?|oh|ah|yes|right|cool|great|nice|perfect|got it|i see|makes sense) ?){1,3}",
+PLEASANTRY = re.compile(
+    r"(?:(?:hi|hello|hey|all|everyone|folks|guys|there|sorry|btw|quick question|ok|okay|oh|ah|yes"
+    r"|right|cool|great|nice|perfect|got it|i see|makes sense) ?){1,4}",
     re.IGNORECASE,
 )
 TELL = re.compile(
@@ -50,10 +51,10 @@ def leans_back(text: str) -> bool:
 
 
 def last_clause(text: str) -> str | None:
-    """Only after thanks or assent. Any other lead-in may say what the question is about."""
+    """Only after thanks or a pleasantry. Any other lead-in may say what the question is about."""
     *earlier, clause = LEAD_IN.split(text)
     lead_in = " ".join(earlier)
-    idle = ASSENT.fullmatch(lead_in) or only_thanks(lead_in)
+    idle = PLEASANTRY.fullmatch(lead_in) or only_thanks(lead_in)
     return clause if earlier and idle and len(clause.split()) >= 4 else None
 
 
