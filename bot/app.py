@@ -4,7 +4,7 @@ import asyncio
 import logging
 import signal
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from .config.current import CurrentConfig
 from .export.folder import ExportFolder
 from .judging.backlog import Backlog
 from .judging.live import Judge
+from .networks.audience import Audience
 from .networks.events import Event
 from .networks.interface import Network
 from .operations.jobs import Jobs
@@ -46,7 +47,7 @@ class Bot:
         self.current, self.background = current, Background()
         self.exports, restraints = ExportFolder(current, store), Restraints(store.restraints())
         chain = Chain(Library(prepared.config, [tracker.encoder]), prepared.responders)
-        self.responders = Responders(current, store, self._members, chain)
+        self.responders = Responders(current, store, self._audience, chain)
         self.backlog = Backlog(store, networks)
         judge = Judge(tracker, store.history, lambda c: networks[c.network].my_name(c))
         self.jobs = Jobs(current, store, self.exports, self.backlog, judge, restraints)
@@ -56,7 +57,7 @@ class Bot:
             store,
             self.jobs.eraser,
             restraints,
-            members=self._members,
+            audience=self._audience,
             start_export=lambda post, since: self.background.start(
                 self.exports.send_to_moderator(networks[post.channel.network], post, since)
             ),
@@ -70,6 +71,7 @@ class Bot:
             commands=commands,
             responders=self.responders,
             background=self.background,
+            audience=self._audience,
             send=lambda network, dispatch: networks[network].send(dispatch),
         )
         self._newcomers = Newcomers(current)
@@ -111,8 +113,8 @@ class Bot:
         for channel, person in received.newcomers:
             self._newcomers.greet(self._by_name[network], channel, person)
 
-    def _members(self, channel: Channel) -> Mapping[str, str]:
-        return self._by_name[channel.network].members(channel)
+    def _audience(self, channel: Channel) -> Audience:
+        return self._by_name[channel.network].audience(channel)
 
     async def _serve(self) -> None:
         connections = asyncio.gather(*map(self._connect, self.networks))

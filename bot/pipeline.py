@@ -15,6 +15,7 @@ from .commands import Commands, find_commands
 from .config.current import CurrentConfig
 from .judging.backlog import Backlog
 from .judging.live import Judge
+from .networks.audience import Audience
 from .networks.events import Dispatch, Event, Reply
 from .networks.limits import bounded
 from .policy.conduct import Conduct
@@ -24,7 +25,7 @@ from .pulse import Pulse
 from .responders.asking import Responders
 from .store import Record, Store
 from .store.intake import Received
-from .values import Judgement, Post
+from .values import Channel, Judgement, Post
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class Pipeline:
     commands: Commands
     responders: Responders
     background: Background
+    audience: Callable[[Channel], Audience]
     send: Callable[[str, Dispatch], None]  # on the network of that name
     listeners: list[Callable[[Record], None]] = field(default_factory=list)
     intake: Pulse = field(default_factory=Pulse)
@@ -118,7 +120,7 @@ class Pipeline:
         found = await self._find(post, judgement, only_faq=True)
         decision = self._decide_again(post, judgement, situation, found)
         self.conduct.note(post, decision)
-        await self._send(post, judgement, decision)
+        await self._send(post, judgement, decision, found)
 
     def _goes_to_background(self, post: Post) -> bool:
         if post.command:
@@ -131,7 +133,7 @@ class Pipeline:
             if await self.store.run(self.store.may_answer, post):
                 found = await self._find(post, judgement, only_faq=False)
                 decision = self._decide_again(post, judgement, situation, found)
-                await self._send(post, judgement, decision)
+                await self._send(post, judgement, decision, found)
 
     async def _find(self, post: Post, judgement: Judgement, only_faq: bool) -> Found:
         if post.command:
@@ -145,7 +147,9 @@ class Pipeline:
         situation = self.conduct.restrained(situation, post, manners, datetime.now(UTC))
         return decide(post, judgement, situation, found)
 
-    async def _send(self, post: Post, judgement: Judgement, decision: Decision) -> None:
+    async def _send(
+        self, post: Post, judgement: Judgement, decision: Decision, found: Found
+    ) -> None:
         """6. Send. The decision is stored first, so that a crash cannot repeat an answer."""
         record = Record(post, judgement, decision)
         if not decision.speaks:
@@ -164,10 +168,16 @@ class Pipeline:
         dispatch = Dispatch(
             Reply.to(post, decision),
             patience_seconds=self.current.manners(post.channel).stale_seconds,
-            still_wanted=partial(self.store.run, self.store.may_answer, post),
+            still_wanted=partial(self._is_still_wanted, post, found),
             done=lambda sent: self.background.start(finish(sent)),
         )
         self.send(post.channel.network, dispatch)
+
+    async def _is_still_wanted(self, post: Post, found: Found) -> bool:
+        """Not after an erasure, or once someone has come who could not see what it quotes."""
+        if not await self.store.run(self.store.may_answer, post):
+            return False
+        return all(map(self.audience(post.channel).could_see, found.quoted))
 
     async def _conclude(self, records: Sequence[Record]) -> None:
         if records:

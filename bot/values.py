@@ -48,6 +48,7 @@ class Utterance:
     automated: bool = False  # a notice, or from a flagged bot
     history: bool = False  # replayed from before the bot joined
     moderator: bool = False
+    closed: bool = False  # said in a secret, invite-only or keyed IRC channel
 
 
 @dataclass(frozen=True)

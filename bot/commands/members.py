@@ -10,6 +10,7 @@ from . import wording
 from .table import TABLE, Invocation, command
 
 WHOM_DEFAULT, WHOM_MOST = 4, 10
+WHOM_SEARCHED = 100  # some may not be quoted
 DISPUTABLE = timedelta(minutes=15)
 RECENT = timedelta(days=1)
 
@@ -36,17 +37,19 @@ def whom(asked: Invocation) -> list[str]:
     if count < 1:
         return [f"Give a number from 1 to {WHOM_MOST}, a nick, or both."]
     if name:
-        records = asked.history.in_thread_by(asked.find(name), asked.post, count)
+        records = asked.history.in_thread_by(asked.find(name), asked.post, WHOM_SEARCHED)
     else:
-        records = asked.history.in_thread(asked.post, count)
-    nothing = "I have no messages by that name here." if name else "I have no messages here yet."
-    return wording.whom(records, asked.members.values()) or [nothing]
+        records = asked.history.in_thread(asked.post, WHOM_SEARCHED)
+    quoted = asked.quoting.allowed(records, count)
+    nothing = f"I have no messages{' by that name' if name else ''} that I can show here."
+    return wording.whom(quoted, asked.members.values()) or [nothing]
 
 
 @command(": recent questions that are still open")
 def unanswered(asked: Invocation) -> list[str]:
     still_open = open_questions(asked.history.recent(asked.post, RECENT, HORIZON))
-    lines = wording.unanswered(still_open, asked.post.time, asked.members.values())
+    quoted = asked.quoting.allowed(still_open)
+    lines = wording.unanswered(quoted, asked.post.time, asked.members.values())
     return lines or ["I see no open question from the last day."]
 
 
@@ -55,6 +58,8 @@ def why(asked: Invocation) -> list[str]:
     if refusal := _refusal(asked, person := _subject(asked)):
         return [refusal]
     if last := asked.history.last_by(person, asked.post):
+        if not asked.quoting.allowed([last]):
+            return [wording.UNQUOTABLE]
         return [wording.why(last, asked.members.values(), person == asked.post.person)]
     return [f"I have no line of {'yours' if person == asked.post.person else 'theirs'} here."]
 
@@ -71,6 +76,8 @@ def notyou(asked: Invocation) -> list[str]:
         return ["Sorry. I'll wait until you name me."]
     if not disputed:
         return ["I had no answer to any line of theirs in the last day."]
+    if not asked.quoting.allowed([disputed]):
+        return ["Noted: the last line of theirs that I had an answer to was not for me."]
     return [wording.disputed(disputed, asked.members.values())]
 
 

@@ -3,9 +3,10 @@
 from datetime import UTC, datetime
 
 from ..export.periods import parse_duration
+from ..networks.defusing import unhighlight
 from ..policy.restraints import EVERYONE, Restraint
 from .table import Invocation, command
-from .wording import UNKNOWN, unhighlight
+from .wording import UNKNOWN
 
 
 @command(" 30m or off", for_moderators=True)

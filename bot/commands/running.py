@@ -1,16 +1,18 @@
 """Runs a post's command, if its author may."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from inspect import isawaitable, iscoroutinefunction
 
 from ..config.current import CurrentConfig
+from ..networks.audience import Audience
 from ..policy.gate import Found
 from ..policy.restraints import Restraints
 from ..store import Store
 from ..store.eraser import Eraser
+from ..store.quoting import Quoting
 from ..values import Channel, Command, Post
 from .table import TABLE, Invocation
 
@@ -23,7 +25,7 @@ class Commands:
     store: Store
     eraser: Eraser
     restraints: Restraints
-    members: Callable[[Channel], Mapping[str, str]]
+    audience: Callable[[Channel], Audience]
     start_export: Callable[[Post, datetime], None]
 
     def may_be_slow(self, command: Command) -> bool:
@@ -34,12 +36,15 @@ class Commands:
         if entry.for_moderators and not post.moderator:
             return Found([f"Only this channel's moderators can use {config.prefix}{command.name}."])
         exports: list[datetime] = []
+        audience = self.audience(post.channel)
+        quoting = Quoting(self.store.history, audience)
         invocation = Invocation(
             post=post,
             argument=command.argument,
             config=config,
-            members=self.members(post.channel),
+            members=audience.members,
             history=self.store.history,
+            quoting=quoting,
             lessons=self.store.lessons,
             restraints=self.restraints,
             privacy_notice=self.current.privacy_notice(post.channel),
@@ -55,4 +60,9 @@ class Commands:
         for since in exports:
             self.start_export(post, since)
         reviewing = entry.reviews and post.moderator
-        return Found(items, even_if_observing=entry.even_if_observing, for_moderator=reviewing)
+        return Found(
+            items,
+            even_if_observing=entry.even_if_observing,
+            for_moderator=reviewing,
+            quoted=quoting.quoted,
+        )

@@ -9,6 +9,7 @@ from ..schema.manners import BotConfig
 from ..store.eraser import Eraser
 from ..store.history import History
 from ..store.lessons import Lessons
+from ..store.quoting import Quoting
 from ..values import Post
 
 
@@ -21,6 +22,7 @@ class Invocation:
     config: BotConfig
     members: Mapping[str, str]  # the name of each person who is there
     history: History
+    quoting: Quoting  # every line that the reply draws on must pass it
     lessons: Lessons
     restraints: Restraints
     privacy_notice: list[str]

@@ -1,16 +1,15 @@
 """The wording of the commands that quote lines."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from rarm.model.text import ZERO_WIDTH_SPACE
-
+from ..networks.defusing import unhighlight
 from ..policy.reasons import Reason
 from ..store import Record
 
 SNIPPET_CHARACTERS = 28
 QUESTION_CHARACTERS, MOST_QUESTIONS = 70, 5
+UNQUOTABLE = "That line is not for everyone here, so I won't repeat it."
 UNKNOWN = "I know nobody here by that name."
 
 
@@ -51,16 +50,6 @@ def unanswered(records: Sequence[Record], now: datetime, members: Iterable[str])
     lines += [f"and {len(posts) - MOST_QUESTIONS} older"] * (len(posts) > MOST_QUESTIONS)
     names = {*members, *(post.speaker for post in posts)}
     return [unhighlight(line, names) for line in lines]
-
-
-def unhighlight(text: str, names: Iterable[str]) -> str:
-    """Put a zero-width space inside each name, so that its owner's client does not ring."""
-    folded = text.casefold()
-    found = [re.escape(name) for name in names if len(name) > 1 and name.casefold() in folded]
-    if not found:
-        return text
-    start_of_name = rf"(?<![^\W_])(?=(?:{'|'.join(found)})(?![^\W_]))(.)"
-    return re.sub(start_of_name, rf"\1{ZERO_WIDTH_SPACE}", text, flags=re.IGNORECASE)
 
 
 def _addressee(record: Record) -> str:

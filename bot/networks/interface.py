@@ -16,6 +16,7 @@ from ..pulse import Pulse
 from ..schema.fields import Table, like
 from ..schema.manners import BotConfig, ChannelConfig
 from ..values import Place, Post
+from .audience import Audience
 from .events import Dispatch, Event
 
 
@@ -74,6 +75,9 @@ class Network(Protocol):
 
     def members(self, place: Place) -> Mapping[str, str]:
         """The name of each person who is there now."""
+
+    def audience(self, place: Place) -> Audience:
+        """Who would read a line there now. Where that is unknown, it has seen nothing."""
 
 
 class NetworkConfig(Table):

@@ -42,6 +42,7 @@ class Found:
     failed: bool = False
     even_if_observing: bool = False
     for_moderator: bool = False  # while observing, it is sent privately
+    quoted: Sequence[Post] = ()  # the earlier lines that it may repeat
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Puts a post to its channel's responders, with what they may see of the conversation."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from rarm.model.features.calls import without_call
@@ -8,8 +8,11 @@ from rarm.model.features.mentions import without_name
 
 from ..config import FAQ
 from ..config.current import CurrentConfig
+from ..networks.audience import Audience
+from ..networks.defusing import as_written
 from ..policy.gate import Found
 from ..store import Store
+from ..store.quoting import Quoting
 from ..values import ME, Channel, Judgement, Post, Recipient
 from . import Question, Turn
 from .chain import Chain, Outcome
@@ -22,7 +25,7 @@ MAX_TURNS = 12
 class Responders:
     current: CurrentConfig
     store: Store
-    members: Callable[[Channel], Mapping[str, str]]
+    audience: Callable[[Channel], Audience]
     chain: Chain  # SIGHUP replaces it
 
     def may_be_slow(self, post: Post) -> bool:
@@ -32,7 +35,10 @@ class Responders:
     async def ask(self, post: Post, judgement: Judgement, only_faq: bool) -> Found:
         channel, store = post.channel, self.store
         names = [name for name in self.current.responders(channel) if name == FAQ or not only_faq]
-        earlier = await store.run(store.history.exchange, post, judgement.conversation, MAX_TURNS)
+        audience = self.audience(channel)
+        quoting = Quoting(store.history, audience)
+        exchange = await store.run(store.history.exchange, post, judgement.conversation, MAX_TURNS)
+        earlier = await store.run(quoting.allowed, exchange)
         question = Question(
             network=channel.network,
             channel=None if channel.private else channel.title,
@@ -46,20 +52,29 @@ class Responders:
         )
         recipient = None
         if (told := TELL.fullmatch(question.text)) and (
-            recipient := await self._find(told[1], post)
+            recipient := await self._find(told[1], post, audience)
         ):
             own = question.conversation if recipient.person == post.person else ()
             question = replace(question, text=told[2], conversation=own)
         lessons = await store.run(store.lessons.of, channel)
         outcome = await self.chain.ask(names, question, self.current.sources(channel), lessons)
-        return _found(outcome.on_a_topic() if recipient else outcome, recipient)
+        found = _found(outcome.on_a_topic() if recipient else outcome, recipient)
+        may_repeat = outcome.responder not in (None, FAQ)
+        return replace(found, quoted=quoting.quoted) if may_repeat else found
 
-    async def _find(self, name: str, post: Post) -> Recipient | None:
+    async def _find(self, name: str, post: Post, audience: Audience) -> Recipient | None:
+        """A bot would take the answer for an order, so the asker gets it instead."""
+        asker = Recipient(post.person, post.speaker)
         if name.casefold() in ("me", "us"):
-            return Recipient(post.person, post.speaker)
-        members = self.members(post.channel)
-        person = await self.store.run(self.store.history.person_called, name, post, members)
-        return Recipient(person, members.get(person, name)) if person and person != ME else None
+            return asker
+        history = self.store.history
+        person = await self.store.run(history.person_called, name, post, audience.members)
+        if not person or person == ME:
+            return None
+        last = await self.store.run(history.last_by, person, post)
+        if person in audience.bots or (last and last.post.automated):
+            return asker
+        return Recipient(person, audience.members.get(person, name))
 
 
 def _found(outcome: Outcome, recipient: Recipient | None) -> Found:
@@ -78,7 +93,9 @@ def _found(outcome: Outcome, recipient: Recipient | None) -> Found:
 
 def _bare(post: Post, judgement: Judgement | None) -> str:
     """Without the call, where that is to the bot or by it."""
-    if ME in (post.person, post.called_person):
+    if post.person == ME:
+        return without_call(as_written(post.text), post.called_name or "")
+    if post.called_person == ME:
         return without_call(post.text, post.called_name or "")
     if judgement and (judgement.basis, judgement.addressee_person) == ("explicit", ME):
         return without_name(post.text, (judgement.addressee or "").partition(" ")[0])

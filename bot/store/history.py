@@ -1,6 +1,6 @@
 """Looks things up in a channel's stored messages. Each method blocks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from ..policy.pacing import EXCHANGE_ENDS
 from ..values import ME, Channel, Post
-from .choices import Choices, Identity
+from .choices import Choices
+from .identity import Identity
 from .records import Record, record_of
 from .tables import MessageRow
 from .withdrawal import IN_AN_EXCHANGE
@@ -74,10 +75,23 @@ class History:
         wanted = (
             (exchange | opener) & same | exchange & recent | (MessageRow.id == (post.quoted or 0))
         )
-        records = self._latest(post, limit, CHAT, _within(IN_AN_EXCHANGE, post), wanted)
+        return self._latest(post, limit, CHAT, _within(IN_AN_EXCHANGE, post), wanted)
+
+    def without_opted_out(self, records: Sequence[Record]) -> list[Record]:
+        """Of one channel's records. An answer gives away its question, so it is the asker's."""
+        if not records:
+            return []
+        lines = [_line_of_owner(record.post) for record in records]
+        columns = MessageRow.person, MessageRow.account, MessageRow.host_hash, MessageRow.connection
+        authors = select(MessageRow.id, *columns).where(MessageRow.id.in_(lines))
         with self._sessions.begin() as session:
-            choices = Choices(session, post.channel.network, map(_whose, records))
-            return [record for record in records if not choices.opted_out(_whose(record))]
+            owners = {
+                line: Identity(person, account=account, host_hash=host, connection=connection)
+                for line, person, account, host, connection in session.execute(authors)
+            }
+            choices = Choices(session, records[0].post.channel.network, owners.values())
+            kept = {line for line, owner in owners.items() if not choices.opted_out(owner)}
+        return [record for record, line in zip(records, lines, strict=True) if line in kept]
 
     def next_unreviewed(self, channel: Channel, after: int) -> Post | None:
         waiting = MessageRow.id > after, MessageRow.hindsight_basis.is_(None)
@@ -128,9 +142,5 @@ def _own_conversation(post: Post) -> list[ColumnElement[bool]]:
     return [theirs, (MessageRow.thread == post.thread) | (MessageRow.event_id == post.thread)]
 
 
-def _whose(record: Record) -> Identity:
-    """An answer gives away its question, so it counts as the asker's."""
-    post = record.post
-    if post.person == ME:
-        return Identity(post.called_person or ME)
-    return Identity(post.person, account=post.account)
+def _line_of_owner(post: Post) -> int | None:
+    return post.quoted if post.person == ME else post.id

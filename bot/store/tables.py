@@ -116,6 +116,7 @@ class MessageRow(Base):
     history: Mapped[bool]
     moderator: Mapped[bool]
     private: Mapped[bool] = mapped_column(server_default=false())  # when it was said
+    closed: Mapped[bool] = mapped_column(server_default=false())  # likewise
     withdrawn: Mapped[bool] = mapped_column(server_default=false())  # its answer, by an erasure
     aside: Mapped[bool]  # a command or its output, which the models do not see
     command: Mapped[str | None]  # these two only until there is a decision

@@ -12,9 +12,9 @@ from runpy import run_path
 import pytest
 
 from rarm.bot.commands import find_commands
-from rarm.bot.commands.wording import unhighlight
 from rarm.bot.export.pseudonyms import Pseudonyms
 from rarm.bot.export.wording import printable
+from rarm.bot.networks.defusing import unhighlight
 from rarm.bot.networks.irc.hearing import ACTION
 from rarm.bot.networks.irc.text import pack
 from rarm.bot.policy.privacy import without_nolog

@@ -91,6 +91,30 @@ async def test_limnoria_is_as_before_while_the_service_hangs(limnoria, ngircd, e
     assert limnoria.log().count("no verdict from the service") == 1
 
 
+async def test_limnoria_repeats_nothing_that_the_channel_hides(inspircd, enter, channel, service):
+    async def whom():
+        await alice.say("@whom 10")
+        return await alice.answer("limbot")
+
+    alice = await enter(inspircd.port, "alice")
+    settings = {"plugins.Rarm.url": service.url, "plugins.Rarm.token": "sesame"}
+    with Limnoria(inspircd.port, channel, ["Rarm"], **settings, **{"plugins.Rarm.timeout": 5}):
+        alice.send(f"MODE {channel} +os limbot")
+        alice.send(f"PRIVMSG @{channel} :for operators")
+        await alice.say("for members")
+        shown = await whom()
+        assert "for members" in shown
+        assert "for operators" not in shown
+
+        alice.send(f"MODE {channel} -s")
+        await alice.say("for all")
+        await alice.expect("MODE", "-s")
+        await enter(inspircd.port, "bob")
+        shown = await whom()
+        assert "for all" in shown
+        assert "for members" not in shown
+
+
 async def test_maubot(synapse, register, service):
     account, alice, bob, carol = [
         await register(synapse, n) for n in ("host", "alice", "bob", "carol")
@@ -143,3 +167,10 @@ async def test_maubot(synapse, register, service):
                 await alice.say(text)
             assert {await alice.answer(), await alice.answer()} == {"one", "three"}
         assert (len(alice.replies()), len(bob.replies())) == (6, 2)
+
+        hidden = {"history_visibility": "joined"}
+        await alice.client.room_put_state(alice.room, "m.room.history_visibility", hidden)
+        newcomer = await register(synapse, "dave")
+        await newcomer.join(room)
+        await newcomer.say("!whom 10")
+        assert await newcomer.answer() == "I have no verdicts here."

@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager, closing
 
 from rarm.bot.app import Bot
 from rarm.bot.config import read_config
+from rarm.bot.networks.audience import BEGINNING, Audience
 from rarm.bot.operations.startup import Prepared
 from rarm.bot.store import Store
 from rarm.bot.values import ME
@@ -20,6 +21,7 @@ class ListNetwork:
 
     def __init__(self):
         self.sent, self.waiting, self.blocked = [], [], False
+        self.last_arrival = BEGINNING
 
     def my_name(self, _):
         return "rarm"
@@ -29,6 +31,9 @@ class ListNetwork:
 
     def members(self, _):
         return PEOPLE
+
+    def audience(self, _):
+        return Audience(members=PEOPLE, arrived=self.last_arrival)
 
     def configured_as(self, place, _):
         return place.name

@@ -17,6 +17,7 @@ from rarm.bot.backoff import back_off
 from rarm.bot.values import ME, Place, Post, Recipient
 from rarm.model import RarmError
 
+from ..audience import BEGINNING, Audience
 from ..events import Dispatch, Event, Heard, Reply
 from ..interface import Inbox
 from ..queue import SendQueue
@@ -132,6 +133,11 @@ class IrcNetwork:
         roster = self._session.roster
         return {roster.person(m.nick): m.nick for m in roster.members(place.name).values()}
 
+    def audience(self, place: Place) -> Audience:
+        if place.private:
+            return Audience(arrived=BEGINNING)
+        return self._session.audiences.of(place.name)
+
     def _new_session(self) -> Session:
         config = self.config
         login = Login(config.sasl, config.sasl_account or config.nick, self._sasl_password)
@@ -227,7 +233,7 @@ class IrcNetwork:
 
     async def _send(self, dispatch: Dispatch) -> bool:
         reply, connection, sent = dispatch.reply, self._connection, False
-        for text in lines_of(reply):
+        for text in lines_of(reply, self.audience(reply.place)):
             await asyncio.sleep(self._pace.wait(monotonic()))
             await self._look_up_recipient(reply)
             if not await dispatch.still_wanted() or not (target := self._target(reply)):
@@ -281,6 +287,7 @@ class IrcNetwork:
             called_person=reply.person,
             called_name=reply.speaker,
             reply_to_event=reply.event_id,
+            closed=self._session.audiences.modes.is_closed(reply.place.name),
         )
 
     def _explain(self, error: OSError) -> str:

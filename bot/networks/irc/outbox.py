@@ -1,7 +1,9 @@
 """Turns a reply into lines, and paces them so that the bot stays within a server's flood limits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ..audience import Audience
+from ..defusing import LEAD, not_a_command, safe_items, safe_name
 from ..events import Reply
 from .text import pack, plain
 
@@ -24,9 +26,10 @@ class Pace:
         self._free_at = max(self._free_at, now) + self.seconds_per_line
 
 
-def lines_of(reply: Reply) -> list[str]:
-    # Starting with the asker's name also keeps a line from being another bot's command.
-    call = "" if reply.place.private else f"{plain(reply.speaker)}: "
+def lines_of(reply: Reply, audience: Audience) -> list[str]:
+    reply = replace(reply, speaker=plain(reply.speaker), items=list(map(plain, reply.items)))
+    call = "" if reply.place.private else f"{safe_name(reply, audience)}: "
     target = LONGEST_NICK if reply.place.private else len(reply.place.name.encode())
-    room = LINE_BYTES - SERVER_PREFIX_BYTES - target - len(call.encode())
-    return [call + text for text in pack(reply.items, max(room, 40))]
+    room = LINE_BYTES - SERVER_PREFIX_BYTES - target - len((LEAD + call).encode())
+    texts = pack(safe_items(reply, audience), max(room, 40))
+    return [not_a_command(call + text) for text in texts]

@@ -37,7 +37,13 @@ class _Client(IRCClient):  # type: ignore[misc]
     def handle_cap(self, _: str) -> None:
         """Unknown commands draw an error line, and most clients open with this one."""
 
-    handle_mode = handle_who = handle_cap
+    handle_who = handle_cap
+
+    def handle_mode(self, params: str) -> str | None:
+        """Its channels have no modes."""
+        if params not in self.channels:
+            return None
+        return f":{self.server.servername} 324 {self.nick} {params} +"
 
 
 @contextmanager

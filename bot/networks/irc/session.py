@@ -3,12 +3,13 @@
 import logging
 from collections import deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rarm.bot.backoff import back_off
 
-from ..events import Event
+from ..events import Event, Heard
 from .accounts import whox
+from .audiences import Audiences
 from .clock import Clock
 from .config import IrcConfig
 from .connection import Line
@@ -55,6 +56,7 @@ class Session:
         self.clock = Clock(config.name)
         self.hearing = Hearing(config, self.roster, self.clock, replies)
         self.accounts = self.hearing.accounts
+        self.audiences = Audiences(self.roster, config.relays)
         self.urgent: list[str] = []
         self.paced: deque[str] = deque()
         self.welcomed = self.ready = False
@@ -79,14 +81,15 @@ class Session:
         time = self.clock.time_of(line)
         events: list[Event] = list(movements(line, self.roster, self.accounts, time))
         self.roster.update(line)
+        self.audiences.update(line, time)
         self._react(line, now)
         self.hearing.private.update(line)
-        heard = self.hearing.hear(line)
+        heard = self._hear(line)
         self.accounts.hold([heard] if heard else events)
         return self.accounts.release(now)
 
     def tick(self, now: float) -> None:
-        """Do what is due: ping, join, and claim the wanted nick."""
+        """Do what is due: ping, join, claim the wanted nick, and ask about the channels."""
         if not self.welcomed and now - self._opened > LOGIN_SECONDS:
             raise ConnectionError("the server did not finish the login; check port and tls")
         if self.welcomed and now - self._last_ping > self.config.ping_seconds:
@@ -100,6 +103,15 @@ class Session:
             self._join(now)
             if now - self._last_claim > REGAIN_SECONDS:
                 self._claim_nick(now)
+            if not self.paced and (query := self.audiences.next_query()):
+                self.paced.append(query)
+
+    def _hear(self, line: Line) -> Heard | None:
+        modes = self.audiences.modes
+        if modes.is_for_operators(line):
+            return None
+        heard = self.hearing.hear(line)
+        return heard and replace(heard, closed=modes.is_closed(heard.place.name))
 
     def _is_elsewhere(self, line: Line) -> bool:
         """A forward or a bouncer can put the bot in any channel. The roster never learns of it."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from typing import Any
 
 from rarm.bot.policy.privacy import without_nolog
@@ -14,10 +13,9 @@ from rarm.model.message import Change, Movement
 from rarm.model.relays import relayed
 
 from ..events import Edited, Event, Heard, Moved, Redacted
+from .clock import milliseconds, time_of
 from .config import MatrixConfig
-from .rooms import Room, milliseconds
-
-TOLERATED_SECONDS = 5
+from .rooms import Room
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,7 @@ class Hearing:
         if is_relay and (passed_on := relayed(content.text, self.config.relay_pattern)):
             speaker, content = passed_on.name, replace(content, text=passed_on.text)
             person = f"{speaker.casefold().lstrip('@')}@{sender}"
+        room.note_sender(sender, is_bot=is_relay or content.notice)
         text = content.text
         if sender != me:
             text = with_plain_name(content, me, room.name(me), room.my_name)
@@ -58,7 +57,7 @@ class Hearing:
         heard = Heard(
             place=place,
             event_id=event["event_id"],
-            time=_time(event),
+            time=time_of(event),
             person=person,
             speaker=speaker,
             text=text,
@@ -104,7 +103,7 @@ class Hearing:
         after = text_at(event, "content", "displayname")
         renamed, moderated = kind == "rename", user != sender
         movement = Movement(
-            time=_time(event),
+            time=time_of(event),
             kind=kind,
             person=room.person(user),
             name=(after if kind == "join" else before) or user,
@@ -113,12 +112,3 @@ class Hearing:
             reason=text_at(event, "content", "reason"),
         )
         return Moved(place=place, event_id=event["event_id"], movement=movement, history=history)
-
-
-def _time(event: Any) -> datetime:
-    """By the bot's clock. Where the server's is off, the event's age tells."""
-    now, seconds = datetime.now(UTC).timestamp(), milliseconds(event) / 1000
-    age = at(event, "unsigned", "age")
-    if isinstance(age, int) and abs(now - age / 1000 - seconds) > TOLERATED_SECONDS:
-        seconds = now - age / 1000
-    return datetime.fromtimestamp(max(0, min(seconds, now)), UTC)

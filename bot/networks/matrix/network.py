@@ -16,6 +16,7 @@ from rarm.bot.values import Place, Post
 from rarm.model import RarmError
 from rarm.model.logs.matrix_events import user_name
 
+from ..audience import Audience
 from ..events import Dispatch, Reply
 from ..interface import Inbox
 from ..queue import SendQueue
@@ -124,7 +125,11 @@ class MatrixNetwork:
 
     def members(self, place: Place) -> dict[str, str]:
         room = self._timeline and self._timeline.rooms.get(place.name)
-        return {room.person(user): room.name(user) for user in room.state.users} if room else {}
+        return room.members if room else {}
+
+    def audience(self, place: Place) -> Audience:
+        room = self._timeline and self._timeline.rooms.get(place.name)
+        return room.audience if room else Audience()
 
     async def _stay_synced(self, inbox: Inbox) -> None:
         """After any failure it starts afresh, so that no room's state can be half known."""
@@ -184,7 +189,8 @@ class MatrixNetwork:
         reply, waits = dispatch.reply, back_off(0.5, 15)
         # The server ignores a transaction id that it has seen, so a retry cannot answer twice.
         transaction = sha256((reply.event_id or uuid4().hex).encode(errors="replace")).hexdigest()
-        message = "m.room.message", write_content(reply), transaction, True
+        content = write_content(reply, self.audience(reply.place))
+        message = "m.room.message", content, transaction, True
         while await dispatch.still_wanted() and not self._has_opened(reply.place):
             try:
                 if self._timeline:

@@ -10,7 +10,10 @@ from rarm.bot.values import ME, Place
 from rarm.model.features.calls import NICK
 from rarm.model.logs.matrix_events import at, membership_change, text_at, user_name
 
+from ..audience import BEGINNING, Audience
+from .clock import milliseconds
 from .privacy import Privacy
+from .visibility import Visibility
 
 
 class Room:
@@ -22,6 +25,8 @@ class Room:
         self.predecessor: str | None = None  # what it claims to be an upgrade of
         self.tombstone: Any = None
         self.successor: Room | None = None  # once both rooms agree
+        self._visibility = Visibility()
+        self._bots: set[str] = set()  # those whose last message was a notice, or relayed
         self._joined_at = 0  # the server's time, in milliseconds
         self._creators: set[str] | None = None
         self._power_levels: Any = None
@@ -55,6 +60,26 @@ class Room:
         shown = self.name(self.state.own_user_id)
         return shown if re.fullmatch(NICK, shown) else user_name(self.state.own_user_id)
 
+    @property
+    def members(self) -> dict[str, str]:
+        return {self.person(user): self.name(user) for user in self.state.users}
+
+    @property
+    def audience(self) -> Audience:
+        """In a private room, the store gives each person only their own conversation."""
+        return Audience(
+            members=self.members,
+            bots=frozenset(self._bots),
+            arrived=BEGINNING if self.place.private else self._visibility.arrived,
+            hidden_until=self._visibility.hidden_until,
+        )
+
+    def note_sender(self, user: str, is_bot: bool) -> None:
+        if is_bot:
+            self._bots.add(user)
+        else:
+            self._bots.discard(user)
+
     def person(self, user: str) -> str:
         return ME if user == self.state.own_user_id else user
 
@@ -80,6 +105,7 @@ class Room:
 
     def note_state(self, event: Any) -> None:
         self.privacy.note(event, milliseconds(event))
+        self._visibility.note(event)
         content = at(event, "content")
         match at(event, "type"), at(event, "state_key"):
             case "m.room.create", "" if self._creators is None:
@@ -101,8 +127,3 @@ def _creators(create: Any) -> set[str]:
     if not (version.isdecimal() and int(version) >= 12):
         return set()
     return set(map(str, [at(create, "sender"), *(others if isinstance(others, list) else [])]))
-
-
-def milliseconds(event: Any) -> int:
-    stamp = at(event, "origin_server_ts")
-    return stamp if isinstance(stamp, int) else 0

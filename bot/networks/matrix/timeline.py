@@ -20,10 +20,11 @@ from rarm.model.logs.matrix_events import at, text_at
 
 from ..events import Event, Redacted, Upgraded
 from ..interface import Inbox
+from .clock import milliseconds
 from .config import MatrixConfig
 from .hearing import Hearing
 from .login import RequestError, checked
-from .rooms import Room, milliseconds
+from .rooms import Room
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,8 @@ from supybot.irclib import Irc
 from supybot.ircmsgs import IrcMsg
 
 from .service import Service
-from .text import is_off_record, plain
+from .text import is_off_record, not_a_command, plain
+from .visibility import is_closed, is_for_operators
 
 GUESSED = "rarmGuessed"
 USAGE = re.compile(r"\(\x02.{0,500}\x02\) -- ")
@@ -34,6 +35,8 @@ class Rarm(callbacks.Plugin):  # type: ignore[misc]
     def inFilter(self, irc: Irc, msg: IrcMsg) -> IrcMsg:
         if msg.command not in ("PRIVMSG", "NOTICE") or not msg.channel:
             return msg
+        if is_for_operators(irc, msg):
+            return msg
         action = ircmsgs.isAction(msg)
         sent = ircmsgs.unAction(msg) if action else msg.args[1]
         text = plain(sent)
@@ -42,7 +45,7 @@ class Rarm(callbacks.Plugin):  # type: ignore[misc]
             return msg
         own = msg.tagged("emulatedEcho") or ircutils.strEqual(msg.nick, irc.nick)
         live = msg.command == "PRIVMSG" and not (
-            own or action or {"batch", "bot"} & set(msg.server_tags)
+            own or action or {"batch", "bot", "draft/bot"} & set(msg.server_tags)
         )
         addressed = live and callbacks.addressed(irc, msg)
         key = _key(irc, msg)
@@ -53,12 +56,20 @@ class Rarm(callbacks.Plugin):  # type: ignore[misc]
             "bot": irc.nick,
         }
         if verdict := self._service.observe(message | {"mentions": [irc.nick] * bool(addressed)}):
-            self._recent[key].append(verdict)
+            self._recent[key].append(verdict | {"closed": is_closed(irc, msg.channel)})
             msg.tag("rarmLine", verdict["line"])
             for_me = verdict["actionable"] and ircutils.strEqual(verdict["addressee"], irc.nick)
             if for_me and live and not addressed:
                 return _promoted(irc, msg, text) or msg
         return msg
+
+    def doJoin(self, irc: Irc, msg: IrcMsg) -> None:
+        """A newcomer must not be shown what was said behind closed doors."""
+        recent = self._recent[_key(irc, msg)]
+        closed = is_closed(irc, msg.channel)
+        kept = [verdict for verdict in recent if not (closed or verdict["closed"])]
+        recent.clear()
+        recent.extend(kept)
 
     def outFilter(self, irc: Irc, msg: IrcMsg) -> IrcMsg | None:
         """A guess that goes wrong gets silence, not an error or a command's usage."""
@@ -83,7 +94,7 @@ class Rarm(callbacks.Plugin):  # type: ignore[misc]
         text = plain(" | ".join(map(_describe, chosen[-count:]))) or "I have no verdicts here."
         for name in names:  # a zero-width space keeps their clients from ringing
             text = re.sub(f"(?i)(?={re.escape(name)})(.)", "\\1\u200b", text)
-        irc.reply(text)
+        irc.reply(not_a_command(text))
 
 
 def _key(irc: Irc, msg: IrcMsg) -> str:

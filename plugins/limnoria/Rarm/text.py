@@ -9,6 +9,7 @@ REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 COLOUR = r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)?"
 FORMATTING = re.compile(rf"{COLOUR}|[\x02\x0f\x11\x16\x1d-\x1f]")
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+COMMAND = re.compile(r"[!#$%&*+,\-./:;=?@\\^_`|~>]")
 
 
 def plain(text: str) -> str:
@@ -18,3 +19,7 @@ def plain(text: str) -> str:
 
 def is_off_record(text: str) -> bool:
     return NOLOG.match(text.lstrip()) is not None
+
+
+def not_a_command(line: str) -> str:
+    return f"→ {line}" if COMMAND.match(line) else line

@@ -7,11 +7,13 @@ from urllib.parse import unquote
 from aiohttp import ClientResponseError
 from maubot import MessageEvent, Plugin
 from maubot.handlers import command, event
+from mautrix.api import Method, Path
 from mautrix.types import EventType, MessageType, RedactionEvent, TextMessageEventContent
 from mautrix.util.config import BaseProxyConfig, ConfigUpdateHelper
 
 from .room import Room, Seen
 from .text import is_off_record, own_words
+from .visibility import seen_since
 
 PAUSE_SECONDS = 30
 MAX_CHARACTERS = 4000
@@ -46,7 +48,8 @@ class Rarm(Plugin):  # type: ignore[misc]
         words = (which or "").split()
         count = next((int(word) for word in words if re.fullmatch(r"[1-9]\d?", word)), WHOM_DEFAULT)
         name = next((word for word in words if not word.isdecimal()), "")
-        text = self._room(evt).whom(min(count, WHOM_MOST), name, evt.event_id)
+        state = await self.client.api.request(Method.GET, Path.v3.rooms[evt.room_id].state)
+        text = self._room(evt).whom(min(count, WHOM_MOST), name, evt.event_id, seen_since(state))
         content = TextMessageEventContent(msgtype=MessageType.NOTICE, body=text)
         content["m.mentions"] = {}
         await evt.reply(content)
@@ -80,7 +83,7 @@ class Rarm(Plugin):  # type: ignore[misc]
             if monotonic() < self._paused_until:
                 return
             verdict = await self._observe(self._message(evt, room, text))
-            room.seen.append(Seen(evt.event_id, verdict))
+            room.seen.append(Seen(evt.event_id, evt.timestamp, verdict))
         plain = content.msgtype == MessageType.TEXT and not content.body.startswith("!")
         if plain and verdict["actionable"] and verdict["addressee"] == room.my_name:
             self._promote(content, room.my_name)

@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from .text import without_reordering
+from .text import not_a_command, without_reordering
 
 REMEMBERED = 100
 SNIPPET_CHARACTERS = 28
@@ -14,6 +14,7 @@ SNIPPET_CHARACTERS = 28
 @dataclass(frozen=True)
 class Seen:
     event_id: str
+    timestamp: int
     verdict: dict[str, Any]
 
 
@@ -34,8 +35,9 @@ class Room:
     def erase(self, event_id: str) -> None:
         self.seen = deque((seen for seen in self.seen if seen.event_id != event_id), REMEMBERED)
 
-    def whom(self, count: int, name: str, asking: str) -> str:
-        verdicts = [seen.verdict for seen in self.seen if seen.event_id != asking]
+    def whom(self, count: int, name: str, asking: str, since: float) -> str:
+        visible = (seen for seen in self.seen if seen.timestamp > since)
+        verdicts = [seen.verdict for seen in visible if seen.event_id != asking]
         chosen = [v for v in verdicts if name.casefold() in ("", v["speaker"].casefold())]
         text = "\n".join(map(_describe, chosen[-count:])) or "I have no verdicts here."
         # A zero-width space keeps their clients from ringing.
@@ -47,4 +49,4 @@ def _describe(verdict: dict[str, Any]) -> str:
     text = " ".join(verdict["text"].split())
     snippet = text[: SNIPPET_CHARACTERS - 1] + "…" if len(text) > SNIPPET_CHARACTERS else text
     judged = f"{verdict['addressee'] or 'nobody'} ({verdict['basis']}, {verdict['confidence']:.0%})"
-    return f'{verdict["speaker"]} → {judged} "{snippet}"'
+    return not_a_command(f'{verdict["speaker"]} → {judged} "{snippet}"')

@@ -7,6 +7,7 @@ CALL = rf"(?:[^\s{MARKS}]+|[^:]{{1,60}})(?:[{MARKS}]| -+)\s*|@\S+\s+"
 NOLOG = re.compile(rf"(?:{CALL})?\[nolog\]", re.IGNORECASE)
 REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 QUOTED_LINES = re.compile(r"\A(?:>.*\n)+\n?")
+COMMAND = re.compile(r"[!#$%&*+,\-./:;=?@\\^_`|~>]")
 
 
 def own_words(body: str, is_reply: bool) -> str:
@@ -21,3 +22,7 @@ def is_off_record(text: str) -> bool:
 def without_reordering(text: str) -> str:
     """Without the marks that reverse what follows them."""
     return REORDERING.sub("", text)
+
+
+def not_a_command(line: str) -> str:
+    return f"→ {line}" if COMMAND.match(line) else line

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rarm.bot.networks.audience import Audience
 from rarm.bot.networks.events import Heard, Reply
 from rarm.bot.networks.irc.config import IrcConfig
 from rarm.bot.networks.irc.connection import Connection
@@ -273,7 +274,7 @@ def test_no_input_breaks_the_adapter(lines):
     st.text(max_size=60),
 )
 def test_no_text_becomes_a_command_or_overflows_a_line(items, speaker):
-    for text in lines_of(reply(items, speaker)):
+    for text in lines_of(reply(items, speaker), Audience()):
         line = f":{'n' * 30}!{'u' * 10}@{'h' * 63} PRIVMSG #help :{text}"
         assert len(line.encode()) <= 510
         assert not set(line) & set("\r\n\0\x01\x10")

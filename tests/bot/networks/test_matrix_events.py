@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from nio import MatrixRoom
 
 from rarm.bot.config import StoreConfig
+from rarm.bot.networks.audience import Audience
 from rarm.bot.networks.events import Reply
 from rarm.bot.networks.matrix.config import MatrixConfig
 from rarm.bot.networks.matrix.content import write_content
@@ -209,7 +210,7 @@ def test_no_event_breaks_the_adapter_or_the_store(tmp_path):
 @given(st.lists(ANY_TEXT | st.sampled_from(["@room", "@ROOM", "<a href=x>"]), max_size=4))
 def test_no_text_becomes_markup_or_a_ping(items):
     reply = Reply(place=Place("!r"), event_id="$1", thread=None, person="", speaker="", items=items)
-    content = write_content(reply)
+    content = write_content(reply, Audience())
     assert set(content) == {"msgtype", "body", "m.mentions", "m.relates_to"}
     assert content["m.mentions"] == {}
     assert b"@room" not in content["body"].lower().encode()
