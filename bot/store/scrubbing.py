@@ -5,7 +5,7 @@ import time
 from enum import Enum, auto
 
 from sqlalchemy import Connection, Engine, Table, exists, select, text, update
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import OperationalError, ProgrammingError
 
 from .database import BUSY_SECONDS, describe
 from .tables import Base, ChannelRow, SafeText
@@ -22,6 +22,9 @@ OLDER_TRANSACTIONS = text("""
         OR datname = current_database() AND age(backend_xmin) >= age(CAST(:now AS xid))
     )
 """)
+OWNS_DATABASE = text(
+    "SELECT pg_has_role(datdba, 'USAGE') FROM pg_database WHERE datname = current_database()"
+)
 
 
 class Files(Enum):
@@ -54,7 +57,7 @@ def scrub(engine: Engine, at_any_size: bool) -> Files:
                 "Cannot clear erased text from the files yet: another program reads them"
             )
             return Files.uncleared
-        except OperationalError as error:
+        except (OperationalError, ProgrammingError) as error:  # the latter for a lack of rights
             logger.warning("Cannot clear erased text from the files yet: %s", describe(error))
             return Files.uncleared
     return files
@@ -93,6 +96,11 @@ def _clear_postgresql(connection: Connection, at_any_size: bool) -> Files:
         _renew_statistics(connection, table)
     _outwait_older_transactions(connection)
     run(f"VACUUM FULL {', '.join(tables)}, pg_statistic")
+    if not connection.scalar(OWNS_DATABASE):  # PostgreSQL has then skipped the last
+        logger.error(
+            "Old samples of erased text may stay in pg_statistic's file: "
+            "give the bot's role the database, with ALTER DATABASE ... OWNER TO"
+        )
     return Files.clean
 
 

@@ -206,7 +206,7 @@ def test_erasing_reads_no_table_or_channel_from_end_to_end(store):
     assert [plan for plan in plans if re.search(wide, plan[0])] == []
 
 
-def test_a_large_database_is_rewritten_only_when_nobody_waits(store, monkeypatch):
+def test_a_large_database_is_rewritten_only_when_asked(store, monkeypatch):
     monkeypatch.setattr(scrubbing, "QUICK_BYTES", 0)
     add(store, heard("secret"), heard("!forget"))
     outcomes = store.scrub(), store.scrub(at_any_size=True), store.scrub()

@@ -95,3 +95,19 @@ def test_a_plain_owner_clears_postgresql_once_older_transactions_end(postgresql)
         assert store.scrub() is Files.clean
     with closing(Store(StoreConfig(url=url))) as superuser:
         assert b"secret" not in in_files(superuser)
+
+
+@pytest.mark.server
+def test_a_role_that_cannot_clear_the_statistics_is_told(postgresql, caplog):
+    name = f"test_{uuid4().hex}"
+    with psycopg.connect(postgresql.url("postgres"), autocommit=True) as connection:
+        connection.execute(f"CREATE ROLE {name} LOGIN")
+        connection.execute(f"CREATE DATABASE {name}")
+    url = postgresql.url(name)
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"GRANT CREATE ON SCHEMA public TO {name}")
+    with closing(Store(StoreConfig(url=url.replace("rarm@", f"{name}@")))) as store:
+        add(store, heard("secret", time=LONG_AGO))
+        store.purge(datetime.now(UTC), {})
+        store.scrub()
+    assert "OWNER TO" in caplog.text
