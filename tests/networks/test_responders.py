@@ -138,7 +138,7 @@ async def test_a_failing_responder_is_passed_over(configure, alice, channel, cap
     async with running(configure(order, timeout_seconds=1)) as bot:
         await alice.expect(":rarm!", "JOIN")
         await bot.hears(alice, f"rarm: {fault} please, how do I reset my password?")
-        assert "reset link" in await alice.answer()
+        assert "1) how do I reset my password" in await alice.answer()
     assert logged in caplog.text
     assert "sesame" not in caplog.text
 

@@ -11,7 +11,7 @@ from .index import Document, Match
 from .words import FILLER, terms, tokens
 
 # Words that turn a question into another, wherever they are added.
-DECISIVE = {*terms("not no never without unable except instead undo from off when where who why")}
+DECISIVE = {*terms("no never without unable except instead undo from off when where who why")}
 REVERSERS = "un", "de", "dis", "re"
 ASKING = {"how", "what", "which", "why", "when", "where", "who", "can", "do", "does", "is"}
 RELATIONS = {"to", "from", "into", "with", "in", "on", "as", "for", "of", "than", "over"}

@@ -14,7 +14,7 @@ WORD = re.compile(r"\w{1,40}")
 # An option or a version is one token, and C++ is not C.
 TOKEN = re.compile(r"(?<![\w-])--?\w[\w-]{0,40}|\w{1,40}(?:\.\d{1,9}){0,4}[+#]{0,2}")
 NEGATION = re.compile(
-    r"(?i)\b(?:cannot|(?:ca|wo|do|does|did|is|are|was|has|have|[cw]ould|should)n['\u2019]?t)\b"
+    r"(?i)\b(?:(?:can)?not|(?:ca|wo|do|does|did|is|are|was|has|have|[cw]ould|should)n['\u2019]?t)\b"
 )
 CONTRACTION = re.compile(r"(?i)(?<=\w)['\u2019](?:s|m|d|ll|ve|re)\b")
 ENDING = re.compile(r"(?<=\w{3})(?:ations?|ings?|es|e|(?<!s)s)$")
@@ -33,14 +33,16 @@ def words(text: str) -> list[str]:
 
 def tokens(text: str) -> list[str]:
     """Options keep their case, as -v is not -V."""
-    spelt_out = CONTRACTION.sub("", NEGATION.sub("not", text))
+    spelt_out = CONTRACTION.sub("", NEGATION.sub("no", text))  # "not" is the stem of "note"
     found: list[str] = TOKEN.findall(spelt_out)
     return [token if token.startswith("-") else token.casefold() for token in found]
 
 
 def terms(text: str) -> list[str]:
     """The stems of the words that matter. "Deleted" keeps its ending: it asks something else."""
-    return [_stem(token) for token in tokens(text) if token not in FILLER]
+    found = tokens(text)
+    stems = [_stem(token) for token in found if token not in FILLER]
+    return [*stems, "in"] if found[-1:] == ["in"] else stems  # as in "log in"
 
 
 def _stem(token: str) -> str:

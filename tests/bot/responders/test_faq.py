@@ -26,6 +26,8 @@ FAQ = {
     "when is the meetup?": "On Friday.",
     "what does -v do?": "It says more.",
     "is there a C++ library?": "Yes, libapp.",
+    "how do I sign in?": "With your key.",
+    "how do I print notes?": "Press P.",
     "java": "Get it from your distribution. Then install the plugin.",
 }
 
@@ -113,6 +115,8 @@ def test_it_is_sure_when_nothing_that_matters_is_changed(own, text, answer):
         "why can't I delete a single snapshot?",
         "how do I convert MP3 to MP4?",
         "where is the meetup?",
+        "how do I sign it?",
+        "how do I not print?",
         "what does -V do?",
         "is there a C# library?",
         "how do I uninstall java?",
