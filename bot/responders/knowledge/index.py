@@ -60,15 +60,14 @@ class Index:
     def closest(self, vector: Floats) -> Match:
         """By the cosine alone."""
         cosines = np.maximum.reduceat(self._cosines(vector), self._starts)
-        return Match(self.documents[cosines.argmax()], min(float(cosines.max()), 1))
+        return Match(self.documents[int(cosines.argmax())], min(float(cosines.max()), 1))
 
     def meaning(self, vector: Floats) -> Floats:
         """From the cosines with each document's closest vector, and with their centroid."""
         cosines = self._cosines(vector)
         closest = np.maximum.reduceat(cosines, self._starts)
         centroid = np.add.reduceat(cosines, self._starts) / self._lengths
-        meaning: Floats = CLOSEST * closest + CENTROID * centroid
-        return meaning
+        return np.asarray(CLOSEST * closest + CENTROID * centroid, np.float32)
 
     def _cosines(self, vector: Floats) -> Floats:
         cosines: Floats = self._vectors @ vector
@@ -77,7 +76,7 @@ class Index:
 
 def scores(indexes: Sequence[Index], text: str, vector: Floats) -> Floats:
     """Of all their documents. A word is as rare in one source as in another."""
-    meaning = np.concatenate([index.meaning(vector) for index in indexes])
+    meaning: Floats = np.concatenate([index.meaning(vector) for index in indexes])
     spelling = coverage(text, [index.concordance for index in indexes])
     return meaning + COVERAGE * spelling
 
