@@ -66,7 +66,7 @@ def read_everywhere(text):
     read_content({"msgtype": "m.text", "body": text, "formatted_body": text, "m.relates_to": reply})
     Pseudonyms({"a": "a"})._text(text)
     pack([with_formula_guard(printable(unhighlight(text, ["ab"])))], 400)
-    words.quoted(text, text)
+    words.terms(text)
     for pattern in *patterns_of(phrases), language_model.CITATION, JSON_LINES:
         pattern.findall(text)
     for pattern in ACTION, ELEMENT:
