@@ -66,7 +66,6 @@ class Post(Utterance):
     quoted: int | None = None  # the post that a protocol reply is to
     aside: bool = False  # a command or its output, which the models do not see
     command: Command | None = None  # until it has been decided on
-    host_hash: str | None = None  # on IRC, a keyed hash of the sender's user@host
     partial: bool = False  # an `!optin` or a `!forget` that spared what may be someone else's
     edit_id: str | None = None
     edited: datetime | None = None  # when an edit had it judged again

@@ -72,7 +72,7 @@ class Intake:
         said = {name: getattr(heard, name) for name in UTTERANCE}
         if choice or self._keeps_private(heard):
             said |= {"text": without_nolog(heard.text), "aside": bool(command)}
-            said |= {"host_hash": identity.host_hash, "partial": not whole}
+            said["partial"] = not whole
             self.received.off_record.append(Post(id=None, channel=channel, command=command, **said))
             return
         quoted = self._find(channel, heard.reply_to_event)

@@ -37,7 +37,6 @@ def record_of(row: Row, channel: Channel) -> Record:
         channel = replace(channel, private=row["private"])
     post = Post(
         **{name: row[name] for name in (*UTTERANCE, "id", "quoted", "aside", "edit_id", "edited")},
-        host_hash=row["host_hash"],
         channel=channel,
         command=row["command"] and Command(row["command"], row["argument"]),
     )

@@ -278,3 +278,26 @@ def test_no_text_becomes_a_command_or_overflows_a_line(items, speaker):
         line = f":{'n' * 30}!{'u' * 10}@{'h' * 63} PRIVMSG #help :{text}"
         assert len(line.encode()) <= 510
         assert not set(line) & set("\r\n\0\x01\x10")
+
+
+def test_a_late_capability_is_asked_for_once_until_it_is_withdrawn():
+    new = ":s CAP rarm NEW :account-tag sasl=PLAIN unknown"
+    wire = Wire(*JOINED, new, ":s CAP rarm ACK :account-tag", new)
+    assert wire.session.urgent == ["CAP REQ :account-tag"]
+    wire.feed(":s CAP rarm DEL :account-tag", new)
+    assert wire.session.urgent == ["CAP REQ :account-tag"] * 2
+
+
+def test_an_account_follows_its_connection_until_it_logs_out():
+    wire = Wire(*JOINED, ":ann!u@h JOIN #help Annie :Ann", ":ann!u@h NICK away")
+    assert wire.feed(":away!u@h PRIVMSG #help :hi").account == "annie"
+    assert wire.feed(":ann!u@h JOIN #help * :Ann", ":ann!u@h PRIVMSG #help :hi").account is None
+    assert wire.feed(":away!u@h ACCOUNT *", ":away!u@h PRIVMSG #help :hi").account is None
+
+
+def test_lines_wait_for_whox_but_not_for_ever():
+    wire = Wire(":s 005 rarm WHOX :are supported", *JOINED)
+    assert wire.feed(":op!u@h PRIVMSG #help :hi", ":op!earlier@h PRIVMSG #help :hi") is None
+    wire.feed(":s 354 rarm 616 u h op Olga")
+    *_, hers, replayed = wire.session.accounts.release(now=60)
+    assert (hers.account, replayed.account) == ("olga", None)

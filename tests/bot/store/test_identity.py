@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
+from rarm.bot.store import Record
 from rarm.bot.store.tables import Base, MessageRow, MovementRow
-from support.records import add, happened, heard, stored_rows
+from support.records import add, answer_to, happened, heard, stored_rows
 
 ANN = {"host": "ann@home.test", "connection": "first"}
 ANN_AGAIN = {"host": "ann@home.test", "connection": "second"}
@@ -117,3 +118,13 @@ def test_no_table_holds_a_host(store):
         rows = [connection.execute(select(table)).all() for table in Base.metadata.sorted_tables]
     assert "home.test" not in repr(rows)
     assert len(set(column(store, MessageRow.host_hash))) == 2
+
+
+def test_an_opt_out_with_no_host_stays_for_all_but_whoever_opts_in(store):
+    add(store, heard("!optout", "ann"))
+    assert is_partial(store, said("!optin", ANN))
+    add(store, question := said("hers", ANN), said("secret", ANN_AT_WORK))
+    add(store, answer_to(question, "advice"))
+    assert texts(store) == ["hers", "advice"]
+    records = [Record(post) for post in store.undecided(["net"], 2)]
+    assert len(store.history.without_opted_out(records)) == 2
