@@ -32,4 +32,6 @@ async def test_a_waiting_quotation_is_dropped_when_a_newcomer_comes(tmp_path, tr
         bot.network.last_arrival = datetime.now(UTC)
         bot.network.blocked = False
         await bot.settle()
-        assert bot.answers() == ["Use the reset link on the login page."]
+        assert bot.answers() == [
+            "how do I reset my password? Use the reset link on the login page."
+        ]

@@ -105,13 +105,13 @@ async def test_members_text_starts_no_command_and_calls_no_crowd(bot, alice, ngi
     await enter(ngircd.port, "carol")
     for name, start in (".kick bo", "→ .kick bo: "), ("alice carol", "a\u200blice c\u200barol: "):
         await bridge.say(f"<{name}> rarm: {RESET}")
-        await bridge.expect(":rarm!", f" :{start}Use the reset link")
+        await bridge.expect(":rarm!", f" :{start}how do I reset my password?")
     await odd.say(f"rarm: {RESET}")
-    await odd.expect(":rarm!", " :→ `op: Use the reset link")
+    await odd.expect(":rarm!", " :→ `op: how do I reset my password?")
 
     await ask(bot, alice, "!learn who runs the wiki? = carol bridge `op")
     shown = await ask(bot, alice, "rarm: who runs the wiki?")
-    assert shown == "c\u200barol b\u200bridge `\u200bop"
+    assert shown == "who runs the wiki? c\u200barol b\u200bridge `\u200bop"
 
 
 async def test_flagged_bots_and_lines_for_operators(tmp_path, inspircd, enter, channel):
@@ -163,10 +163,10 @@ async def test_matrix(tmp_path, synapse, register):
         assert "vault" not in await ask(bot, alice, "!unanswered")
 
         await otherbot.say("beep", msgtype="m.notice")
-        await ask(bot, alice, "!learn what is the rule? = !ban bob")
-        await bot.hears(alice, "rarm: tell otherbot about what is the rule?")
+        await ask(bot, alice, "!learn !ban bob = It is the rule.")
+        await bot.hears(alice, "rarm: tell otherbot about ban bob")
         reply = await alice.next_reply()
-        assert reply.body == "→ !ban bob"
+        assert reply.body == "→ !ban bob: It is the rule."
         assert reply.source["content"]["m.mentions"] == {}
 
         await set_visibility("shared")

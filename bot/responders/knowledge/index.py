@@ -71,14 +71,14 @@ class Index:
 
     def _cosines(self, vector: Floats) -> Floats:
         cosines: Floats = self._vectors @ vector
-        return cosines[self._rows]
+        return cosines.take(self._rows)
 
 
 def scores(indexes: Sequence[Index], text: str, vector: Floats) -> Floats:
     """Of all their documents. A word is as rare in one source as in another."""
-    meaning: Floats = np.concatenate([index.meaning(vector) for index in indexes])
+    meaning = np.concatenate([index.meaning(vector) for index in indexes])
     spelling = coverage(text, [index.concordance for index in indexes])
-    return meaning + COVERAGE * spelling
+    return np.asarray(meaning + COVERAGE * spelling, np.float32)
 
 
 def ranked(indexes: Sequence[Index], scores: Floats, count: int) -> Iterator[Match]:
