@@ -1,6 +1,6 @@
 """What goes into the tracker, and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any, Literal
 
@@ -14,6 +14,7 @@ class Message:
 
     `bot` is the name of whoever would act on the verdict. A log also notes a message's `thread`,
     by the line that began it, and whether it is a `notice`. The tracker reads neither.
+    A `person` is an id that outlasts a change of name. It defaults to the case-folded name.
     """
 
     line: int
@@ -25,6 +26,9 @@ class Message:
     bot: str | None = None
     thread: int | None = None
     notice: bool = False
+    person: str | None = None
+    addressee_person: str | None = None
+    bot_person: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +62,12 @@ class Verdict:
     actionable: bool
     reply_to: int | None
     conversation: int
+    addressee_person: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
-        """The verdict as JSON values."""
-        return vars(self) | {"time": self.time.isoformat()}
+        """The verdict as JSON values, without the id."""
+        values = {name: getattr(self, name) for name in VERDICT_FIELDS}
+        return values | {"time": self.time.isoformat()}
+
+
+VERDICT_FIELDS = [field.name for field in fields(Verdict) if field.name != "addressee_person"]

@@ -1,14 +1,15 @@
-"""Runs the models over a channel's lines, and puts names to their seats."""
+"""Runs the models over a channel's lines, and turns their outputs into scores for each person."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .features.lines import REACH, Line
-from .features.seating import Seating
-from .runtime.interface import AFTER, BEFORE, BLOCK, Floats, Memory, Models, Opinion
+from .features.slots import SpeakerSlots
+from .runtime.interface import AFTER, BEFORE, BLOCK, Floats, Memory, Models, Output
 
-Addressees = dict[str | None, float]  # None is nobody
+Addressees = dict[str | None, float]  # a probability for each person; None is nobody
 LINK_SHARE = 0.8  # of the belief in an addressee; the rest is W2W's direct choice
 NEGLIGIBLE = 1e-5
 NOBODY: Addressees = {None: 1.0}
@@ -16,8 +17,8 @@ SURELY_NOBODY = 0.9  # such a line needs no veto
 
 
 @dataclass(frozen=True)
-class Reading:
-    """The reader's opinion of a line, with W2W's weighed in."""
+class ReaderScore:
+    """What the reader makes of a line, with W2W's odds weighed in."""
 
     log_odds: float  # that it is for the bot
     noise: float  # the probability that it is noise, if it is not
@@ -26,92 +27,104 @@ class Reading:
 
 @dataclass(frozen=True)
 class Scores:
-    """The models' uncalibrated opinion of one line."""
+    """The models' uncalibrated scores for one line."""
 
     addressees: Addressees
     parents: dict[int, float]  # by how many lines back; 0 opens a conversation
     noise_log_odds: Sequence[float]  # in-domain and out-of-domain; empty where none is needed
-    reading: Reading | None = None  # only of a line that may be for the bot
+    reader: ReaderScore | None = None  # only of a line that may be for the bot
 
 
-class Thread:
-    """Follows the links: a line is for the author of its parent, or for whom its parent was."""
+class LinkFollower:
+    """A line is for the author of its parent, or, if that is its own, for whom the parent was."""
 
     def __init__(self) -> None:
         self._earlier: deque[tuple[str, Addressees]] = deque(maxlen=REACH)
 
     def score(
-        self, lines: Sequence[Line], names: Sequence[Sequence[str]], opinion: Opinion
+        self, lines: Sequence[Line], people: Sequence[Sequence[str]], output: Output
     ) -> list[Scores]:
-        """`names` has, at each line, who holds each seat."""
+        """`people` has, at each line, who holds each speaker slot."""
         parents = [
-            {distance: p for distance, p in enumerate(row) if p} for row in opinion.parents.tolist()
+            {distance: p for distance, p in enumerate(row) if p} for row in output.parents.tolist()
         ]
-        addressees = list(map(self._follow, lines, names, opinion.addressees.tolist(), parents))
-        guessed = [
-            row
-            for row, line in enumerate(lines)
-            if not line.called and addressees[row].get(None, 0) < SURELY_NOBODY
-        ]
-        noise = (
-            dict(zip(guessed, opinion.noise_log_odds(guessed).tolist(), strict=True))
-            if guessed
-            else {}
-        )
+        addressees = list(map(self._follow, lines, people, output.addressees.tolist(), parents))
+        rows = [row for row, line in enumerate(lines) if _needs_veto(line, addressees[row])]
+        log_odds = output.noise_log_odds(rows).tolist() if rows else []
+        noise = dict(zip(rows, log_odds, strict=True))
         return [
             Scores(addressees[row], parents[row], noise.get(row, ())) for row in range(len(lines))
         ]
 
     def _follow(
-        self, line: Line, names: Sequence[str], by_seat: list[float], parents: dict[int, float]
+        self, line: Line, people: Sequence[str], by_slot: list[float], parents: dict[int, float]
     ) -> Addressees:
-        addressees: Addressees = {line.called: 1.0}
-        if not line.called:
-            total: Addressees = {
-                n: (1 - LINK_SHARE) * p for n, p in zip(names, by_seat, strict=False) if p
-            }
-            total[None] = (1 - LINK_SHARE) * max(0.0, 1 - sum(by_seat))
-            for distance, linked in parents.items():
-                speaker, theirs = self._earlier[-distance] if distance else (line.speaker, NOBODY)
-                for name, p in theirs.items() if speaker == line.speaker else [(speaker, 1.0)]:
-                    total[name] = total.get(name, 0) + LINK_SHARE * linked * p
-            addressees = {name: p for name, p in total.items() if p > NEGLIGIBLE}
+        called = line.called
+        addressees: Addressees = {called: 1.0}
+        if not called:
+            addressees = self._infer(line.speaker, people, by_slot, parents)
         self._earlier.append((line.speaker, addressees))
         return addressees
 
+    def _infer(
+        self, speaker: str, people: Sequence[str], by_slot: list[float], parents: dict[int, float]
+    ) -> Addressees:
+        total: Addressees = defaultdict(float)
+        for person, p in zip(people, by_slot, strict=False):
+            if p:
+                total[person] = (1 - LINK_SHARE) * p
+        total[None] = (1 - LINK_SHARE) * max(0.0, 1 - sum(by_slot))
+        for distance, linked in parents.items():
+            author, theirs = self._earlier[-distance] if distance else (speaker, NOBODY)
+            if author != speaker:
+                total[author] += LINK_SHARE * linked
+                continue
+            for addressee, p in theirs.items():
+                total[addressee] += LINK_SHARE * linked * p
+        return {person: p for person, p in total.items() if p > NEGLIGIBLE}
+
+
+def _needs_veto(line: Line, addressees: Addressees) -> bool:
+    return not line.called and addressees.get(None, 0) < SURELY_NOBODY
+
 
 @dataclass
-class Past:
+class ChannelState:
     """What the models keep of a channel between its lines."""
 
-    seating: Seating = field(default_factory=Seating)
-    thread: Thread = field(default_factory=Thread)
+    slots: SpeakerSlots = field(default_factory=SpeakerSlots)
+    links: LinkFollower = field(default_factory=LinkFollower)
     memory: Memory = None
 
 
-def score_live(
-    models: Models, channels: Sequence[tuple[Past, Sequence[Line], Floats]]
-) -> list[list[Scores]]:
-    """Score each channel's next lines, and move its past on."""
-    groups = (channels[n : n + models.channels] for n in range(0, len(channels), models.channels))
-    return [scores for group in groups for scores in _score_together(models, group)]
+class NewLines(NamedTuple):
+    state: ChannelState
+    lines: Sequence[Line]
+    vectors: Floats
 
 
-def _score_together(
-    models: Models, channels: Sequence[tuple[Past, Sequence[Line], Floats]]
-) -> list[list[Scores]]:
+def score_live(models: Models, channels: Sequence[NewLines]) -> list[list[Scores]]:
+    """Score each channel's new lines, and move its state on."""
     scores: list[list[Scores]] = [[] for _ in channels]
-    for start in range(0, max((len(lines) for _, lines, _ in channels), default=0), BLOCK):
+    longest = max((len(channel.lines) for channel in channels), default=0)
+    for start in range(0, longest, BLOCK):
         block = slice(start, start + BLOCK)
-        due = [
-            (past, lines[block], past.seating.seat(lines[block], vectors[block]), into)
-            for (past, lines, vectors), into in zip(channels, scores, strict=True)
-            if start < len(lines)
-        ]
-        judged = models.live([(seated.arrays, past.memory) for past, _, seated, _ in due])
-        for (past, lines, seated, into), (opinion, memory) in zip(due, judged, strict=True):
-            past.memory = memory
-            into += past.thread.score(lines, seated.names, opinion)
+        due = [number for number, channel in enumerate(channels) if start < len(channel.lines)]
+        for first in range(0, len(due), models.channels):
+            numbers = due[first : first + models.channels]
+            scored = _score_block(models, [channels[number] for number in numbers], block)
+            for number, new in zip(numbers, scored, strict=True):
+                scores[number] += new
+    return scores
+
+
+def _score_block(models: Models, channels: list[NewLines], block: slice) -> list[list[Scores]]:
+    slotted = [c.state.slots.assign(c.lines[block], c.vectors[block]) for c in channels]
+    inputs = [(s.arrays, c.state.memory) for s, c in zip(slotted, channels, strict=True)]
+    scores = []
+    for channel, own, (output, memory) in zip(channels, slotted, models.live(inputs), strict=True):
+        channel.state.memory = memory
+        scores.append(channel.state.links.score(channel.lines[block], own.people, output))
     return scores
 
 
@@ -120,20 +133,26 @@ def score_in_hindsight(
     lines: Sequence[Line],
     vectors: Floats,
     starts: range | None = None,
-    thread: Thread | None = None,
+    links: LinkFollower | None = None,
 ) -> Iterator[Scores]:
     """Score the blocks that begin at `starts`, or else all. The models set to work at once.
 
-    By the time that the scores are read, `thread` has followed the lines before them.
+    By the time that the scores are read, `links` must have followed the lines before them.
     """
-    starts, thread = range(0, len(lines), BLOCK) if starts is None else starts, thread or Thread()
-    contexts = [slice(max(0, start - BEFORE), start + BLOCK + AFTER) for start in starts]
-    seatings = [Seating().seat(lines[context], vectors[context]) for context in contexts]
-    blocks = [slice(min(start, BEFORE), min(start, BEFORE) + BLOCK) for start in starts]
-    opinions = models.hindsight([(s.arrays, b) for s, b in zip(seatings, blocks, strict=True)])
-    judged = zip(contexts, seatings, blocks, opinions, strict=True)
+    if starts is None:
+        starts = range(0, len(lines), BLOCK)
+    follower = links or LinkFollower()
+    windows, blocks = [], []
+    for start in starts:
+        before = min(start, BEFORE)
+        context = slice(start - before, start + BLOCK + AFTER)
+        rows = slice(before, before + BLOCK)
+        slotted = SpeakerSlots().assign(lines[context], vectors[context])
+        windows.append((slotted.arrays, rows))
+        blocks.append((lines[context][rows], slotted.people[rows]))
+    outputs = models.hindsight(windows)
     return (
         scores
-        for context, seated, block, opinion in judged
-        for scores in thread.score(lines[context][block], seated.names[block], opinion)
+        for block, output in zip(blocks, outputs, strict=True)
+        for scores in follower.score(*block, output)
     )

@@ -1,11 +1,12 @@
 """The single way in to the models: messages go in, and verdicts come out."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from itertools import accumulate, chain, islice, pairwise
+from itertools import islice
 from pathlib import Path
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,26 +14,31 @@ from .errors import RarmError
 from .features.lines import Line, LineParser
 from .features.static import StaticEncoder
 from .message import Message, Verdict
+from .reader_stage import Excerpts, ReaderStage
 from .recent import Recent
 from .runtime.interface import AFTER, BEFORE, BLOCK, Floats
 from .runtime.loading import load
 from .runtime.weights_file import SHIPPED, WeightsFile
-from .scores import Past, Scores, Thread, score_in_hindsight, score_live
-from .second_look import Excerpts, SecondLook
-from .verdicts import Decider, Standards
+from .scores import ChannelState, LinkFollower, NewLines, Scores, score_in_hindsight, score_live
+from .verdicts import Decider, DecisionRule
 
 CACHED_TEXTS = 8192
 READ_AHEAD = 2 * BLOCK  # blocks are judged side by side
 
-Part = tuple[list[Message], list[Line], Iterable[Scores]]
-NO_PART: Part = [], [], []
+
+class _Part(NamedTuple):
+    """Some blocks of a finished log. Its messages and lines may run on beyond its scores."""
+
+    messages: list[Message]
+    lines: list[Line]
+    scores: Iterable[Scores]
 
 
 @dataclass(frozen=True)
 class _Channel:
     decider: Decider
     parser: LineParser = field(default_factory=LineParser)
-    past: Past = field(default_factory=Past)
+    state: ChannelState = field(default_factory=ChannelState)
     excerpts: Excerpts = field(default_factory=Excerpts)
 
 
@@ -59,13 +65,14 @@ class Tracker:
         if threshold is not None and not 0 <= threshold <= 1:
             raise RarmError(f"threshold is {threshold}: give a probability between 0 and 1")
         file = WeightsFile.read(Path(weights or SHIPPED))
-        self.encoder, self._models, reader = load(
-            file, str(encoder or file.encoder), device, tuned, scan
-        )
-        tokenise, table = self.encoder.tokenise, file.table_in_bytes
+        source = str(encoder or file.encoder)
+        self.encoder, self._models, reader = load(file, source, device, tuned, scan)
+        tokenise = self.encoder.tokenise
+        table = file.int8_table
         self._embed_lines = StaticEncoder(tokenise, *table).embed if table else self.embed
-        self._second_look = SecondLook(reader, tokenise)
-        self._calibration, self._width = file.calibration, len(file.array("probe"))
+        self._reader_stage = ReaderStage(reader, tokenise)
+        self._calibration = file.calibration
+        self._width = len(file.array("probe"))
         self._channels: dict[str, _Channel] = {}
         self._vectors: Recent[str, Floats] = Recent(CACHED_TEXTS)
         self._caching = Lock()
@@ -117,20 +124,17 @@ class Tracker:
     ) -> dict[str, list[Verdict]]:
         """`observe_all` for several channels, as one batch."""
         # Channels are put back only on success, so a failure leaves no half-updated state.
-        known = {name: self._channels.pop(name) for name in waiting if name in self._channels}
-        states = {name: known.get(name) or self._new_channel() for name in waiting}
-        lines = [list(map(states[name].parser.parse, waiting[name])) for name in waiting]
-        vectors = self._embed_lines([line.gist for own in lines for line in own])
-        by_channel = [vectors[a:b] for a, b in pairwise(accumulate(map(len, lines), initial=0))]
-        pasts = [state.past for state in states.values()]
-        scores = score_live(self._models, list(zip(pasts, lines, by_channel, strict=False)))
-        excerpts = (state.excerpts for state in states.values())
-        scores = self._second_look.add(zip(excerpts, lines, scores, strict=True))
+        channels = {name: self._take_channel(name) for name in waiting}
+        new = [self._parse(channels[name], messages) for name, messages in waiting.items()]
+        lines = [own.lines for own in new]
+        scores = score_live(self._models, new)
+        excerpts = [channel.excerpts for channel in channels.values()]
+        scores = self._reader_stage.add(zip(excerpts, lines, scores, strict=True))
         verdicts = {
-            name: list(map(states[name].decider.decide, waiting[name], own, scored))
+            name: list(map(channels[name].decider.decide, waiting[name], own, scored))
             for name, own, scored in zip(waiting, lines, scores, strict=True)
         }
-        self._channels.update(states)
+        self._channels.update(channels)
         return verdicts
 
     def hindsight(self, messages: Iterable[Message]) -> Iterator[Verdict]:
@@ -138,11 +142,15 @@ class Tracker:
 
         It streams, and can run on a thread of its own.
         """
-        excerpts, decider = Excerpts(), self._decider(self._calibration.hindsight_temperature)
-        # The models work on the next part while this one is decided.
-        for (held, lines, scored), _ in pairwise(chain(self._parts(messages), [NO_PART])):
-            [scores] = self._second_look.add([(excerpts, lines, scored)])
-            yield from map(decider.decide, held, lines, scores)
+        excerpts = Excerpts()
+        decider = self._decider(self._calibration.hindsight_temperature)
+        parts = self._parts(messages)
+        part: _Part | None = next(parts)
+        while part:
+            following = next(parts, None)  # the models work on it while this part is decided
+            [scores] = self._reader_stage.add([(excerpts, part.lines, part.scores)])
+            yield from map(decider.decide, part.messages, part.lines, scores)
+            part = following
 
     def forget(self, channel: str) -> None:
         """Drop all that is held about a channel."""
@@ -158,34 +166,49 @@ class Tracker:
             self._vectors.update(known)
         return np.array([known[text] for text in texts], np.float32).reshape(-1, self._width)
 
-    def _parts(self, messages: Iterable[Message]) -> Iterator[Part]:
-        """Some blocks at a time. A part's messages and lines may run on beyond its scores."""
-        parser, thread, unread = LineParser(), Thread(), iter(messages)
+    def _parse(self, channel: _Channel, messages: Sequence[Message]) -> NewLines:
+        lines = list(map(channel.parser.parse, messages))
+        return NewLines(channel.state, lines, self._vectors_of(lines))
+
+    def _vectors_of(self, lines: Sequence[Line]) -> Floats:
+        return self._embed_lines([line.normalised for line in lines])
+
+    def _parts(self, messages: Iterable[Message]) -> Iterator[_Part]:
+        """Slides over the log, holding BEFORE lines before each part and AFTER lines after it."""
+        unread = iter(messages)
+        parser = LineParser()
+        links = LinkFollower()
         held: list[Message] = []
         lines: list[Line] = []
-        vectors, start, ended = self._embed_lines([]), 0, False
-        while not ended:
-            wanted = start + READ_AHEAD + AFTER - len(lines)
+        vectors = self._vectors_of([])
+        start = 0
+        while True:
+            wanted = start + READ_AHEAD + AFTER - len(held)
             new = list(islice(unread, wanted))
-            ended = len(new) < wanted
-            held, lines = held + new, lines + list(map(parser.parse, new))
-            gists = [line.gist for line in lines[len(vectors) :]]
-            vectors = np.concatenate([vectors, self._embed_lines(gists)])
-            starts = range(start, len(lines) if ended else start + READ_AHEAD, BLOCK)
-            yield (
-                held[start:],
-                lines[start:],
-                score_in_hindsight(self._models, lines, vectors, starts, thread),
-            )
-            done = start + READ_AHEAD - BEFORE
-            held, lines, vectors, start = held[done:], lines[done:], vectors[done:], BEFORE
+            parsed = list(map(parser.parse, new))
+            held += new
+            lines += parsed
+            vectors = np.concatenate([vectors, self._vectors_of(parsed)])
 
-    def _new_channel(self) -> _Channel:
+            ended = len(new) < wanted
+            end = len(held) if ended else start + READ_AHEAD
+            starts = range(start, end, BLOCK)
+            scores = score_in_hindsight(self._models, lines, vectors, starts, links)
+            yield _Part(held[start:], lines[start:], scores)
+            if ended:
+                return
+
+            kept = slice(end - BEFORE, None)
+            held = held[kept]
+            lines = lines[kept]
+            vectors = vectors[kept]
+            start = BEFORE
+
+    def _take_channel(self, name: str) -> _Channel:
+        if name in self._channels:
+            return self._channels.pop(name)
         return _Channel(self._decider(self._calibration.live_temperature))
 
     def _decider(self, temperature: float) -> Decider:
-        fixed = self._calibration
-        offsets = (fixed.noise_offset, fixed.other_world_offset) if self.veto else None
-        return Decider(
-            Standards(temperature, offsets, self.threshold, fixed.seat, fixed.room_weight)
-        )
+        calibration = replace(self._calibration, threshold=self.threshold)
+        return Decider(DecisionRule(calibration, temperature, self.veto))

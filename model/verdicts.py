@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from .features.lines import KNOWN_SPEAKERS, REACH, Line
 from .message import Basis, Message, Verdict
 from .recent import Recent
-from .runtime.weights_file import Seat
-from .scores import Addressees, Reading, Scores
+from .runtime.weights_file import Calibration, ReaderCalibration
+from .scores import Addressees, ReaderScore, Scores
 
 # Real rooms have small talk too. Short of this, such a line is silenced but keeps its addressee.
 PLAINLY_NOISE = 0.95
@@ -16,102 +16,113 @@ REMEMBERED_LINES = 1000  # how far back a platform's reply can still join its co
 
 
 @dataclass(frozen=True)
-class Standards:
-    """How scores become a confidence, and how much of it is enough."""
+class DecisionRule:
+    """Picks a line's addressee from its scores."""
 
+    calibration: Calibration
     temperature: float
-    noise_offsets: tuple[float, float] | None  # none leaves out the veto
-    threshold: float
-    seat: Seat = Seat()  # noqa: RUF009
-    room_weight: float = 1.0
+    veto: bool = True
+
+    def choose(self, line: Line, scores: Scores) -> tuple[str | None, Basis, float]:
+        """The person, the basis and the confidence."""
+        if called := line.called:
+            return called, "explicit", 1.0
+        beliefs = self._tempered(scores.addressees)
+        if read := scores.reader:
+            for_bot = probability_for_bot(read, self.calibration.reader)
+            if read.named and for_bot > 0.5:
+                return line.bot, "explicit", for_bot
+            noise = (1 - for_bot) * read.noise
+            if self.veto and beliefs.get(line.bot, 0) > 0.5 and noise > 0.5:
+                return None, "noise", noise
+            beliefs = _revised(beliefs, line.bot, for_bot)
+        room_weight = 1 if read else self.calibration.room_weight
+        best = max(beliefs, key=lambda person: beliefs[person] * (1 if person else room_weight))
+        if best is None:
+            return None, "room", beliefs[best]
+        # The reader has had the last word on a line for the bot.
+        in_domain, noise = (0, 0) if read and best == line.bot else self._noise(scores)
+        if in_domain > 0.5 or noise > PLAINLY_NOISE:
+            return None, "noise", noise
+        return best, "inferred", round(beliefs[best] * (1 - noise), 4)  # as it is shown and stored
+
+    def is_actionable(self, basis: Basis, confidence: float) -> bool:
+        sure = confidence >= self.calibration.threshold
+        return basis == "explicit" or (basis == "inferred" and sure)
+
+    def _tempered(self, addressees: Addressees) -> Addressees:
+        tempered = {person: p ** (1 / self.temperature) for person, p in addressees.items()}
+        total = sum(tempered.values())
+        return {person: p / total for person, p in tempered.items()}
+
+    def _noise(self, scores: Scores) -> tuple[float, float]:
+        """The probability of in-domain noise, and of either kind."""
+        if not (self.veto and scores.noise_log_odds):
+            return 0, 0
+        in_domain, out_of_domain = scores.noise_log_odds
+        odds = _odds(in_domain + self.calibration.noise_offset)
+        either = odds + _odds(out_of_domain + self.calibration.other_world_offset)
+        return odds / (1 + either), either / (1 + either)
 
 
-@dataclass(frozen=True)
-class Choice:
-    addressee: str | None
-    basis: Basis
-    confidence: float
-    actionable: bool
+def probability_for_bot(score: ReaderScore, calibration: ReaderCalibration) -> float:
+    offset = calibration.named_offset if score.named else calibration.offset
+    odds = _odds(calibration.scale * score.log_odds + offset)
+    return odds / (1 + odds)
 
 
-def choose(line: Line, scores: Scores, standards: Standards) -> Choice:
-    if line.called:
-        return Choice(line.called, "explicit", 1.0, True)
-    tempered = {name: p ** (1 / standards.temperature) for name, p in scores.addressees.items()}
-    total = sum(tempered.values())
-    beliefs = {name: p / total for name, p in tempered.items()}
-    if reading := scores.reading:
-        seemed, for_bot = beliefs.get(line.bot, 0), probability_for_bot(reading, standards.seat)
-        if reading.named and for_bot > 0.5:
-            return Choice(line.bot, "explicit", for_bot, True)
-        noise = (1 - for_bot) * reading.noise
-        if standards.noise_offsets and seemed > 0.5 and noise > 0.5:
-            return Choice(None, "noise", noise, False)
-        beliefs = _revised(beliefs, line.bot, for_bot)
-    room_weight = 1 if reading else standards.room_weight
-    best = max(beliefs, key=lambda name: beliefs[name] * (1 if name else room_weight))
-    if best is None:
-        return Choice(None, "room", beliefs[best], False)
-    # The reader has had the last word on a line for the bot.
-    in_domain, noise = (0, 0) if reading and best == line.bot else _noise(scores, standards)
-    if in_domain > 0.5 or noise > PLAINLY_NOISE:
-        return Choice(None, "noise", noise, False)
-    confidence = round(beliefs[best] * (1 - noise), 4)  # as it is shown and stored
-    return Choice(best, "inferred", confidence, confidence >= standards.threshold)
-
-
-def probability_for_bot(reading: Reading, seat: Seat) -> float:
-    log_odds = seat.scale * reading.log_odds + (seat.named_offset if reading.named else seat.offset)
-    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+def _odds(log_odds: float) -> float:
+    return math.exp(min(log_odds, 30))
 
 
 def _revised(beliefs: Addressees, bot: str | None, for_bot: float) -> Addressees:
     """What the bot loses goes to nobody. What it gains comes from everyone alike."""
-    others = {name: p for name, p in beliefs.items() if name != bot}
+    others = {person: p for person, p in beliefs.items() if person != bot}
     others[None] = others.get(None, 0) + max(beliefs.get(bot, 0) - for_bot, 1e-9)
     share = (1 - for_bot) / sum(others.values())
-    return {name: share * p for name, p in others.items()} | {bot: for_bot}
-
-
-def _noise(scores: Scores, standards: Standards) -> tuple[float, float]:
-    """The probability of in-domain noise, and of either kind."""
-    kinds = zip(scores.noise_log_odds, standards.noise_offsets or (), strict=False)
-    odds = [math.exp(min(log_odds + offset, 30)) for log_odds, offset in kinds]
-    return sum(odds[:1]) / (1 + sum(odds)), sum(odds) / (1 + sum(odds))
+    return {person: share * p for person, p in others.items()} | {bot: for_bot}
 
 
 class Decider:
     """Gives one channel's verdicts in order, and threads them into conversations."""
 
-    def __init__(self, standards: Standards) -> None:
-        self.standards = standards
-        self.spellings: Recent[str, str] = Recent(KNOWN_SPEAKERS)
+    def __init__(self, rule: DecisionRule) -> None:
+        self.rule = rule
         self.recent: deque[tuple[int, str]] = deque(maxlen=REACH)  # each line and its speaker
-        self.conversations: Recent[int, int] = Recent(REMEMBERED_LINES)
+        self._names: Recent[str, str] = Recent(KNOWN_SPEAKERS)  # each person's, as last written
+        self._conversations: Recent[int, int] = Recent(REMEMBERED_LINES)  # each line's
 
     def decide(self, message: Message, line: Line, scores: Scores) -> Verdict:
-        self.spellings[line.speaker] = message.speaker
-        for name in filter(None, [message.bot, message.addressee]):
-            self.spellings[name.casefold()] = self.spellings.get(name.casefold(), name)
-        choice = choose(line, scores, self.standards)
+        self._learn_names(message, line)
+        person, basis, confidence = self.rule.choose(line, scores)
         reply_to = message.reply_to
-        if reply_to is None and choice.basis != "noise":
+        if reply_to is None and basis != "noise":
             distance = max(scores.parents, key=scores.parents.__getitem__)
             reply_to = self.recent[-distance][0] if distance else None
-        conversation = (
-            message.line if reply_to is None else self.conversations.get(reply_to, reply_to)
-        )
+        conversation = message.line
+        if reply_to is not None:
+            conversation = self._conversations.get(reply_to, reply_to)
         self.recent.append((message.line, message.speaker))
-        self.conversations[message.line] = conversation
+        self._conversations[message.line] = conversation
         return Verdict(
             line=message.line,
             time=message.time,
             speaker=message.speaker,
             text=message.text,
-            addressee=choice.addressee and self.spellings.get(choice.addressee, choice.addressee),
-            basis=choice.basis,
-            confidence=round(choice.confidence, 4),
-            actionable=choice.actionable,
+            addressee=person and self._names.get(person, person),
+            addressee_person=person,
+            basis=basis,
+            confidence=round(confidence, 4),
+            actionable=self.rule.is_actionable(basis, confidence),
             reply_to=reply_to,
             conversation=conversation,
         )
+
+    def _learn_names(self, message: Message, line: Line) -> None:
+        """People spell their own names best, so another's spelling only stands for a new name."""
+        self._names[line.speaker] = message.speaker
+        called = line.called if message.addressee else None
+        for person, name in (line.bot, message.bot), (called, message.addressee):
+            if person and name:
+                known = self._names.get(person, name)
+                self._names[person] = known if known.casefold() == name.casefold() else name

@@ -11,12 +11,12 @@ from tqdm import tqdm
 
 from rarm.model import Message, Tracker, Verdict
 from rarm.model.logs import Entry, Log
-from rarm.model.message import Movement
+from rarm.model.message import VERDICT_FIELDS, Movement
 
 from ..values import ME
 from .log_people import LogPeople
 from .threads import Threads, judge_apart, threads_of
-from .transcript import VERDICT_COLUMNS, Item, Said, Section, Transcript
+from .transcript import Item, Said, Section, Transcript
 from .unanswered import with_unanswered
 
 LIVE_AT_ONCE = 2048
@@ -46,7 +46,7 @@ def annotated_transcript(
                     title = f"{Path(log.name).name} {channel}".strip()
                     yield Section(title, with_unanswered(_counted(items, bar)), log.dated)
 
-    columns = [*VERDICT_COLUMNS, *labels, "unanswered"]
+    columns = [*VERDICT_FIELDS, *labels, "unanswered"]
     return Transcript(sections(), columns, people.names, from_files=True)
 
 

@@ -7,7 +7,7 @@ from heapq import merge
 from cachetools import FIFOCache
 
 from rarm.model import RarmError
-from rarm.model.message import Movement
+from rarm.model.message import VERDICT_FIELDS, Movement
 
 from ..networks.irc.text import fold
 from ..store import Record, Store
@@ -15,15 +15,15 @@ from ..store.archive import Archive, Period
 from ..store.names import HashedNames
 from ..values import ME, Channel
 from .people import People
-from .transcript import VERDICT_COLUMNS, Item, Said, Section, Transcript
+from .transcript import Item, Said, Section, Transcript
 from .unanswered import with_unanswered
 
 COLUMNS = [
-    *VERDICT_COLUMNS,
+    *VERDICT_FIELDS,
     *("network", "channel", "verdict", "live_addressee", "live_confidence"),
     *("decision", "answer", "responder", "disputed", "unanswered"),
 ]
-JUDGED = VERDICT_COLUMNS[VERDICT_COLUMNS.index("addressee") :]
+JUDGED = VERDICT_FIELDS[VERDICT_FIELDS.index("addressee") :]
 LINKED_LINES = 1000
 
 

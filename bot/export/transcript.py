@@ -1,13 +1,10 @@
 """What every format is written from, whether it comes from the store or from a log file."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
-from rarm.model import Verdict
 from rarm.model.message import Movement
-
-VERDICT_COLUMNS = [column.name for column in fields(Verdict)]
 
 
 @dataclass(slots=True)

@@ -83,9 +83,9 @@ class Bench:
         bot = busiest_helper(messages)
         for message in messages:
             said = "bench", message.speaker, message.text, message.time
-            read_before = tracker._second_look.lines_read
+            read_before = tracker._reader_stage.lines_read
             elapsed = _milliseconds(partial(tracker.observe, *said, bot=bot))
-            times += [elapsed] * (tracker._second_look.lines_read - read_before)
+            times += [elapsed] * (tracker._reader_stage.lines_read - read_before)
         # The first of them also builds the reader's graph.
         return _spread(times[1:]) if times[1:] else None, round(100 * len(times) / len(messages), 1)
 

@@ -95,7 +95,7 @@ def create_app(tracker: Tracker, token: str | None, max_channels: int) -> FastAP
         problems = [{key: found[key] for key in ("type", "loc", "msg")} for found in error.errors()]
         return Response(json.dumps({"detail": problems}), 422, media_type="application/json")
 
-    @app.post("/v1/messages", dependencies=described)
+    @app.post("/v1/messages", dependencies=described, response_model_exclude={"addressee_person"})
     async def observe(message: NewMessage) -> Verdict:
         """The live verdict on a channel's next message. Send every one, in order, your own too."""
         started = time.monotonic()

@@ -88,7 +88,7 @@ def at_threshold(results: Sequence[Outcome], threshold: float) -> dict[str, floa
     return rates(acted)
 
 
-def seat_rates(lines: Sequence[tuple[bool, bool]]) -> tuple[float, float]:
+def caught_and_butt_in(lines: Sequence[tuple[bool, bool]]) -> tuple[float, float]:
     """Caught and butt-in, in percent, from whether each line was for the bot and was taken so."""
     caught, butt_in = ([taken for was, taken in lines if was == kind] for kind in (True, False))
     return _percent(caught), _percent(butt_in)

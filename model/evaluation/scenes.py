@@ -1,4 +1,4 @@
-"""Scores the bot's own seat, on scenes. docs/model-card.md defines the figures."""
+"""Scores scenes from the bot's point of view. docs/model-card.md defines the figures."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from ..logs.scenes import BOT, Scene
 from ..message import Message
 from ..progress import track
 from ..tracker import Tracker
-from .figures import Outcome, rates, seat_rates
+from .figures import Outcome, caught_and_butt_in, rates
 
 
 def scene_figures(tracker: Tracker, scenes: Sequence[Scene]) -> list[dict[str, Any]]:
@@ -20,7 +20,7 @@ def scene_figures(tracker: Tracker, scenes: Sequence[Scene]) -> list[dict[str, A
 
 
 def _figures(tracker: Tracker, scenes: Sequence[Scene], bot: str | None) -> dict[str, float]:
-    outcomes, seat = [], []
+    outcomes, taken = [], []
     for scene in track(scenes, "Evaluating"):
         verdicts = tracker.observe_all("scene", [replace(m, bot=bot) for m in scene.messages])
         tracker.forget("scene")
@@ -32,12 +32,12 @@ def _figures(tracker: Tracker, scenes: Sequence[Scene], bot: str | None) -> dict
             to, guess = scene.addressees[message.line], verdict.addressee
             outcomes.append(Outcome.of({to} if to else set(), guess, verdict.actionable, 0))
             if to == BOT or bot_spoke:
-                seat.append((to == BOT, verdict.actionable and (guess or "").casefold() == BOT))
+                taken.append((to == BOT, verdict.actionable and (guess or "").casefold() == BOT))
     if not outcomes:
         raise RarmError("the scenes hold only the bot's lines and calls to it: add some others")
-    caught, butt_in = seat_rates(seat)
-    for_bot = sum(was for was, _ in seat)
-    counts = {"lines": len(outcomes), "for_bot": for_bot, "not_for_bot": len(seat) - for_bot}
+    caught, butt_in = caught_and_butt_in(taken)
+    for_bot = sum(was for was, _ in taken)
+    counts = {"lines": len(outcomes), "for_bot": for_bot, "not_for_bot": len(taken) - for_bot}
     return {**counts, "caught": caught, "butt_in": butt_in, **rates(outcomes)}
 
 

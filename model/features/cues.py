@@ -12,16 +12,27 @@ from .shortlist import Shortlist
 from .view import EXCHANGE_CUES, WEIGHTINGS, View
 from .window import Window
 
-OVERLAP_BUCKETS = 1024
+OVERLAP_BUCKETS = 1024  # words are hashed into these; a power of two, for `_buckets`
+# How many numbers each kind of cue has. The bare figures count the entries of the lists in
+# `Cues.opening`, `Cues.line`, `Cues.feedback` and `future_cues`.
 PERSON_CUES = EXCHANGE_CUES + 2 * WEIGHTINGS
 OPENING_CUES = 21 + 2 * len(Mention) + PERSON_CUES
 LINE_CUES = 9 + PERSON_CUES
 FEEDBACK_CUES = 10 + EXCHANGE_CUES
 FUTURE_CUES = 8 + EXCHANGE_CUES + 2 * WEIGHTINGS
 
+# These are set by hand, to bring each cue to about the range 0 to 2, as halving a logarithm does
+# below. The weights were trained with them, so none can change without training again.
+SIMILARITY_GAIN = 3  # cosines between chat lines are small
+EMPTY_MEAN = 0.2  # added to a mean's count, so that someone with no recent lines gets 0
+RECENT_LINES = 10  # the time that these took tells how busy the channel is
+NEAREST = 4  # distances below this are one-hot
+DECAY_MINUTES = 1, 6  # of a quick reply, and of a slow one
+MAX_DECAY = 20  # exp(-20) is as good as 0, and keeps clear of slow denormal numbers
+
 
 class Beliefs(NamedTuple):
-    """What one reading concluded about each line."""
+    """What one stage concluded about each line."""
 
     addressees: Tensor  # [B, N, S], the remainder being nobody
     parents: Tensor  # [B, N, REACH + 1], by distance
@@ -41,21 +52,21 @@ class Beliefs(NamedTuple):
         return self.parents.gather(2, index) * ((distance > 0) & (distance <= REACH))
 
 
-class Likeness(NamedTuple):
+class Similarity(NamedTuple):
     """Of each judged line to every line, by meaning and by words: [B, T, N]."""
 
     cosine: Tensor
     overlap: Tensor
 
     @staticmethod
-    def of(window: Window, now: slice, shares: Tensor) -> "Likeness":
+    def of(window: Window, now: slice, shares: Tensor) -> "Similarity":
         cosine = window.vectors[:, now] @ window.vectors.mT
-        return Likeness(cosine, word_overlap(window.words, now, shares))
+        return Similarity(cosine, word_overlap(window.words, now, shares))
 
     def by_person(self, view: View) -> Tensor:
         """[B, T, S, 2 * WEIGHTINGS]"""
-        lines = view.by_person(torch.ones_like(self.cosine)) + 0.2
-        return 3 * torch.cat([view.by_person(x) / lines for x in self], 2).mT
+        lines = view.by_person(torch.ones_like(self.cosine)) + EMPTY_MEAN
+        return SIMILARITY_GAIN * torch.cat([view.by_person(x) / lines for x in self], 2).mT
 
 
 class Cues:
@@ -66,12 +77,12 @@ class Cues:
 
     def __init__(self, window: Window, judged: int, shares: Tensor, blind: bool = False) -> None:
         self.window, self.blind = window, blind
-        self.now = now = slice(window.seat.shape[1] - judged, window.seat.shape[1])
+        self.now = now = slice(window.slot.shape[1] - judged, window.slot.shape[1])
         self.view = view = View(window, now)
         self.calls = (window.mentions == Mention.CALL).float()  # [B, N, S]
         self.named = _named(window)
-        self.likeness = Likeness.of(window, now, shares)
-        people = [view.exchanges(self.named), self.likeness.by_person(view)]
+        self.similarity = Similarity.of(window, now, shares)
+        people = [view.exchanges(self.named), self.similarity.by_person(view)]
         self.people = self._seen(torch.cat(people, 3))
         self.shortlist = Shortlist.of(view, self._priority())
 
@@ -81,7 +92,7 @@ class Cues:
         seen = _total(visible).clamp(min=1)
         calls, mentions = self.calls[:, self.now], self.window.mentions[:, self.now]
         names_anybody = self.named.amax(2, keepdim=True)
-        recent = view.in_reach & (view.distance <= 10)
+        recent = view.in_reach & (view.distance <= RECENT_LINES)
         cues = [
             _total(calls),
             _total(calls * view.present),
@@ -102,7 +113,7 @@ class Cues:
         view, own, mentions = self.view, self.shortlist, self.window.mentions.float()
         pairs = [
             view.minutes,
-            *self.likeness,
+            *self.similarity,
             view.their_lines_since,
             view.my_lines_since,
             self.named.amax(2)[:, None].expand(-1, view.judged, -1),
@@ -113,13 +124,14 @@ class Cues:
         minutes, alike, since, named, naming = torch.split(own.pick(pairs), [1, 2, 2, 2, 2], 3)
         distance, since = own.distance[..., None].float(), since.clamp(min=0)
         alike = alike * (own.valid[..., None] & (distance > 0))
-        cosine, overlap = (3 * alike).chunk(2, 3)
-        cosine_gap, overlap_gap = (3 * (alike - alike.amax(2, keepdim=True))).chunk(2, 3)
+        cosine, overlap = (SIMILARITY_GAIN * alike).chunk(2, 3)
+        behind_best = alike - alike.amax(2, keepdim=True)
+        cosine_gap, overlap_gap = (SIMILARITY_GAIN * behind_best).chunk(2, 3)
         ways = torch.arange(1, len(Mention) + 1, device=mentions.device)
         cues = [
-            (distance == torch.arange(4, device=distance.device)).float(),
+            (distance == torch.arange(NEAREST, device=distance.device)).float(),
             torch.cat([distance, minutes], 3).log1p() / 2,
-            torch.exp(-(minutes / minutes.new_tensor([1, 6])).clamp(max=20)),
+            torch.exp(-(minutes / minutes.new_tensor(DECAY_MINUTES)).clamp(max=MAX_DECAY)),
             own.mine[..., None],
             torch.stack([(since == 0).float(), since.log1p()], 4).flatten(3),
             *(cosine, cosine_gap, overlap, (overlap > 0).float(), overlap_gap),
@@ -131,7 +143,7 @@ class Cues:
         return torch.cat(cues, 3)
 
     def feedback(self, beliefs: Beliefs) -> Tensor:
-        """[B, T, C, FEEDBACK_CUES]: what an earlier reading inferred, up to each line."""
+        """[B, T, C, FEEDBACK_CUES]: what an earlier stage inferred, up to each line."""
         view, now, judged = self.view, self.now, self.view.judged
         to, links, visible = beliefs.addressees, beliefs.links(), view.visible.float()
         my_last = view.weights[:, :, 0] * view.mine
@@ -154,19 +166,23 @@ class Cues:
         return torch.zeros_like(cues) if self.blind else cues
 
     def _priority(self) -> Tensor:
+        """Which lines make the shortlist. Each cue's weight is set by hand, against log distance.
+
+        So a weight of 1 is worth being about a third as far back. The line itself always leads.
+        """
         view, mentioned = self.view, (self.window.mentions > 0).float()
         to_me = view.me @ mentioned.mT
         visible = view.visible.float()
         partners = (visible * view.mine) @ mentioned + (visible * to_me) @ view.speakers
         latest = view.their_lines_since == 0
         priority = (
-            -1.01 * view.distance.clamp(min=1).log()
+            -1.01 * view.distance.clamp(min=1).log()  # just over 1, which breaks ties
             + 1.0 * latest
             + 1.0 * view.mine
             + 1.0 * to_me
-            + 0.7 * (partners > 0).gather(2, view.seats) * (1 + latest)
-            + 2.0 * mentioned[:, self.now].gather(2, view.seats)
-            + 2.0 * self.likeness.overlap
+            + 0.7 * (partners > 0).gather(2, view.slots) * (1 + latest)
+            + 2.0 * mentioned[:, self.now].gather(2, view.slots)
+            + 2.0 * self.similarity.overlap
         )
         return priority.masked_fill(~view.visible, -torch.inf).masked_fill(view.distance == 0, 99)
 
@@ -187,7 +203,7 @@ def future_cues(
         my_next @ _named(window) @ ahead.speakers.mT,
         my_next @ window.vectors @ window.vectors.mT,
     ]
-    people = [ahead.exchanges(to), Likeness.of(window, ahead.now, shares).by_person(ahead)]
+    people = [ahead.exchanges(to), Similarity.of(window, ahead.now, shares).by_person(ahead)]
     return torch.cat([shortlist.pick(pairs), shortlist.of_people(torch.cat(people, 3))], 3)
 
 

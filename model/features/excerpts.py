@@ -60,7 +60,8 @@ class Tokens(NamedTuple):
 
 
 def names_the_bot(line: Line) -> bool:
-    return bool(line.bot) and line.bot in line.mentions and holds_name(line.text, line.bot or "")
+    names = (name for name, person in line.names if person == line.bot)
+    return line.bot in line.mentions and any(holds_name(line.text, name) for name in names)
 
 
 def tokens_of(excerpt: Excerpt, tokenise: Tokenise) -> Tokens:
@@ -85,8 +86,8 @@ def tokens_of(excerpt: Excerpt, tokenise: Tokenise) -> Tokens:
     return Tokens(table[:, 0], table[:, 1:], query_length)
 
 
-def _role(name: str, query: Line) -> int:
-    return SPEAKERS if name == query.speaker else BOTS if name == query.bot else OTHERS
+def _role(person: str, query: Line) -> int:
+    return SPEAKERS if person == query.speaker else BOTS if person == query.bot else OTHERS
 
 
 def _marks(line: Line, back: int, query: Line) -> tuple[int, int, int, int]:
@@ -104,9 +105,11 @@ def _pieces(line: Line, query: Line) -> Iterator[tuple[str, int]]:
     """A line's text, cut at each name. In lower case, it cannot spell a special token."""
     text = URL.sub("link", line.text).encode(errors="ignore").decode()
     done = 0
+    people = dict(line.names)
     for word in words_in(text) if line.mentions else ():
-        if (name := word[0].casefold()) in line.mentions:
+        if person := people.get(word[0].casefold()):
+            role = _role(person, query)
             yield text[done : word.start()].lower(), 0
-            yield STAND_INS[role := _role(name, query)], NAME_OF + role
+            yield STAND_INS[role], NAME_OF + role
             done = word.end()
     yield text[done:].lower(), 0

@@ -41,61 +41,83 @@ SURFACE_CUES = len(SURFACE) + 2
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    speaker: str  # case-folded, like every name here
+    speaker: str  # a person's id, as are the keys of `mentions` and the `bot`
     seconds: float  # in whole minutes, like the training logs, so all formats are judged alike
     mentions: dict[str, Mention]
-    gist: str  # what the encoder reads
+    normalised: str  # what the encoder reads
     words: tuple[int, ...]
     surface: tuple[float, ...]
     text: str = ""  # as written, but for a call
     bot: str | None = None
+    names: tuple[tuple[str, str], ...] = ()  # the case-folded name and id of everyone mentioned
 
     @property
     def called(self) -> str | None:
-        return next((name for name, how in self.mentions.items() if how is Mention.CALL), None)
+        return next((who for who, how in self.mentions.items() if how is Mention.CALL), None)
 
 
 class LineParser:
-    """Reads one channel's messages in order, and learns the speakers' names as it goes."""
+    """Reads one channel's messages in order, and learns who goes by which name."""
 
     def __init__(self) -> None:
-        self._known: Recent[str, None] = Recent(KNOWN_SPEAKERS)
-        self._recent: deque[str] = deque(maxlen=REACH)
+        self._people: Recent[str, str] = Recent(KNOWN_SPEAKERS)  # ids, by case-folded name
+        self._recent: deque[str] = deque(maxlen=REACH)  # the latest speakers' names
 
     def parse(self, message: Message) -> Line:
-        speaker, called = self._learn(message.speaker), None
-        text = without_formatting(message.text)
-        bot = self._learn(message.bot) if message.bot else None
-        if (call := find_call(text, self._known, bot)) and call.name != speaker:
-            called, text = call.name, call.rest
-        if message.addressee and message.addressee.casefold() != speaker:
-            if not called:
-                text = without_call(text, message.addressee)
-            called = self._learn(message.addressee)
-        text, others = text[:MAX_CHARACTERS], dict.fromkeys(reversed(self._recent))
-        others |= {bot: None} if bot else {}
-        others.pop(speaker, None)
-        mentions, nameless = find_mentions(text, others)
-        if called:
-            mentions[called] = Mention.CALL
-        self._recent.append(speaker)
-        seconds = message.time.timestamp() // 60 * 60
-        return Line(speaker, seconds, mentions, *describe(nameless), text, bot)
+        own_name = message.speaker.casefold()
+        bot_name = message.bot.casefold() if message.bot else None
+        speaker = self._learn(own_name, message.person)
+        bot = self._learn(bot_name, message.bot_person) if bot_name else None
+        call, text = self._call(message, speaker, bot_name)
+        text = text[:MAX_CHARACTERS]
 
-    def _learn(self, name: str) -> str:
-        folded = name.casefold()
-        self._known[folded] = None
-        return folded
+        others = dict.fromkeys(reversed(self._recent))
+        if bot_name:
+            others[bot_name] = None
+        others.pop(own_name, None)
+        found, nameless = find_mentions(text, others)
+        people = {name: self._people[name] for name in found}
+        mentions = {people[name]: how for name, how in found.items() if people[name] != speaker}
+        if call:
+            name, called = call
+            people[name] = called
+            mentions[called] = Mention.CALL
+
+        self._recent.append(own_name)
+        seconds = message.time.timestamp() // 60 * 60
+        names = tuple(people.items())
+        return Line(speaker, seconds, mentions, *describe(nameless), text, bot, names)
+
+    def _call(
+        self, message: Message, speaker: str, bot_name: str | None
+    ) -> tuple[tuple[str, str] | None, str]:
+        """The name and id of whoever is called, and the text without the call."""
+        text = without_formatting(message.text)
+        call = None
+        typed = find_call(text, self._people, bot_name)
+        if typed and self._people[typed.name] != speaker:
+            call = typed.name, self._people[typed.name]
+            text = typed.rest
+        name = (message.addressee or "").casefold()
+        if message.addressee and (message.addressee_person or name) != speaker:
+            if not call:
+                text = without_call(text, message.addressee)
+            call = name, self._learn(name, message.addressee_person)
+        return call, text
+
+    def _learn(self, name: str, person: str | None) -> str:
+        self._people[name] = person or name
+        return person or name
 
 
 def describe(text: str) -> tuple[str, tuple[int, ...], tuple[float, ...]]:
-    """A text's gist, word ids and surface cues.
+    """A normalised text, its word ids and surface cues.
 
-    The gist has no capitals or sentence punctuation, so tidy writing cannot look like noise.
+    Capitals and sentence punctuation are taken out, so that tidy writing cannot look like noise.
     """
     plain = URL.sub("link", text).encode(errors="ignore").decode().lower()
-    gist = " ".join(SENTENCE_PUNCTUATION.sub("", plain).split())
-    words = [1 + crc32(word.encode()) % (VOCABULARY - 1) for word in WORD.findall(gist)]
+    normalised = " ".join(SENTENCE_PUNCTUATION.sub("", plain).split())
+    words = [1 + crc32(word.encode()) % (VOCABULARY - 1) for word in WORD.findall(normalised)]
     shapes = [1.0 if pattern.search(text) else 0.0 for pattern in SURFACE]
     surface = (*shapes, math.log1p(len(words)) / 3, math.log1p(len(text)) / 5)
-    return gist, tuple(words[:MAX_WORDS]), surface
+    return normalised, tuple(words[:MAX_WORDS]), surface

@@ -21,7 +21,7 @@ class Shortlist(NamedTuple):
 
     rows: Tensor
     valid: Tensor
-    seats: Tensor
+    slots: Tensor
     distance: Tensor
     mine: Tensor
 
@@ -29,10 +29,10 @@ class Shortlist(NamedTuple):
     def of(view: View, priority: Tensor) -> "Shortlist":
         values, rows = priority.topk(min(CANDIDATES, priority.shape[2]))
         known = (
-            x.expand_as(priority).gather(2, rows) for x in (view.seats, view.distance, view.mine)
+            x.expand_as(priority).gather(2, rows) for x in (view.slots, view.distance, view.mine)
         )
-        seats, distance, mine = known
-        return Shortlist(rows, values > -torch.inf, seats, distance.clamp(0, REACH), mine)
+        slots, distance, mine = known
+        return Shortlist(rows, values > -torch.inf, slots, distance.clamp(0, REACH), mine)
 
     def pick(self, pairs: Sequence[Tensor]) -> Tensor:
         """From F tensors of [B, T, N], the candidates: [B, T, C, F]."""
@@ -46,8 +46,8 @@ class Shortlist(NamedTuple):
 
     def of_people(self, people: Tensor) -> Tensor:
         """From [B, T, S, F], the candidates' speakers: [B, T, C, F]."""
-        offsets = _offsets(people.flatten(0, 1)).view(*self.seats.shape[:2], 1)
-        return _take(people.flatten(0, 2), self.seats + offsets)
+        offsets = _offsets(people.flatten(0, 1)).view(*self.slots.shape[:2], 1)
+        return _take(people.flatten(0, 2), self.slots + offsets)
 
     def first(self, count: int) -> "Shortlist":
         return Shortlist(*(field[..., :count] for field in self))

@@ -1,6 +1,6 @@
 """How a window looks from each of its lines: who is near, and what passed between them.
 
-Shapes: B windows of N lines, of which T in a row are being judged; S seats.
+Shapes: B windows of N lines, of which T in a row are being judged; S speaker slots.
 """
 
 from typing import Literal
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .lines import REACH
-from .seating import SEATS
+from .slots import SLOTS
 from .window import Window
 
 WEIGHTINGS = 5
@@ -22,18 +22,18 @@ class View:
     def __init__(self, window: Window, now: slice, direction: Literal[1, -1] = 1) -> None:
         self.now, self.judged, self.direction = now, now.stop - now.start, direction
         self.speakers = (
-            window.seat[..., None] == torch.arange(SEATS, device=window.seat.device)
+            window.slot[..., None] == torch.arange(SLOTS, device=window.slot.device)
         ).float()  # [B, N, S]
         self.me = self.speakers[:, now]  # [B, T, S]
-        rows = torch.arange(window.seat.shape[1], device=window.seat.device)
+        rows = torch.arange(window.slot.shape[1], device=window.slot.device)
         self.distance = direction * (rows[now, None] - rows)  # [T, N]
         elapsed = window.seconds[:, now, None] - window.seconds[:, None]
         self.minutes = (direction * elapsed.float() / 60).clamp(0, 24 * 60)  # [B, T, N]
 
-        tenant = window.tenants.gather(2, window.seat[..., None]).mT
-        self.seats = window.seat[:, None].expand(-1, self.judged, -1)  # [B, T, N]
+        occupant = window.occupants.gather(2, window.slot[..., None]).mT
+        self.slots = window.slot[:, None].expand(-1, self.judged, -1)  # [B, T, N]
         self.in_reach = (self.distance > 0) & (self.distance <= REACH)
-        self.visible = self.in_reach & (window.tenants[:, now].gather(2, self.seats) == tenant)
+        self.visible = self.in_reach & (window.occupants[:, now].gather(2, self.slots) == occupant)
         self.mine = self.me @ self.speakers.mT  # [B, T, N]
         self.present = self.visible.float() @ self.speakers > 0  # [B, T, S]
 
@@ -41,8 +41,8 @@ class View:
         written = self.speakers.cumsum(1)
         until_now = written[:, now] - self.me * (direction > 0)
         until_then = written - self.speakers * (direction < 0)
-        own_count = until_then.gather(2, window.seat[..., None]).mT
-        self.their_lines_since = direction * (until_now.gather(2, self.seats) - own_count)
+        own_count = until_then.gather(2, window.slot[..., None]).mT
+        self.their_lines_since = direction * (until_now.gather(2, self.slots) - own_count)
         my_count = (until_now * self.me).sum(2, keepdim=True)
         self.my_lines_since = direction * (my_count - self.me @ until_then.mT)
 
@@ -74,4 +74,4 @@ class View:
 
     @staticmethod
     def _sum(weights: Tensor, people: Tensor) -> Tensor:
-        return (weights.flatten(1, 2) @ people).view(*weights.shape[:3], SEATS)
+        return (weights.flatten(1, 2) @ people).view(*weights.shape[:3], SLOTS)

@@ -5,18 +5,18 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .seating import Arrays
+from .slots import Arrays
 
 
 class Window(NamedTuple):
-    """B windows of N lines. People are known by their seat, one of S."""
+    """B windows of N lines. People are known by their slot, one of S."""
 
     vectors: Tensor  # [B, N, encoder width]
     words: Tensor  # [B, N, MAX_WORDS]
     surface: Tensor  # [B, N, SURFACE_CUES]
     seconds: Tensor  # [B, N]
-    seat: Tensor  # [B, N], the speaker's
-    tenants: Tensor  # [B, N, S], changes when a seat changes hands
+    slot: Tensor  # [B, N], the speaker's
+    occupants: Tensor  # [B, N, S], changes when a slot changes hands
     mentions: Tensor  # [B, N, S], a Mention or 0
 
     @staticmethod

@@ -56,7 +56,7 @@ class Check:
             "encoder": self._compare_vectors,
             "live verdicts": partial(self._compare, _live),
             "hindsight": partial(self._compare, _hindsight),
-            "reader": self._compare_readings,
+            "reader": self._compare_reader,
             "live preset": self._train_live,
             "paper W2W": partial(self._train_paper, "w2w-5"),
             "paper RARM": partial(self._train_paper, "rarm-5"),
@@ -81,7 +81,7 @@ class Check:
     def _compare(self, judge: Callable[[Tracker], list[Verdict]]) -> str:
         return agreement(list(zip(judge(self.reference), judge(self.tracker), strict=True)))
 
-    def _compare_readings(self) -> str:
+    def _compare_reader(self) -> str:
         """Only the verdicts that the reader changes count."""
         with_bot = [scene.messages for scene in scenes()[:COMPARED_SCENES]]
         without = [[replace(message, bot=None) for message in own] for own in with_bot]

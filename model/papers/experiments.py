@@ -18,7 +18,7 @@ from ..runtime.pytorch.encoder import Encoder
 from ..runtime.weights_file import unusable
 from ..training.corpus import Corpus
 from ..training.loop import Schedule, fit
-from ..training.stretches import fingerprint
+from ..training.segments import fingerprint
 from ..w2w.cells import Ablation
 from ..w2w.paper import PaperW2W, W2WSizes
 from .data import line_vectors, read_sessions, read_small_talk

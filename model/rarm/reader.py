@@ -1,4 +1,4 @@
-"""The reader: RARM over the tokens of a line and its context, from the bot's seat.
+"""The reader: RARM over a line's tokens and its context, from the bot's point of view.
 
 Shapes: B excerpts of up to L tokens.
 """

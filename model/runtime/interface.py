@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..features.excerpts import Tokens
 from ..features.lines import REACH
-from ..features.seating import Arrays
+from ..features.slots import Arrays
 
 # Hindsight judges a block at a time, with some lines on either side.
 BEFORE, BLOCK, AFTER = REACH + 48, 768, 64
@@ -17,16 +17,16 @@ Floats = NDArray[np.float32]
 Memory = Any  # an engine's own record of a channel's last lines; None before the first
 
 
-class Opinion(NamedTuple):
+class Output(NamedTuple):
     """Of T lines."""
 
-    addressees: Floats  # [T, SEATS], the remainder being nobody
+    addressees: Floats  # [T, SLOTS], the remainder being nobody
     parents: Floats  # [T, REACH + 1], by distance
     # Of the rows given, since most lines need no veto: [rows, 2], in-domain and out-of-domain.
     noise_log_odds: Callable[[list[int]], Floats]
 
 
-class ReadersOpinion(NamedTuple):
+class ReaderOutput(NamedTuple):
     """Of one excerpt."""
 
     noise: float  # three logits
@@ -38,15 +38,15 @@ class ReadersOpinion(NamedTuple):
 class Models(Protocol):
     channels: int  # the most to judge at once; each holds its old and its new memory meanwhile
 
-    def live(self, channels: Sequence[tuple[Arrays, Memory]]) -> list[tuple[Opinion, Memory]]:
+    def live(self, channels: Sequence[tuple[Arrays, Memory]]) -> list[tuple[Output, Memory]]:
         """Judge each channel's next lines, each from what came before it."""
 
-    def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> Iterable[Opinion]:
+    def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> Iterable[Output]:
         """Judge some rows of each window, from the lines on both sides of them."""
 
 
-class Reads(Protocol):
-    def read(self, excerpts: Sequence[Tokens]) -> list[ReadersOpinion]: ...
+class ReaderRunner(Protocol):
+    def read(self, excerpts: Sequence[Tokens]) -> list[ReaderOutput]: ...
 
 
 class SentenceEncoder(Protocol):

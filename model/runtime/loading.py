@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..errors import RarmError
 from ..light import ONNX, TORCH, missing, require
 from .encoder_files import WEIGHTS, is_folder
-from .interface import Models, Reads, SentenceEncoder
+from .interface import Models, ReaderRunner, SentenceEncoder
 from .weights_file import WeightsFile
 
 logger = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 class Loaded(NamedTuple):
     encoder: SentenceEncoder
     models: Models
-    reader: Reads | None
+    reader: ReaderRunner | None
 
 
 def load(file: WeightsFile, source: str, device: str, tuned: bool, scan: bool) -> Loaded:

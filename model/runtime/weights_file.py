@@ -22,7 +22,10 @@ FORMAT = 2
 PROBE = "which encoder turns these words into a vector"
 SHIPPED = Path(__file__).parents[1] / "live.safetensors"
 STATIC = "static.table"
-IN_BYTES = STATIC, "reader.transformer."  # their matrices are kept as int8, with a scale a row
+STORED_AS_INT8 = (
+    STATIC,
+    "reader.transformer.",
+)  # their matrices, with a scale a row
 SCALES = ".scales"
 SAME_ENCODER = 0.97  # the least cosine between two probes, which allows for int8
 LARGEST = 65504  # in half precision; no trained weight comes near it
@@ -42,7 +45,7 @@ Shapes = dict[str, tuple[int, ...]]
 
 
 @dataclass(frozen=True)
-class Seat:
+class ReaderCalibration:
     """How the reader's log-odds become the probability that a line is for the bot."""
 
     scale: float = 1.0
@@ -58,7 +61,7 @@ class Calibration:
     noise_offset: float = 0.0
     other_world_offset: float = 0.0
     threshold: float = 0.8
-    seat: Seat = Seat()
+    reader: ReaderCalibration = ReaderCalibration()
     # Below 1, a near tie between nobody and someone goes to someone.
     room_weight: float = 1.0
 
@@ -84,8 +87,8 @@ class WeightsFile:
                 names = stored.keys()
                 arrays = {name: stored.get_tensor(name) for name in names}
             _check_about(version, about)
-            seat = Seat(**about["calibration"].pop("seat", {}))
-            about["calibration"] = Calibration(**about["calibration"], seat=seat)
+            seat = ReaderCalibration(**about["calibration"].pop("seat", {}))
+            about["calibration"] = Calibration(**about["calibration"], reader=seat)
             file = WeightsFile(path, **about, arrays=arrays)
             _check_arrays(file)
             return _from_format_1(file) if version == 1 else file
@@ -97,10 +100,12 @@ class WeightsFile:
     def write(self) -> None:
         arrays = dict(self.arrays)
         for name, array in self.arrays.items():
-            if name.startswith(IN_BYTES) and array.ndim == 2:
-                arrays[name], arrays[name + SCALES] = in_bytes(array)
+            if name.startswith(STORED_AS_INT8) and array.ndim == 2:
+                arrays[name], arrays[name + SCALES] = to_int8(array)
         about = {"format": FORMAT, "encoder": self.encoder, "w2w": self.w2w, "rarm": self.rarm}
-        about["calibration"] = asdict(self.calibration)
+        calibration = asdict(self.calibration)
+        calibration["seat"] = calibration.pop("reader")
+        about["calibration"] = calibration
         with replacing(self.path) as partial:
             save_file(arrays, str(partial), {"rarm": json.dumps(about)})
             partial.chmod(0o644)
@@ -118,10 +123,10 @@ class WeightsFile:
         return self.array(STATIC).astype(np.float16) if STATIC in self.arrays else None
 
     @property
-    def table_in_bytes(self) -> tuple[NDArray[np.int8], NDArray[np.float32]] | None:
+    def int8_table(self) -> tuple[NDArray[np.int8], NDArray[np.float32]] | None:
         if STATIC + SCALES in self.arrays:
             return self.arrays[STATIC], self.arrays[STATIC + SCALES]
-        return in_bytes(self.arrays[STATIC]) if STATIC in self.arrays else None
+        return to_int8(self.arrays[STATIC]) if STATIC in self.arrays else None
 
     @property
     def has_reader(self) -> bool:
@@ -145,7 +150,7 @@ class WeightsFile:
         return own.shape == probe.shape and bool(own @ probe >= SAME_ENCODER)
 
 
-def in_bytes(matrix: NDArray[Any]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+def to_int8(matrix: NDArray[Any]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     """A matrix as int8, and the column of scales that restores it."""
     scales = np.abs(matrix).max(1, keepdims=True).astype(np.float32).clip(min=1e-12) / 127
     steps = matrix / scales
@@ -206,7 +211,7 @@ def _from_format_1(file: WeightsFile) -> WeightsFile:
     calibration = file.calibration
     if file.path != SHIPPED and (shipped := WeightsFile.read(SHIPPED)).fits(arrays["probe"]):
         arrays |= {name: x for name, x in shipped.arrays.items() if name.startswith("reader.")}
-        calibration = replace(calibration, seat=shipped.calibration.seat)
+        calibration = replace(calibration, reader=shipped.calibration.reader)
     return replace(file, calibration=calibration, arrays=arrays)
 
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 from random import Random
 
 from ..features.mentions import Mention
-from .stretches import Stretch
+from .segments import Segment
 
 
-def conversations(stretch: Stretch) -> list[list[int]]:
+def conversations(segment: Segment) -> list[list[int]]:
     """The rows of each conversation, among the lines whose parent is known."""
     members: dict[int, list[int]] = {}
     opener: dict[int, int] = {}
-    for row, target in enumerate(stretch.targets):
+    for row, target in enumerate(segment.targets):
         if target.parents:
             parent = max(target.parents, key=target.parents.__getitem__)
             opener[row] = opener.get(parent, parent)
@@ -19,36 +19,36 @@ def conversations(stretch: Stretch) -> list[list[int]]:
     return list(members.values())
 
 
-def quieten(stretch: Stretch, draw: Random) -> Stretch:
+def quieten(segment: Segment, draw: Random) -> Segment:
     """Lay the conversations end to end, with some overlap and some long silences."""
-    threads = conversations(stretch)
+    threads = conversations(segment)
     draw.shuffle(threads)
     overlap, pace = draw.random(), draw.choice([1, 1, 2, 4])
     seconds: dict[int, float] = {}
     start = 0.0
     for rows in threads:
-        opened = stretch.lines[rows[0]].seconds
+        opened = segment.lines[rows[0]].seconds
         for row in rows:
-            seconds[row] = start + pace * max(0, stretch.lines[row].seconds - opened)
+            seconds[row] = start + pace * max(0, segment.lines[row].seconds - opened)
         length = seconds[rows[-1]] - start
         silence = 60 * round(draw.lognormvariate(2, 1.5))
         start += (
             60 * (length * draw.random() // 60) if draw.random() < overlap else length + silence
         )
-    quiet = stretch.select(sorted(seconds, key=lambda row: (seconds[row], row)))
+    quiet = segment.select(sorted(seconds, key=lambda row: (seconds[row], row)))
     times = sorted(seconds.values())
     lines = [replace(line, seconds=time) for line, time in zip(quiet.lines, times, strict=True)]
     return replace(quiet, lines=lines)
 
 
-def hide_names(stretch: Stretch, share: float, draw: Random) -> tuple[Stretch, list[bool]]:
+def hide_names(segment: Segment, share: float, draw: Random) -> tuple[Segment, list[bool]]:
     """Take the names out of a share of the lines that begin or end with one. Says which."""
     hidden = [
         max(line.mentions.values(), default=0) >= Mention.LAST_WORD and draw.random() < share
-        for line in stretch.lines
+        for line in segment.lines
     ]
     lines = [
         replace(line, mentions={}) if hide or share == 1 else line
-        for line, hide in zip(stretch.lines, hidden, strict=True)
+        for line, hide in zip(segment.lines, hidden, strict=True)
     ]
-    return replace(stretch, lines=lines), hidden
+    return replace(segment, lines=lines), hidden

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, embedding_bag
 
 from ..runtime.pytorch.encoder import Encoder
-from ..runtime.weights_file import in_bytes
+from ..runtime.weights_file import to_int8
 from .loop import Schedule, fit
 
 BATCH = 512
@@ -51,7 +51,7 @@ def distil(
 
     fit(table, loss, schedule, name, _adam)
     with torch.no_grad():
-        steps, scales = in_bytes(table(torch.arange(len(words))).cpu().numpy())
+        steps, scales = to_int8(table(torch.arange(len(words))).cpu().numpy())
     return (steps * scales).astype(np.float16)  # as it will be once it has been saved
 
 

@@ -10,12 +10,12 @@ from torch import Tensor
 
 from ..features.cues import Cues, word_shares
 from ..features.lines import Line, describe
-from ..features.seating import Seating
+from ..features.slots import SpeakerSlots
 from ..features.window import Window
 from ..rarm.cells import KINDS, NOISE
 from ..rarm.live import BAG_OF_WORDS, OTHER_WORLD, TOKENS, LiveRarm, Queries
 from .augment import hide_names, quieten
-from .stretches import Embed, Stretch, Target
+from .segments import Embed, Segment, Target
 
 LINES = 96
 WINDOWS = 8
@@ -54,15 +54,15 @@ class NoiseData:
 
     def __init__(
         self,
-        channels: Sequence[Stretch],
-        small_talk: Sequence[Sequence[Stretch]],  # by source
-        loose_lines: Sequence[Stretch],  # more small talk, which is no conversation
-        scenes: Sequence[Stretch],
+        channels: Sequence[Segment],
+        small_talk: Sequence[Sequence[Segment]],  # by source
+        loose_lines: Sequence[Segment],  # more small talk, which is no conversation
+        scenes: Sequence[Segment],
     ) -> None:
-        worlds = channels, [stretch for source in small_talk for stretch in source], scenes
+        worlds = channels, [segment for source in small_talk for segment in source], scenes
         self.worlds = {
-            name: [stretch for stretch in stretches if len(stretch.lines) >= TOKENS]
-            for name, stretches in zip(WORLDS, worlds, strict=True)
+            name: [segment for segment in segments if len(segment.lines) >= TOKENS]
+            for name, segments in zip(WORLDS, worlds, strict=True)
         }
         technical, openers = _pool(channels), _pool(channels, openers=True)
         talk = [_pool(source) for source in small_talk]
@@ -82,18 +82,18 @@ class NoiseData:
 
     def _draw_window(self, draw: Random, rarity: Tensor) -> NoiseBatch:
         [world] = draw.choices(list(WORLDS), [WORLDS[w] * bool(self.worlds[w]) for w in WORLDS])
-        stretches = self.worlds[world]
-        stretch = draw.choices(stretches, [len(stretch.lines) for stretch in stretches])[0]
+        segments = self.worlds[world]
+        segment = draw.choices(segments, [len(segment.lines) for segment in segments])[0]
         if world == "small talk" or draw.random() < 0.15:
-            quiet = quieten(stretch, draw)
-            stretch = quiet if len(quiet.lines) >= TOKENS else stretch
-        start = draw.randint(0, max(0, len(stretch.lines) - LINES))
-        stretch = stretch.select(range(start, min(start + LINES, len(stretch.lines))))
+            quiet = quieten(segment, draw)
+            segment = quiet if len(quiet.lines) >= TOKENS else segment
+        start = draw.randint(0, max(0, len(segment.lines) - LINES))
+        segment = segment.select(range(start, min(start + LINES, len(segment.lines))))
         if draw.random() < 0.15:
-            stretch = hide_names(stretch, 1, draw)[0]
+            segment = hide_names(segment, 1, draw)[0]
 
         planted, addressees = {}, {}
-        for row, (line, target) in enumerate(zip(stretch.lines, stretch.targets, strict=True)):
+        for row, (line, target) in enumerate(zip(segment.lines, segment.targets, strict=True)):
             addressee = max(target.addressees, key=target.addressees.__getitem__, default=None)
             # Lines that were written without a name are the ones that RARM meets.
             if not addressee or draw.random() > QUERY_SHARE * (0.4 if line.mentions else 1):
@@ -102,16 +102,16 @@ class NoiseData:
             [kind] = draw.choices(list(KINDS), list(KINDS.values()))
             kind = kind if len(line.words) >= SHORTEST_NOISE else "clean"
             if pools := [pool for pool in self.sources.get((world, kind), ()) if pool.by_length]:
-                noise, stretch.vectors[row] = draw.choice(pools).like(line, draw)
+                noise, segment.vectors[row] = draw.choice(pools).like(line, draw)
                 line = replace(noise, speaker=line.speaker, seconds=line.seconds)
                 planted[row] = NOISE if kind == "in-domain" else OTHER_WORLD
-            stretch.lines[row] = replace(line, mentions={})
-        return _queries(stretch, addressees, planted, rarity)
+            segment.lines[row] = replace(line, mentions={})
+        return _queries(segment, addressees, planted, rarity)
 
 
-def small_talk_stretches(dialogues: Sequence[list[str]], embed: Embed) -> list[Stretch]:
+def small_talk_segments(dialogues: Sequence[list[str]], embed: Embed) -> list[Segment]:
     """Eight dialogues to a channel, in which each turn calls nobody and answers the one before."""
-    stretches = []
+    segments = []
     for first in range(0, len(dialogues), 8):
         lines: list[Line] = []
         targets = []
@@ -123,36 +123,38 @@ def small_talk_stretches(dialogues: Sequence[list[str]], embed: Embed) -> list[S
                 lines.append(
                     Line(names[turn % 2], 60 * (len(lines) // 3), {}, *describe(text), text)
                 )
-        stretches.append(Stretch(lines, embed([line.gist for line in lines]), targets))
-    return stretches
+        segments.append(Segment(lines, embed([line.normalised for line in lines]), targets))
+    return segments
 
 
 def rarm_loss(model: LiveRarm, batch: NoiseBatch) -> Tensor:
     return model.recogniser.loss(model(batch.queries), batch.classes, batch.words)
 
 
-def _pool(stretches: Sequence[Stretch], openers: bool = False) -> LinePool:
+def _pool(segments: Sequence[Segment], openers: bool = False) -> LinePool:
     return LinePool(
-        (line, stretch.vectors[row])
-        for stretch in stretches
-        for row, (line, target) in enumerate(zip(stretch.lines, stretch.targets, strict=True))
+        (line, segment.vectors[row])
+        for segment in segments
+        for row, (line, target) in enumerate(zip(segment.lines, segment.targets, strict=True))
         if not openers or target.parents.get(row, 0) > 0.7
     )
 
 
 def _queries(
-    stretch: Stretch, addressees: dict[int, str], planted: dict[int, int], rarity: Tensor
+    segment: Segment, addressees: dict[int, str], planted: dict[int, int], rarity: Tensor
 ) -> NoiseBatch:
     """The queries whose addressee wrote a line of their context, noise or not."""
-    window = Window.of(Seating().seat(stretch.lines, stretch.vectors.numpy()).arrays, rarity.device)
-    cues = Cues(window, len(stretch.lines), word_shares(window.words, rarity))
-    wanted = torch.zeros_like(window.seat, dtype=torch.bool)
+    window = Window.of(
+        SpeakerSlots().assign(segment.lines, segment.vectors.numpy()).arrays, rarity.device
+    )
+    cues = Cues(window, len(segment.lines), word_shares(window.words, rarity))
+    wanted = torch.zeros_like(window.slot, dtype=torch.bool)
     classes = []
     for row, addressee in addressees.items():
         context = cues.shortlist.rows[0, row, :TOKENS][
             cues.shortlist.valid[0, row, :TOKENS]
         ].tolist()
-        speakers = [stretch.lines[earlier].speaker for earlier in context]
+        speakers = [segment.lines[earlier].speaker for earlier in context]
         if addressee in speakers[1:]:
             wanted[0, row] = True
             classes.append(planted.get(row, speakers.index(addressee, 1)))

@@ -15,9 +15,9 @@ from ..features.lines import Line
 from ..features.static import Tokenise
 from ..rarm.cells import NOISE, damped
 from ..rarm.reader import BAG_OF_WORDS, FOR_BOT, FOR_OTHERS, WIDTH, Reader
+from .examples import Example
 from .loop import Schedule
 from .noise import SHORTEST_NOISE
-from .seats import Sitting
 
 BATCH, AT_ONCE = 24, 8
 # Times the pretrained layers' learning rate.
@@ -25,36 +25,36 @@ RATES = {".transformer.": 1, ".marks.": 6, ".h.": 2, "": 25}
 
 
 @dataclass(frozen=True)
-class Example:
+class Sample:
     excerpt: Excerpt
     label: int
 
 
-Source = tuple[Sequence[Example], float]  # with its share of each batch
+Source = tuple[Sequence[Sample], float]  # with its share of each batch
 
 
-def examples(sittings: Sequence[Sitting]) -> list[Example]:
-    return [Example(s.excerpt, FOR_BOT if s.for_bot else FOR_OTHERS) for s in sittings if s.excerpt]
+def samples(examples: Sequence[Example]) -> list[Sample]:
+    return [Sample(s.excerpt, FOR_BOT if s.for_bot else FOR_OTHERS) for s in examples if s.excerpt]
 
 
-def named_sources(sittings: Sequence[Sitting], share: float) -> list[Source]:
+def named_sources(examples: Sequence[Example], share: float) -> list[Source]:
     """Calls and mere mentions in equal shares."""
-    named = examples([sitting for sitting in sittings if sitting.named])
+    named = samples([example for example in examples if example.named])
     return [([e for e in named if e.label == label], share / 2) for label in (FOR_BOT, FOR_OTHERS)]
 
 
-def planted(real: Sequence[Example], small_talk: Sequence[Line], draw: Random) -> list[Example]:
+def planted(real: Sequence[Sample], small_talk: Sequence[Line], draw: Random) -> list[Sample]:
     """Small talk in the place of lines that were for the bot, with W2W fooled by it."""
     long = [line for line in small_talk if len(line.words) >= SHORTEST_NOISE]
-    excerpts = [example.excerpt for example in real if example.label == FOR_BOT and long]
+    excerpts = [sample.excerpt for sample in real if sample.label == FOR_BOT and long]
     queries = [
         replace(e.query, text=noise.text, words=noise.words, mentions={})
         for e, noise in ((e, draw.choice(long)) for e in excerpts)
     ]
-    return [Example(replace(e, query=q), NOISE) for e, q in zip(excerpts, queries, strict=True)]
+    return [Sample(replace(e, query=q), NOISE) for e, q in zip(excerpts, queries, strict=True)]
 
 
-class Pupil(nn.Module):
+class TrainingWrapper(nn.Module):
     """The reader, with a classifier on h that does most of the Transformer's teaching."""
 
     def __init__(self, reader: Reader, tokenise: Tokenise, sources: Sequence[Source]) -> None:
@@ -67,15 +67,15 @@ class Pupil(nn.Module):
     def loss(self, draw: Random) -> Tensor:
         drawn = [draw.choice(s) for s in draw.choices(self.sources, self.shares, k=BATCH)]
         # Excerpts of like length go through the Transformer together, to save on padding.
-        pairs = [(tokens_of(example.excerpt, self.tokenise), example) for example in drawn]
+        pairs = [(tokens_of(sample.excerpt, self.tokenise), sample) for sample in drawn]
         tokens, batch = zip(*sorted(pairs, key=lambda pair: len(pair[0].ids)), strict=True)
         h = torch.cat(
             [self.reader.encode(tokens[n : n + AT_ONCE]) for n in range(0, BATCH, AT_ONCE)]
         )
         read = self.reader.recognise(damped(h))
 
-        labels = torch.tensor([example.label for example in batch], device=h.device)
-        words = [torch.tensor([0, *example.excerpt.query.words]) for example in batch]
+        labels = torch.tensor([sample.label for sample in batch], device=h.device)
+        words = [torch.tensor([0, *sample.excerpt.query.words]) for sample in batch]
         bags = pad_sequence(words, batch_first=True).to(h.device) % BAG_OF_WORDS
         from_w2w = torch.zeros_like(read.found.logits)
         from_w2w[:, FOR_BOT] = read.trust * h.new_tensor([e.excerpt.log_odds for e in batch])
@@ -84,11 +84,11 @@ class Pupil(nn.Module):
         return self.reader.recogniser.loss(combined, labels, bags) + on_h
 
 
-def adam(pupil: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+def adam(wrapper: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
     groups: dict[str, dict[str, Any]] = {
         part: {"params": [], "lr": rate * schedule.learning_rate} for part, rate in RATES.items()
     }
-    for name, parameter in pupil.named_parameters():
+    for name, parameter in wrapper.named_parameters():
         if parameter.requires_grad:
             groups[next(part for part in RATES if part in name)]["params"].append(parameter)
     settings: dict[str, Any] = {"betas": (0.9, 0.98), "weight_decay": schedule.weight_decay}

@@ -22,19 +22,19 @@ from ..rarm.reader import Reader
 from ..runtime.pytorch.encoder import Encoder
 from ..runtime.pytorch.models import TorchModels
 from ..runtime.pytorch.weights import Weights
-from ..runtime.weights_file import Calibration, WeightsFile, in_bytes
+from ..runtime.weights_file import Calibration, WeightsFile, to_int8
 from ..w2w.live import LiveW2W, W2WConfig
-from . import reader, seats
+from . import examples, reader
 from .cache import VectorCache
 from .calibrate import calibrate
 from .corpus import DRILLS, HELD_OUT, Corpus, training_scenes
+from .data import TrainingData, sample_texts
 from .distil import distil
 from .loop import Schedule, checksum, fit
-from .material import Material, sample_texts
 from .muon import muon
 from .noise import NoiseData, rarm_loss
-from .reader import Pupil, Source, examples, named_sources, planted
-from .stretches import Embed, Stretch, fingerprint, joined, scene_stretch, unlabelled_stretch
+from .reader import Source, TrainingWrapper, named_sources, planted, samples
+from .segments import Embed, Segment, fingerprint, joined, scene_segment, unlabelled_segment
 from .teach import model_labelled
 from .w2w import LINES, W2WData, w2w_loss, word_rarity
 
@@ -65,14 +65,16 @@ class Trainer:
     def train(self, corpus: Corpus, base: WeightsFile | None = None) -> Weights:
         """The whole recipe of docs/training.md. With a `base`, W2W goes on from that one's."""
         dev, table = corpus.replies("dev"), self.distil(corpus)
-        material = Material(corpus, self.embedder(table))
-        w2w, channels = self.train_w2w(material, base)
-        models = w2w, self.train_rarm(material, w2w, channels), self.train_reader(material)
+        chat = TrainingData(corpus, self.embedder(table))
+        w2w, channels = self.train_w2w(chat, base)
+        models = (
+            w2w,
+            self.train_rarm(chat, w2w, channels),
+            self.train_reader(chat),
+        )
         weights = Weights(self.encoder, table, *models, Calibration())
-        scenes = [
-            scene_stretch(scene, material.embed) for scene in self._some(read_scenes(HELD_OUT))
-        ]
-        weights.calibration = calibrate(weights, dev, scenes, material.embed)
+        scenes = [scene_segment(scene, chat.embed) for scene in self._some(read_scenes(HELD_OUT))]
+        weights.calibration = calibrate(weights, dev, scenes, chat.embed)
         return weights
 
     def fine_tune(
@@ -91,29 +93,32 @@ class Trainer:
     def distil(self, corpus: Corpus) -> NDArray[np.float16]:
         draw, most = Random(self.seed), max(100, round(DISTILLED_LINES * min(self.effort, 1)))
         kinds = [draw.sample(texts, min(most, len(texts))) for texts in sample_texts(corpus)]
-        gists = [describe(text[:300])[0] for texts in kinds for text in texts]
-        name, targets = self._folder([], gists) / "table", self.cache.encode(gists)
-        return distil(gists, targets, self.encoder, self._scaled(DISTILLING), name)
+        normalised = [describe(text[:300])[0] for texts in kinds for text in texts]
+        name, targets = (
+            self._folder([], normalised) / "table",
+            self.cache.encode(normalised),
+        )
+        return distil(normalised, targets, self.encoder, self._scaled(DISTILLING), name)
 
     def embedder(self, table: NDArray[np.float16] | None) -> Embed:
         if table is None:
             return self.cache.encode
-        static = StaticEncoder(self.encoder.tokenise, *in_bytes(table))
+        static = StaticEncoder(self.encoder.tokenise, *to_int8(table))
         return lambda texts: torch.from_numpy(static.embed(texts)).half()
 
     def train_w2w(
-        self, material: Material, base: WeightsFile | None
-    ) -> tuple[LiveW2W, list[Stretch]]:
+        self, chat: TrainingData, base: WeightsFile | None
+    ) -> tuple[LiveW2W, list[Segment]]:
         """Teachers learn the reply links and label far more chat. Gives a student, and its data."""
         if base:
             teachers, rounds = [self._weights(base).w2w], [LAST_ROUND]
         else:
-            teachers = [self._teacher(number, material.labelled) for number in range(TEACHERS)]
+            teachers = [self._teacher(number, chat.labelled) for number in range(TEACHERS)]
             rounds = [FIRST_ROUND, LAST_ROUND]
         w2w = teachers[0]
         for number, (schedule, share) in enumerate(rounds, 1):
-            unlabelled = material.unlabelled, material.gitter
-            sources = material.labelled, *(self._teach(teachers, own) for own in unlabelled)
+            unlabelled = chat.unlabelled, chat.gitter
+            sources = chat.labelled, *(self._teach(teachers, own) for own in unlabelled)
             shares = share, 1 - share - GITTER_SHARE, GITTER_SHARE
             self._fit_w2w(
                 f"student-{number}", w2w, W2WData(*zip(sources, shares, strict=True)), schedule
@@ -121,49 +126,59 @@ class Trainer:
             teachers = [w2w]
         data = W2WData(*zip(sources, NAMELESS_SOURCES, strict=True), naming=NAMELESS_NAMING)
         self._fit_w2w("nameless", w2w, data, NAMELESS_ROUND)
-        return w2w, data.stretches
+        return w2w, data.segments
 
-    def train_rarm(self, material: Material, w2w: LiveW2W, channels: list[Stretch]) -> LiveRarm:
+    def train_rarm(self, chat: TrainingData, w2w: LiveW2W, channels: list[Segment]) -> LiveRarm:
         torch.manual_seed(self.seed)
         rarm = LiveRarm(RarmConfig(encoder_width=self.encoder.width)).to(self.encoder.device)
         vocabulary = self.encoder.tokenizer.convert_ids_to_tokens(list(COMMON_TOKENS))
         words = [token for token in vocabulary if token and token.isalpha() and len(token) > 3]
         noise = NoiseData(
-            channels, material.small_talk, material.loose_lines(words), material.scene_channels
+            channels,
+            chat.small_talk,
+            chat.loose_lines(words),
+            chat.scene_channels,
         )
 
         def loss(draw: Random) -> Tensor:
             return rarm_loss(rarm, noise.draw_batch(draw, w2w.rarity))
 
-        self._fit("rarm", rarm, loss, RARM, channels + material.scene_channels)
+        self._fit("rarm", rarm, loss, RARM, channels + chat.scene_channels)
         return rarm
 
-    def train_reader(self, material: Material) -> Reader:
+    def train_reader(self, chat: TrainingData) -> Reader:
         """W2W is too sure of lines that it has learnt, so the odds come from one that has not."""
-        seen, unseen = material.labelled[::2], material.labelled[1::2] or material.labelled
-        stranger = TorchModels(self._teacher(TEACHERS, seen), None, scan=False)
-        real = [s for log in track(unseen, "Seating helpers") for s in seats.in_log(log, stranger)]
+        seen, unseen = (
+            chat.labelled[::2],
+            chat.labelled[1::2] or chat.labelled,
+        )
+        held_out_w2w = TorchModels(self._teacher(TEACHERS, seen), None, scan=False)
+        real = [
+            s
+            for log in track(unseen, "Scoring helpers")
+            for s in examples.in_log(log, held_out_w2w)
+        ]
         scenes = self._some(training_scenes())
-        in_scenes, renamed = self._sittings(scenes, stranger, material.embed)
-        engaged = examples([s for s in real if s.engaged])
-        talk = [line for source in material.small_talk for s in source for line in s.lines]
+        in_scenes, renamed = self._examples(scenes, held_out_w2w, chat.embed)
+        engaged = samples([s for s in real if s.engaged])
+        talk = [line for source in chat.small_talk for s in source for line in s.lines]
         sources = [
-            (examples([s for s in in_scenes if not s.named]), 0.5),
+            (samples([s for s in in_scenes if not s.named]), 0.5),
             *named_sources(in_scenes, 0.09),
             *named_sources(renamed, 0.04),
             *named_sources(real, 0.03),
             (engaged, 0.22),
-            (examples([s for s in real if not s.engaged and not s.named]), 0.09),
+            (samples([s for s in real if not s.engaged and not s.named]), 0.09),
             (planted(engaged, talk, Random(self.seed)), 0.03),
         ]
         torch.manual_seed(self.seed)
         new = Reader(self.encoder.transformer).to(self.encoder.device)
         self._fit_reader("reader", new, sources, READER)
 
-        drills, _ = self._sittings(self._some(training_scenes(DRILLS)), stranger, material.embed)
+        drills, _ = self._examples(self._some(training_scenes(DRILLS)), held_out_w2w, chat.embed)
         sources += [
             *named_sources(drills, 0.3),
-            (examples([s for s in drills if not s.named]), 0.1),
+            (samples([s for s in drills if not s.named]), 0.1),
         ]
         self._fit_reader("reader-drills", new, sources, DRILLING)
         return new
@@ -178,17 +193,17 @@ class Trainer:
         if (count := sum(map(len, logs))) < LINES:
             raise RarmError(f"the logs hold {count} messages: fine-tuning needs at least {LINES}")
         embed = self.embedder(weights.table)
-        stretches = [unlabelled_stretch(log, embed) for log in track(logs, "Encoding")]
-        taught = self._teach([weights.w2w], [joined(stretches)])
+        segments = [unlabelled_segment(log, embed) for log in track(logs, "Encoding")]
+        taught = self._teach([weights.w2w], [joined(segments)])
         self._fit_w2w("fine-tuning", weights.w2w, W2WData((taught, 1)), FINE_TUNING)
 
     def _fine_tune_reader(self, weights: Weights, own: Sequence[Scene]) -> None:
         """Half of each batch is from the project's scenes, so that it forgets little."""
         assert weights.reader
         models, embed = TorchModels(weights.w2w, None), self.embedder(weights.table)
-        if not (new := examples(self._sittings(own, models, embed)[0])):
+        if not (new := samples(self._examples(own, models, embed)[0])):
             raise RarmError("the scenes hold no unmarked line that might be for the bot")
-        old = examples(self._sittings(training_scenes()[::8], models, embed)[0])
+        old = samples(self._examples(training_scenes()[::8], models, embed)[0])
         self._fit_reader("reader-tuning", weights.reader, [(new, 1), (old, 1)], READER_FINE_TUNING)
 
     def _weights(self, file: WeightsFile) -> Weights:
@@ -199,19 +214,19 @@ class Trainer:
         """All of them, unless the effort is too small to need that many."""
         return scenes[:: max(1, round(0.1 / max(self.effort, 0.005)))]
 
-    def _sittings(
+    def _examples(
         self, scenes: Sequence[Scene], models: TorchModels, embed: Embed
-    ) -> tuple[list[seats.Sitting], list[seats.Sitting]]:
+    ) -> tuple[list[examples.Example], list[examples.Example]]:
         """In the scenes as written, and with bare names put in."""
         draw = Random(self.seed)
-        versions = scenes, [seats.with_bare_names(scene, draw) for scene in scenes]
+        versions = scenes, [examples.with_bare_names(scene, draw) for scene in scenes]
         written, renamed = (
-            seats.in_scenes([scene_stretch(scene, embed) for scene in own], models)
+            examples.in_scenes([scene_segment(scene, embed) for scene in own], models)
             for own in versions
         )
         return written, renamed
 
-    def _teacher(self, number: int, labelled: list[Stretch]) -> LiveW2W:
+    def _teacher(self, number: int, labelled: list[Segment]) -> LiveW2W:
         torch.manual_seed(self.seed + number)
         teacher = LiveW2W(W2WConfig(encoder_width=self.encoder.width))
         teacher.rarity.copy_(word_rarity(labelled))
@@ -219,25 +234,25 @@ class Trainer:
         self._fit_w2w(f"teacher-{number + 1}", teacher.to(self.encoder.device), data, TEACHER)
         return teacher
 
-    def _teach(self, teachers: list[LiveW2W], stretches: list[Stretch]) -> list[Stretch]:
-        pieces = [p for stretch in stretches for p in stretch.pieces() if len(p.lines) >= LINES]
+    def _teach(self, teachers: list[LiveW2W], segments: list[Segment]) -> list[Segment]:
+        pieces = [p for segment in segments for p in segment.pieces() if len(p.lines) >= LINES]
         return model_labelled(pieces, teachers, self.work / "labels")
 
     def _fit_w2w(self, name: str, model: LiveW2W, data: W2WData, schedule: Schedule) -> None:
         def loss(draw: Random) -> Tensor:
             return w2w_loss(model, data.draw_batch(draw, self.encoder.device), draw)
 
-        self._fit(name, model, loss, schedule, data.stretches)
+        self._fit(name, model, loss, schedule, data.segments)
 
     def _fit_reader(
         self, name: str, model: Reader, sources: Sequence[Source], schedule: Schedule
     ) -> None:
-        pupil = Pupil(model, self.encoder.tokenise, sources)
+        wrapper = TrainingWrapper(model, self.encoder.tokenise, sources)
         lessons = [
             ([(e.excerpt.query.text, e.label) for e in own], share) for own, share in sources
         ]
         folder = self._folder([], lessons, checksum(model))
-        fit(pupil, pupil.loss, self._scaled(schedule), folder / name, reader.adam)
+        fit(wrapper, wrapper.loss, self._scaled(schedule), folder / name, reader.adam)
 
     def _fit(
         self,
@@ -245,14 +260,14 @@ class Trainer:
         model: nn.Module,
         loss: Callable[[Random], Tensor],
         schedule: Schedule,
-        data: list[Stretch],
+        data: list[Segment],
     ) -> None:
         fit(model, loss, self._scaled(schedule), self._folder(data, checksum(model)) / name, muon)
 
     def _scaled(self, schedule: Schedule) -> Schedule:
         return replace(schedule.scaled(self.effort), seed=self.seed)
 
-    def _folder(self, data: list[Stretch], *more: object) -> Path:
+    def _folder(self, data: list[Segment], *more: object) -> Path:
         """A run resumes only from a checkpoint of the same data and the same starting point."""
         return (
             self.work / "checkpoints" / fingerprint(data, self.encoder.source, self.effort, *more)

@@ -13,44 +13,44 @@ from ..runtime.pytorch.models import TorchModels
 from ..scores import score_in_hindsight
 from ..w2w.live import LiveW2W
 from .loop import checksum
-from .stretches import Stretch, Target, fingerprint
+from .segments import Segment, Target, fingerprint
 
 Key = TypeVar("Key")
 NEGLIGIBLE = 0.01
 
 
 def model_labelled(
-    stretches: list[Stretch], teachers: Sequence[LiveW2W], folder: Path
-) -> list[Stretch]:
-    """The stretches with the teachers' labels, which `folder` keeps for a resumed run."""
-    path = folder / f"{fingerprint(stretches, *map(checksum, teachers))}.json"
+    segments: list[Segment], teachers: Sequence[LiveW2W], folder: Path
+) -> list[Segment]:
+    """The segments with the teachers' labels, which `folder` keeps for a resumed run."""
+    path = folder / f"{fingerprint(segments, *map(checksum, teachers))}.json"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        labels = [_label(stretch, teachers) for stretch in track(stretches, "Labelling")]
+        labels = [_label(segment, teachers) for segment in track(segments, "Labelling")]
         with replacing(path) as partial:
             partial.write_text(json.dumps(labels))
     return [
-        replace(stretch, targets=[Target(dict(parents), dict(names)) for parents, names in rows])
-        for stretch, rows in zip(stretches, json.loads(path.read_text()), strict=True)
+        replace(segment, targets=[Target(dict(parents), dict(names)) for parents, names in rows])
+        for segment, rows in zip(segments, json.loads(path.read_text()), strict=True)
     ]
 
 
-def _label(stretch: Stretch, teachers: Sequence[LiveW2W]) -> list[object]:
-    """The teachers' mean opinion, except that a call by name is taken as it stands."""
+def _label(segment: Segment, teachers: Sequence[LiveW2W]) -> list[object]:
+    """The teachers' mean output, except that a call by name is taken as it stands."""
     # The scans would triple the time, and change next to nothing.
     models = (TorchModels(teacher, None, scan=False) for teacher in teachers)
-    opinions = (score_in_hindsight(m, stretch.lines, stretch.vectors.numpy()) for m in models)
+    outputs = (score_in_hindsight(m, segment.lines, segment.vectors.numpy()) for m in models)
     rows: list[object] = []
-    for row, (line, *scores) in enumerate(zip(stretch.lines, *opinions, strict=True)):
+    for row, (line, *scores) in enumerate(zip(segment.lines, *outputs, strict=True)):
         parents = {row - back: p for back, p in _mean([s.parents for s in scores]).items()}
         addressees = {line.called: 1.0} if line.called else _mean([s.addressees for s in scores])
         rows.append([list(parents.items()), list(addressees.items())])
     return rows
 
 
-def _mean(opinions: Sequence[Mapping[Key, float]]) -> dict[Key, float]:
+def _mean(outputs: Sequence[Mapping[Key, float]]) -> dict[Key, float]:
     mean: dict[Key, float] = defaultdict(float)
-    for opinion in opinions:
-        for key, probability in opinion.items():
-            mean[key] += probability / len(opinions)
+    for output in outputs:
+        for key, probability in output.items():
+            mean[key] += probability / len(outputs)
     return {key: probability for key, probability in mean.items() if probability > NEGLIGIBLE}

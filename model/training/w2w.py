@@ -11,11 +11,11 @@ from torch import Tensor
 from ..errors import RarmError
 from ..features.cues import Beliefs
 from ..features.lines import REACH, VOCABULARY
-from ..features.seating import SEATS, Seating
+from ..features.slots import SLOTS, SpeakerSlots
 from ..features.window import Window
 from ..w2w.live import LiveW2W
 from .augment import hide_names, quieten
-from .stretches import Stretch
+from .segments import Segment
 
 LINES = 144
 WINDOWS = 6
@@ -24,7 +24,7 @@ NAMINGS = "as written", "some calls cut", "few names", "no names"
 USUAL_NAMING = 0.4, 0.25, 0.2, 0.15  # the share of the windows that has each
 SCAN_SHARE = 0.4
 BLIND_SHARE = 0.3  # of the steps with the scans, which must then know who talks to whom
-READING_WEIGHTS = 0.5, 1.0, 1.0
+STAGE_WEIGHTS = 0.5, 1.0, 1.0
 CALLED_WEIGHT = 0.2
 
 
@@ -36,9 +36,9 @@ class Batch:
     parents: Tensor  # [B, T, REACH + 1], by distance
 
 
-def word_rarity(stretches: Sequence[Stretch]) -> Tensor:
+def word_rarity(segments: Sequence[Segment]) -> Tensor:
     """Inverse document frequency of each word id, sharpened."""
-    lines = [set(line.words) for stretch in stretches for line in stretch.lines]
+    lines = [set(line.words) for segment in segments for line in segment.lines]
     counts = torch.tensor([word for words in lines for word in words]).bincount(
         minlength=VOCABULARY
     )
@@ -51,51 +51,51 @@ class W2WData:
     """Draws windows from several sources, each given with its share of the batches."""
 
     def __init__(
-        self, *sources: tuple[Sequence[Stretch], float], naming: Sequence[float] = USUAL_NAMING
+        self, *sources: tuple[Sequence[Segment], float], naming: Sequence[float] = USUAL_NAMING
     ) -> None:
         self._naming = naming
-        self.stretches: list[Stretch] = []
+        self.segments: list[Segment] = []
         self._weights: list[float] = []
-        for stretches, share in sources:
-            usable = [stretch for stretch in stretches if len(stretch.lines) >= LINES]
-            total = sum(len(stretch.lines) for stretch in usable)
-            self.stretches += usable
-            self._weights += [share * len(stretch.lines) / total for stretch in usable]
-        if not self.stretches:
+        for segments, share in sources:
+            usable = [segment for segment in segments if len(segment.lines) >= LINES]
+            total = sum(len(segment.lines) for segment in usable)
+            self.segments += usable
+            self._weights += [share * len(segment.lines) / total for segment in usable]
+        if not self.segments:
             raise RarmError(f"training needs a log of at least {LINES} messages")
 
     def draw_batch(self, draw: Random, device: torch.device) -> Batch:
         examples = [
             _draw_example(s, self._naming, draw)
-            for s in draw.choices(self.stretches, self._weights, k=WINDOWS)
+            for s in draw.choices(self.segments, self._weights, k=WINDOWS)
         ]
         tensors = [torch.cat(parts).to(device) for parts in zip(*examples, strict=True)]
         return Batch(Window(*tensors[:-3]), *tensors[-3:])
 
 
-def _draw_example(stretch: Stretch, namings: Sequence[float], draw: Random) -> tuple[Tensor, ...]:
-    if draw.random() < QUIET_SHARE and len((quiet := quieten(stretch, draw)).lines) >= LINES:
-        stretch = quiet
-    spare = len(stretch.lines) - LINES
+def _draw_example(segment: Segment, namings: Sequence[float], draw: Random) -> tuple[Tensor, ...]:
+    if draw.random() < QUIET_SHARE and len((quiet := quieten(segment, draw)).lines) >= LINES:
+        segment = quiet
+    spare = len(segment.lines) - LINES
     start = min(spare, draw.randint(min(spare, REACH // 2), spare + LINES // 3))
-    stretch = stretch.select(range(start, start + LINES))
+    segment = segment.select(range(start, start + LINES))
     [naming] = draw.choices(NAMINGS, namings)
     shares = 0, draw.uniform(0.1, 0.5), draw.uniform(0.5, 0.95), 1
-    stretch, hidden = hide_names(stretch, dict(zip(NAMINGS, shares, strict=True))[naming], draw)
+    segment, hidden = hide_names(segment, dict(zip(NAMINGS, shares, strict=True))[naming], draw)
 
-    seated = Seating().seat(stretch.lines, stretch.vectors.numpy())
-    addressees = np.zeros((len(hidden), SEATS + 1), np.float32)
+    slotted = SpeakerSlots().assign(segment.lines, segment.vectors.numpy())
+    addressees = np.zeros((len(hidden), SLOTS + 1), np.float32)
     parents = np.zeros((len(hidden), REACH + 1), np.float32)
-    for row, (target, names) in enumerate(zip(stretch.targets, seated.names, strict=True)):
+    for row, (target, names) in enumerate(zip(segment.targets, slotted.people, strict=True)):
         for parent, probability in target.parents.items():
             if 0 <= row - parent <= REACH:
                 parents[row, row - parent] = probability
         for name, probability in target.addressees.items():
             if name is None or name in names:
-                addressees[row, SEATS if name is None else names.index(name)] = probability
+                addressees[row, SLOTS if name is None else names.index(name)] = probability
     # Where people do call by name, a cut call must not pass for a line written without one.
     labels = np.array(hidden, np.float32) * (naming == "some calls cut"), addressees, parents
-    return tuple(map(torch.from_numpy, (*seated.arrays, *(x[None] for x in labels))))
+    return tuple(map(torch.from_numpy, (*slotted.arrays, *(x[None] for x in labels))))
 
 
 def w2w_loss(model: LiveW2W, batch: Batch, draw: Random) -> Tensor:
@@ -106,13 +106,13 @@ def w2w_loss(model: LiveW2W, batch: Batch, draw: Random) -> Tensor:
     )
     weight = 1 - (1 - CALLED_WEIGHT) * judged.cues.calls.amax(2)
     losses = [
-        share * _reading_loss(beliefs, batch, weight)
-        for share, beliefs in zip(READING_WEIGHTS, judged.readings, strict=True)
+        share * _stage_loss(beliefs, batch, weight)
+        for share, beliefs in zip(STAGE_WEIGHTS, judged.stages, strict=True)
     ]
     return torch.stack(losses).sum()
 
 
-def _reading_loss(beliefs: Beliefs, batch: Batch, weight: Tensor) -> Tensor:
+def _stage_loss(beliefs: Beliefs, batch: Batch, weight: Tensor) -> Tensor:
     nobody = (1 - beliefs.addressees.sum(2, keepdim=True)).clamp(min=1e-6)
     addressees = _cross_entropy(torch.cat([beliefs.addressees, nobody], 2), batch.addressees)
     return (weight * addressees + _cross_entropy(beliefs.parents, batch.parents)).mean()

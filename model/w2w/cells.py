@@ -42,7 +42,9 @@ class InteractionGRU(nn.Module):
         gates, candidate = self.W(given).split([3 * width, width], -1)
         gates = gates + self.V_gates(other)
         if scale is not None:
-            gates, candidate, other = scale * gates, scale * candidate, scale * other
+            gates = scale * gates
+            candidate = scale * candidate
+            other = scale * other
         r, p, z = torch.sigmoid(gates + self.U_gates(state)).chunk(3, -1)
         candidate = torch.tanh(candidate + self.U(r * state) + self.V(p * other))
         return torch.lerp(candidate, state, z)
@@ -96,17 +98,20 @@ class Scan(nn.Module):
         users, states = self.iterate(self._take_turn, users, turns)
         if self.ablation.utterance_interaction:  # equation 7
             speaker = (speakers[:, :, None] @ states).squeeze(2)
-            summary = (states + (listeners + speakers - 1)[..., None] * 1e4).max(2).values
+            absent = (listeners + speakers - 1)[..., None] * 1e4  # far below any state
+            summary = (states + absent).max(2).values
             utterances = self.utterance_gru(speaker, utterances, summary)
         return Scanned(utterances, states, users)
 
     def _take_turn(self, users: Tensor, turn: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """The users' states after a turn, and as it found them."""
-        if arrival := turn[4:]:
-            users = torch.where(arrival[0], users, arrival[1])
-        return self._track_users(
-            users, *turn[:4]
-        ) if self.ablation.user_interaction else users, users
+        utterance, speaks, listens, prior, *arrival = turn
+        if arrival:
+            present, newcomer = arrival
+            users = torch.where(present, users, newcomer)
+        if not self.ablation.user_interaction:
+            return users, users
+        return self._track_users(users, utterance, speaks, listens, prior), users
 
     def _track_users(
         self, users: Tensor, utterance: Tensor, speaks: Tensor, listens: Tensor, prior: Tensor

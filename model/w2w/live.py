@@ -1,11 +1,13 @@
-"""W2W's live preset: three readings of a window, each informed by the one before.
+"""W2W's live preset: three stages over a window of lines, each refining the one before.
 
 1. The first weighs each line's candidates by their text and cues.
 2. The second adds W2W's forward scan, and what the first inferred about earlier lines.
    It gives the live verdict.
 3. The third adds the backward scan and later lines. It gives the hindsight verdict.
 
-Shapes are those of shortlist.py, with H the width of a candidate's state.
+A line's candidates are the earlier lines that it may answer. Shapes: B windows of N lines, of
+which the last T are judged; C candidates for each; S speaker slots; H the width of a candidate's
+state, and D of a user's.
 """
 
 from collections.abc import Sequence
@@ -27,8 +29,8 @@ from ..features.cues import (
     word_shares,
 )
 from ..features.lines import REACH, SURFACE_CUES, VOCABULARY
-from ..features.seating import SEATS
 from ..features.shortlist import Shortlist
+from ..features.slots import SLOTS
 from ..features.view import View
 from ..features.window import Window
 from ..precision import mixed_precision
@@ -54,7 +56,7 @@ class Memory:
     window: Window
     beliefs: Beliefs
     shares: Tensor  # [B, N, MAX_WORDS]
-    lines: Tensor  # [B, N, F], each one's text and the first reading's summary
+    lines: Tensor  # [B, N, F], each one's text and the first stage's summary
     users: Tensor  # [B, S, D]
 
     @staticmethod
@@ -67,17 +69,17 @@ class Memory:
 
 
 class Pending(NamedTuple):
-    """What the first two readings leave for the third, of each judged line."""
+    """What the first two stages leave for the third, of each judged line."""
 
     state: Tensor  # [B, T, C, H]
-    lines: Tensor  # [B, T, F], its text and the second reading's summary
+    lines: Tensor  # [B, T, F], its text and the second stage's summary
     utterances: Tensor  # [B, T, D], as the scans take them
     prior: Tensor  # [B, T, S]
     scanned: Tensor  # [B, T, D], as the forward scan left them
     candidates: Tensor  # [B, T, C, D], its states of their speakers
 
 
-class Sequel(NamedTuple):
+class FutureContext(NamedTuple):
     """What later lines say of each judged line."""
 
     known: Tensor  # [B, T, C, F]
@@ -88,7 +90,7 @@ class Sequel(NamedTuple):
 @dataclass(frozen=True)
 class Judged:
     cues: Cues
-    readings: list[Beliefs]  # of the judged lines; the last is the best informed
+    stages: list[Beliefs]  # of the judged lines; the last is the best informed
     memory: Memory
     pending: Pending
 
@@ -99,20 +101,25 @@ class LiveW2W(nn.Module):
     def __init__(self, config: W2WConfig) -> None:
         super().__init__()
         self.config = config
-        line, width, user = config.line_width, config.width, config.user_width
+        line = config.line_width
+        width = config.width
+        user = config.user_width
         self.register_buffer("rarity", torch.zeros(VOCABULARY))
         self.text = LineEmbedding(config)
         self.line_cues = nn.Linear(LINE_CUES + 1, width)
-        self.first = Reading(config, OPENING_CUES, line)
-        self.second = Reading(config, FEEDBACK_CUES + 2 * user, line + width)
-        self.third = Reading(config, FUTURE_CUES + 2 * user, line + width + 3 * user)
+        self.first = RefinementLayer(config, OPENING_CUES, line)
+        self.second = RefinementLayer(config, FEEDBACK_CUES + 2 * user, line + width)
+        self.third = RefinementLayer(config, FUTURE_CUES + 2 * user, line + width + 3 * user)
+        # It encodes the lines that follow up on a line.
         self.sequel = nn.Sequential(nn.Linear(line + width, user), nn.Tanh())
 
         self.utterance = nn.Sequential(nn.Linear(line + width, user), nn.Tanh())
-        self.speaking_order = nn.Embedding(SEATS + 1, user)
+        self.speaking_order = nn.Embedding(SLOTS + 1, user)
         nn.init.normal_(self.speaking_order.weight, std=0.1)
-        self.forward_scan, self.backward_scan = Scan(user), Scan(user)
-        self.live_matching, self.hindsight_matching = Matching(user), Matching(2 * user)
+        self.forward_scan = Scan(user)
+        self.backward_scan = Scan(user)
+        self.live_matching = Matching(user)
+        self.hindsight_matching = Matching(2 * user)
 
     def forward(
         self,
@@ -121,28 +128,34 @@ class LiveW2W(nn.Module):
         *,
         hindsight: bool = False,
         scan: bool = True,  # training leaves the scans out of most steps, as they double its time
-        blind: bool = False,  # see Cues
+        blind: bool = False,  # training hides the cues that would do the scans' work
         call_hidden: Tensor | None = None,  # [B, T], set in training where a call was cut off
     ) -> Judged:
         """Judge a window's lines. They follow on from `memory`, which hindsight does not take."""
-        batch, judged = window.seat.shape
-        text, shares = self.text(window), word_shares(window.words, self.rarity)
+        batch, judged = window.slot.shape
+        text = self.text(window)
+        shares = word_shares(window.words, self.rarity)
         all_text = text
         if memory:
-            window, shares = memory.window.then(window), torch.cat([memory.shares, shares], 1)
+            window = memory.window.then(window)
+            shares = torch.cat([memory.shares, shares], 1)
             all_text = torch.cat([memory.lines[..., : self.config.line_width], text], 1)
         cues = Cues(window, judged, shares, blind)
+        shortlist = cues.shortlist
+
+        # Stage 1: text and cues.
         call_hidden = text.new_zeros(batch, judged) if call_hidden is None else call_hidden
         state = self.line_cues(torch.cat([cues.line(), call_hidden[..., None]], 2))[:, :, None]
-
-        shortlist = cues.shortlist
         state, first, summaries = self.first(state, shortlist, cues.opening, all_text)
-        beliefs, lines = settled(first, cues), torch.cat([text, summaries], 2)
-        users = text.new_zeros(batch, SEATS, self.config.user_width)
+        beliefs = settled(first, cues)
+        lines = torch.cat([text, summaries], 2)
+        users = text.new_zeros(batch, SLOTS, self.config.user_width)
         if memory:
             beliefs = memory.beliefs.then(beliefs)
-            lines, users = torch.cat([memory.lines, lines], 1), memory.users
+            lines = torch.cat([memory.lines, lines], 1)
+            users = memory.users
 
+        # Stage 2: the forward scan, and stage 1's beliefs about earlier lines.
         utterances = self.utterance(lines[:, -judged:])
         prior = torch.logit(beliefs.addressees[:, -judged:], eps=0.02)
         past = self._scan(utterances, cues.view, prior, users, scan)
@@ -150,18 +163,24 @@ class LiveW2W(nn.Module):
         match = _match(self.live_matching, past.utterances, candidates)
         known = torch.cat([cues.feedback(beliefs), _scan_cues(past.utterances, candidates)], 3)
         state, second, summaries = self.second(state, shortlist, known, lines, match)
-        reread = torch.cat([text, summaries], 2)
-        pending = Pending(state, reread, utterances, prior, past.utterances, candidates)
-        readings = [first, second]
+        refined = torch.cat([text, summaries], 2)
+        pending = Pending(state, refined, utterances, prior, past.utterances, candidates)
+        stages = [first, second]
 
+        # Stage 3: the backward scan, and later lines.
         if hindsight:
-            context = window, settled(second, cues), shares, reread
-            sequel, _ = self.look_ahead(*context, cues.now, shortlist, pending, users, scan)
-            readings.append(self.reread(state, shortlist, sequel))
+            context = window, settled(second, cues), shares, refined
+            future, _ = self.look_ahead(*context, cues.now, shortlist, pending, users, scan)
+            stages.append(self.reread(state, shortlist, future))
 
-        recent = window.last(REACH), beliefs.last(REACH), shares[:, -REACH:], lines[:, -REACH:]
-        kept = Memory(*recent, past.last_users)
-        return Judged(cues, readings, kept, pending)
+        kept = Memory(
+            window=window.last(REACH),
+            beliefs=beliefs.last(REACH),
+            shares=shares[:, -REACH:],
+            lines=lines[:, -REACH:],
+            users=past.last_users,
+        )
+        return Judged(cues, stages, kept, pending)
 
     def look_ahead(
         self,
@@ -174,8 +193,11 @@ class LiveW2W(nn.Module):
         pending: Pending,
         users: Tensor,
         scan: bool = True,
-    ) -> tuple[Sequel, Tensor]:
-        """The first four are of all lines, and the next of those `now`. Gives the scan's users."""
+    ) -> tuple[FutureContext, Tensor]:
+        """Stage 3's inputs for the lines at `now`, and the users' states after the backward scan.
+
+        The arguments before `now` cover the whole window, and those after it only those lines.
+        """
         ahead = View(window, now, direction=-1)
         future = self._scan(pending.utterances, ahead, pending.prior, users, scan)
         candidates = shortlist.of_people(future.users)
@@ -184,21 +206,23 @@ class LiveW2W(nn.Module):
         match = _match(self.hindsight_matching, both_utterances, both_users)
         cues = future_cues(window, ahead, shortlist, beliefs, shares)
         known = torch.cat([cues, _scan_cues(future.utterances, candidates)], 3)
-        sequels = _sequels(ahead, beliefs) @ self.sequel(lines)[:, None]
-        lines = torch.cat([lines[:, now], *sequels.unbind(1)], 2)
-        return Sequel(known, match, lines), future.last_users
+        follow_ups = _follow_ups(ahead, beliefs) @ self.sequel(lines)[:, None]
+        lines = torch.cat([lines[:, now], *follow_ups.unbind(1)], 2)
+        return FutureContext(known, match, lines), future.last_users
 
-    def reread(self, state: Tensor, shortlist: Shortlist, sequel: Sequel) -> Beliefs:
-        """The third reading. The sequel's `lines` reach as far back as the shortlist does."""
-        beliefs: Beliefs = self.third(state, shortlist, sequel.known, sequel.lines, sequel.match)[1]
+    def reread(self, state: Tensor, shortlist: Shortlist, future: FutureContext) -> Beliefs:
+        """The third stage. `future.lines` reach as far back as the shortlist does."""
+        beliefs: Beliefs = self.third(state, shortlist, future.known, future.lines, future.match)[1]
         return beliefs
 
     def blank_memory(self, blank: Window) -> Memory:
         """The memory of a channel where nothing has been said."""
-        config, zeros, size = self.config, blank.vectors.new_zeros, blank.seat.shape
-        beliefs = Beliefs(zeros(*size, SEATS), zeros(*size, REACH + 1))
+        config = self.config
+        zeros = blank.vectors.new_zeros
+        size = blank.slot.shape
+        beliefs = Beliefs(zeros(*size, SLOTS), zeros(*size, REACH + 1))
         lines = zeros(*size, config.line_width + config.width)
-        users = zeros(size[0], SEATS, config.user_width)
+        users = zeros(size[0], SLOTS, config.user_width)
         return Memory(blank, beliefs, zeros(blank.words.shape), lines, users)
 
     def _scan(
@@ -243,17 +267,20 @@ class LineEmbedding(nn.Module):
         return embedded
 
 
-class Reading(nn.Module):
+class RefinementLayer(nn.Module):
     """Updates each candidate's state, in the light of its rivals, and scores it."""
 
     def __init__(self, config: W2WConfig, cue_count: int, line_width: int) -> None:
         super().__init__()
         width = config.width
         self.cues = nn.Linear(cue_count, width)
-        self.query, self.key = nn.Linear(line_width, 2 * width), nn.Linear(line_width, 2 * width)
-        self.norm, self.last_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.query = nn.Linear(line_width, 2 * width)
+        self.key = nn.Linear(line_width, 2 * width)
+        self.norm = nn.LayerNorm(width)
+        self.last_norm = nn.LayerNorm(width)
         self.salience = nn.Linear(width, 2)
-        self.own, self.same_speaker = nn.Linear(width, 2 * width), nn.Linear(width, 2 * width)
+        self.own = nn.Linear(width, 2 * width)
+        self.same_speaker = nn.Linear(width, 2 * width)
         self.rivals = nn.Linear(2 * width, 2 * width)
         self.update = nn.Linear(2 * width, width)
         self.scores = nn.Linear(width, 2)
@@ -272,7 +299,7 @@ class Reading(nn.Module):
         not_me = IMPOSSIBLE * own.mine * (own.distance > 0)
         addressees = (as_addressee + match * others + not_me).softmax(2) * others
         beliefs = Beliefs(
-            parents.new_zeros(*parents.shape[:2], SEATS).scatter_add(2, own.seats, addressees),
+            parents.new_zeros(*parents.shape[:2], SLOTS).scatter_add(2, own.slots, addressees),
             parents.new_zeros(*parents.shape[:2], REACH + 1).scatter_add(2, own.distance, parents),
         )
         return state, beliefs, (parents[:, :, None] @ normed).squeeze(2)
@@ -288,7 +315,7 @@ class Reading(nn.Module):
 
         normed = self.norm(state)
         among_own, among_all = (self.salience(normed) + invalid[..., None]).mT.split(1, 2)
-        strangers = own.seats[..., None] != own.seats[:, :, None]
+        strangers = own.slots[..., None] != own.slots[:, :, None]
         speaker = (among_own + IMPOSSIBLE * strangers).softmax(3) @ normed
         rivals = torch.cat([among_all.softmax(3) @ normed, normed[:, :, :1]], 3)
         hidden = self.own(normed) + self.same_speaker(speaker) + self.rivals(rivals)
@@ -303,7 +330,7 @@ def settled(beliefs: Beliefs, cues: Cues) -> Beliefs:
     return Beliefs(addressees, beliefs.parents.detach())
 
 
-def _sequels(ahead: View, beliefs: Beliefs) -> Tensor:
+def _follow_ups(ahead: View, beliefs: Beliefs) -> Tensor:
     """[B, 3, T, N]: others' answers to each line, its continuations, its speaker's next line."""
     answers = beliefs.links().mT[:, ahead.now]
     kinds = [answers * (1 - ahead.mine), answers * ahead.mine, ahead.weights[:, :, 0] * ahead.mine]

@@ -77,7 +77,7 @@ class PaperW2W(nn.Module):
         """Equation 10: for each session and turn, its users from likeliest to least likely."""
         orders = self(sessions).argsort(2, descending=True).tolist()
         return [
-            [[users[seat] for seat in order if seat < len(users)] for order in turns]
+            [[users[slot] for slot in order if slot < len(users)] for order in turns]
             for users, turns in zip((session.users for session in sessions), orders, strict=True)
         ]
 

@@ -23,12 +23,12 @@ from rarm.model.training import loop
 from rarm.model.training.augment import conversations, hide_names, quieten
 from rarm.model.training.cache import VectorCache
 from rarm.model.training.corpus import Corpus
+from rarm.model.training.data import TrainingData
 from rarm.model.training.loop import Schedule, fit
-from rarm.model.training.material import Material
 from rarm.model.training.muon import muon
 from rarm.model.training.noise import NoiseData
 from rarm.model.training.recipes import Trainer
-from rarm.model.training.stretches import labelled_stretch
+from rarm.model.training.segments import labelled_segment
 from support.chat import chat, write_labelled, write_log
 from support.running import rarm_bot
 
@@ -83,10 +83,10 @@ def test_the_live_rarm_learns_to_tell_noise_from_clean_lines(corpus, encoder, tm
         Trainer(encoder, tmp_path, effort=0.08),
         Weights.of(WeightsFile.read(SHIPPED), encoder),
     )
-    material = Material(corpus, trainer.embedder(shipped.table))
-    rarm = trainer.train_rarm(material, shipped.w2w, material.labelled)
-    unseen = [labelled_stretch(log, material.embed) for log in corpus.replies("dev")]
-    noise = NoiseData(unseen, material.small_talk, [], [])
+    chat = TrainingData(corpus, trainer.embedder(shipped.table))
+    rarm = trainer.train_rarm(chat, shipped.w2w, chat.labelled)
+    unseen = [labelled_segment(log, chat.embed) for log in corpus.replies("dev")]
+    noise = NoiseData(unseen, chat.small_talk, [], [])
     batch = noise.draw_batch(Random(0), shipped.w2w.rarity)
     odds = rarm.noise_log_odds(batch.queries).logsumexp(1)
     clean = (batch.classes != NOISE) & (batch.classes != OTHER_WORLD)
@@ -195,16 +195,18 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
 
 def test_augmentation_keeps_the_labels_true(corpus, encoder):
     [log] = read_labelled_folder(corpus.folder / "replies/train")
-    stretch = labelled_stretch(log, VectorCache(encoder, corpus.work / "vectors").encode)
+    segment = labelled_segment(log, VectorCache(encoder, corpus.work / "vectors").encode)
 
-    def threads(stretch):
-        rows = conversations(stretch)
-        return sorted([(stretch.lines[r].speaker, stretch.lines[r].gist) for r in t] for t in rows)
+    def threads(segment):
+        rows = conversations(segment)
+        return sorted(
+            [(segment.lines[r].speaker, segment.lines[r].normalised) for r in t] for t in rows
+        )
 
-    quiet = quieten(stretch, Random(0))
-    assert threads(quiet) == threads(stretch)
-    assert quiet.lines[-1].seconds > stretch.lines[-1].seconds - stretch.lines[0].seconds
-    nameless, hidden = hide_names(stretch, 1, Random(0))
+    quiet = quieten(segment, Random(0))
+    assert threads(quiet) == threads(segment)
+    assert quiet.lines[-1].seconds > segment.lines[-1].seconds - segment.lines[0].seconds
+    nameless, hidden = hide_names(segment, 1, Random(0))
     assert any(hidden)
     assert not any(line.mentions for line in nameless.lines)
-    assert nameless.targets == stretch.targets
+    assert nameless.targets == segment.targets

@@ -13,7 +13,7 @@ from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from ..encoder_files import download_once, encoder_file, unavailable
 from ..interface import Floats
-from ..weights_file import in_bytes
+from ..weights_file import to_int8
 from .sessions import session
 
 MICROSOFT = "com.microsoft"
@@ -97,7 +97,7 @@ def bert(config: dict[str, Any], tensor: Callable[[str], Floats]) -> ModelProto:
 
 
 def _product(graph: Graph, x: str, weight: Floats, signed: bool) -> str:
-    steps, scales = in_bytes(weight)
+    steps, scales = to_int8(weight)
     matrix, zero = (steps.T, "") if signed else (steps.T.view(np.uint8) ^ ZERO, ZERO)
     peaks = graph.add("ReduceMax", graph.add("Abs", x), [-1])
     tokens = graph.add("QuantizeLinear", graph.add("Div", x, peaks), STEP, ZERO)

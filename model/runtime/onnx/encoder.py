@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from ..encoder_files import LONGEST_TOKENS, MAX_TOKENS, WEIGHTS, encoder_file, unavailable
 from ..interface import Floats
-from ..weights_file import in_bytes
+from ..weights_file import to_int8
 from .bert import bert, read_config
 from .sessions import Workers, session
 
@@ -23,7 +23,7 @@ class OnnxEncoder:
         try:
             self._tokenizer = Tokenizer.from_file(str(encoder_file(source, "tokenizer.json")))
             self.path = encoder_file(source, WEIGHTS)
-            self._words, self._scales = in_bytes(self.tensor("embeddings.word_embeddings.weight"))
+            self._words, self._scales = to_int8(self.tensor("embeddings.word_embeddings.weight"))
             positions = self.tensor("embeddings.position_embeddings.weight")
             self._positions = positions + self.tensor("embeddings.token_type_embeddings.weight")[0]
             self._session = session(bert(self.config, self.tensor))

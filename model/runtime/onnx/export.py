@@ -12,11 +12,11 @@ from torch.nn.functional import pad
 
 from rarm.model.features.cues import Beliefs, word_shares
 from rarm.model.features.lines import REACH, Line, describe
-from rarm.model.features.seating import Seating
 from rarm.model.features.shortlist import Shortlist
+from rarm.model.features.slots import SpeakerSlots
 from rarm.model.features.window import Window
 from rarm.model.rarm.live import TOKENS, LiveRarm, Queries, RarmConfig
-from rarm.model.w2w.live import Judged, LiveW2W, Memory, Pending, Sequel, W2WConfig, settled
+from rarm.model.w2w.live import FutureContext, Judged, LiveW2W, Memory, Pending, W2WConfig, settled
 
 from .graphs import CHANNELS, STRIDE, WEIGHT, Graph
 
@@ -42,7 +42,7 @@ class Both(nn.Module):
     def stride(self, *tensors: Tensor) -> Tensors:
         """The same, and then what hindsight needs."""
         judged = self._judge(tensors)
-        beliefs = settled(judged.readings[-1], judged.cues)
+        beliefs = settled(judged.stages[-1], judged.cues)
         shares = word_shares(Window(*tensors[:FIELDS]).words, self.w2w.rarity)
         return *self._live(judged), *beliefs, shares, *judged.cues.shortlist, *judged.pending
 
@@ -56,11 +56,11 @@ class Both(nn.Module):
             Pending(*own[5:]),
         )
         context = window, beliefs, shares, lines
-        sequel, users = self.w2w.look_ahead(*context, now, shortlist, pending, users)
-        return *sequel, users
+        future, users = self.w2w.look_ahead(*context, now, shortlist, pending, users)
+        return *future, users
 
     def reread(self, state: Tensor, *tensors: Tensor) -> Tensors:
-        return tuple(self.w2w.reread(state, Shortlist(*tensors[:5]), Sequel(*tensors[5:])))
+        return tuple(self.w2w.reread(state, Shortlist(*tensors[:5]), FutureContext(*tensors[5:])))
 
     def veto(self, *queries: Tensor) -> Tensors:
         return (self.rarm.noise_log_odds(Queries(*queries)),)
@@ -72,7 +72,7 @@ class Both(nn.Module):
     def _live(self, judged: Judged) -> Tensors:
         context = judged.cues.shortlist.first(TOKENS)
         for_rarm = context.rows, judged.cues.opening[:, :, :TOKENS], context.valid
-        return *judged.readings[-1], *for_rarm, *judged.memory.tensors()
+        return *judged.stages[-1], *for_rarm, *judged.memory.tensors()
 
 
 def export_graphs() -> None:
@@ -97,8 +97,8 @@ def export_graphs() -> None:
 
 def _window(count: int) -> Window:
     vectors = np.zeros((count, W2WConfig.encoder_width))
-    seated = Seating().seat([Line("", 0, {}, *describe(""))] * count, vectors)
-    return Window(*map(torch.tensor, seated.arrays))
+    slotted = SpeakerSlots().assign([Line("", 0, {}, *describe(""))] * count, vectors)
+    return Window(*map(torch.tensor, slotted.arrays))
 
 
 def _as_one_node(

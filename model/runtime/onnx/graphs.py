@@ -21,7 +21,7 @@ class Graph(Enum):
     channels = auto()  # one line in each of CHANNELS channels
     stride = auto()  # STRIDE lines of one channel
     ahead = auto()  # for hindsight: what later lines say of a stride
-    reread = auto()  # and its third reading
+    reread = auto()  # and its third stage
     veto = auto()  # RARM, on any number of lines
 
     @property

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rarm.model.features.lines import REACH
-from rarm.model.features.seating import Arrays, blanks
+from rarm.model.features.slots import Arrays, blanks
 
-from ..interface import Floats, Opinion
+from ..interface import Floats, Output
 from ..weights_file import WeightsFile
 from .graphs import CHANNELS, STRIDE, Graph, Loaded, state_shapes
 from .sessions import THREADS, Workers
@@ -30,7 +30,7 @@ class OnnxModels:
         self._graph = cache(partial(Loaded, file=file))  # each is loaded when first needed
         self._workers, self._states = Workers(), state_shapes()
 
-    def live(self, channels: Sequence[Channel]) -> list[tuple[Opinion, Arrays]]:
+    def live(self, channels: Sequence[Channel]) -> list[tuple[Output, Arrays]]:
         """Whole strides go channel by channel, and the remaining lines across channels."""
         runs = [_Run(lines, memory or self._blank_memory(lines)) for lines, memory in channels]
         if long := [run for run in runs if run.left >= STRIDE]:
@@ -38,9 +38,9 @@ class OnnxModels:
         while waiting := [run for run in runs if run.left]:
             groups = [waiting[n : n + CHANNELS] for n in range(0, len(waiting), CHANNELS)]
             self._workers.map(self._take_steps, groups)
-        return [(self._opinion(run, run.joined(BELIEFS), slice(None)), run.memory) for run in runs]
+        return [(self._output(run, run.joined(BELIEFS), slice(None)), run.memory) for run in runs]
 
-    def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> Iterable[Opinion]:
+    def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> Iterable[Output]:
         stride, ahead, reread = map(self._graph, (Graph.stride, Graph.ahead, Graph.reread))
         return self._workers.start(partial(self._review, stride, ahead, reread), windows)
 
@@ -61,7 +61,7 @@ class OnnxModels:
 
     def _review(
         self, stride: Loaded, ahead: Loaded, reread: Loaded, window: tuple[Arrays, slice]
-    ) -> Opinion:
+    ) -> Output:
         """Forwards through the strides, then backwards, and then those that are wanted."""
         lines, wanted = window
         count = lines[0].shape[1]
@@ -78,23 +78,23 @@ class OnnxModels:
             *_joined([margin, lines, margin]),
             *(_padded(x, REACH) for x in (*_joined(run.take(SETTLED)), texts)),
         )
-        users, sequels = np.zeros_like(run.memory[-1]), {}
+        users, futures = np.zeros_like(run.memory[-1]), {}
         for start in reversed(range(max(0, first - REACH) // STRIDE * STRIDE, count, STRIDE)):
             around = _rows(context, start, STRIDE + 2 * REACH)
-            *sequels[start], users = ahead(*around, users, *own[start])
+            *futures[start], users = ahead(*around, users, *own[start])
 
-        informed = np.concatenate([sequel[2] for sequel in reversed(sequels.values())], 1)
-        informed, beliefs = _padded(informed, REACH + min(sequels)), []
+        informed = np.concatenate([future[2] for future in reversed(futures.values())], 1)
+        informed, beliefs = _padded(informed, REACH + min(futures)), []
         for start in (starts := range(first // STRIDE * STRIDE, last, STRIDE)):
             earlier = informed[:, start : start + REACH + STRIDE]
             state, shortlist = own[start][STATE], own[start][SHORTLIST]
-            beliefs.append(reread(*state, *shortlist, *sequels[start][:2], earlier))
-        return self._opinion(
+            beliefs.append(reread(*state, *shortlist, *futures[start][:2], earlier))
+        return self._output(
             run, _rows(_joined(beliefs), first - starts[0], last - first), slice(first, last)
         )
 
-    def _opinion(self, run: "_Run", beliefs: Arrays, rows: slice) -> Opinion:
-        return Opinion(beliefs[0][0], beliefs[1][0], partial(self._veto, run, rows.start or 0))
+    def _output(self, run: "_Run", beliefs: Arrays, rows: slice) -> Output:
+        return Output(beliefs[0][0], beliefs[1][0], partial(self._veto, run, rows.start or 0))
 
     def _veto(self, run: "_Run", first: int, rows: list[int]) -> Floats:
         vectors = np.concatenate([run.earlier_vectors, run.lines[0][0]])

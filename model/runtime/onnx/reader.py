@@ -9,7 +9,7 @@ from onnxruntime import InferenceSession
 
 from rarm.model.features.excerpts import Tokens
 
-from ..interface import Floats, ReadersOpinion
+from ..interface import Floats, ReaderOutput
 from ..weights_file import SHIPPED, WeightsFile, shapes_in, unusable
 from .bert import bert
 from .encoder import OnnxEncoder
@@ -24,12 +24,12 @@ class OnnxReader:
         self._file, self._encoder = file, encoder
         self._workers, self._building = Workers(), Lock()
 
-    def read(self, excerpts: Sequence[Tokens]) -> list[ReadersOpinion]:
+    def read(self, excerpts: Sequence[Tokens]) -> list[ReaderOutput]:
         with self._building:
             graph = self._graph
         return self._workers.map(lambda excerpt: self._read(graph, excerpt), excerpts)
 
-    def _read(self, graph: InferenceSession, excerpt: Tokens) -> ReadersOpinion:
+    def _read(self, graph: InferenceSession, excerpt: Tokens) -> ReaderOutput:
         marks = self._own("marks.weight")[excerpt.marks].sum(1)
         [[states]] = graph.run(None, {"x": self._encoder.embed_tokens(excerpt.ids[None]) + marks})
         means = np.concatenate([states[: excerpt.query_length].mean(0), states.mean(0)])
@@ -39,7 +39,7 @@ class OnnxReader:
             code[:] = codebook[np.square(codebook - rest).sum(1).argmin()]
             rest -= code
         outputs = (self._linear(name, z.ravel()) for name in ("recogniser.classifier", "trust"))
-        return ReadersOpinion(*np.concatenate(list(outputs)).tolist())
+        return ReaderOutput(*np.concatenate(list(outputs)).tolist())
 
     def _linear(self, name: str, x: Floats) -> Floats:
         return self._own(f"{name}.weight") @ x + self._own(f"{name}.bias")

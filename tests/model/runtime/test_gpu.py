@@ -103,7 +103,7 @@ def test_verdicts_keep_their_tensors_on_the_device(pretend_gpu):
     first, *rest = scenes()[0].messages
     live = tracker.observe_all("#test", [first]) + tracker.observe_all("#test", rest)
     assert len(live) == len(list(tracker.hindsight([first, *rest])))
-    assert tracker._second_look.lines_read
+    assert tracker._reader_stage.lines_read
 
 
 @pytest.mark.parametrize("run", ["w2w-5", "rarm-5"])

@@ -11,7 +11,7 @@ from safetensors.numpy import save_file
 
 from rarm.model import Tracker
 from rarm.model.features.lines import LineParser
-from rarm.model.features.seating import Seating
+from rarm.model.features.slots import SpeakerSlots
 from rarm.model.logs.scenes import read_scenes
 from rarm.model.runtime.encoder_files import DEFAULT_ENCODER
 from rarm.model.runtime.onnx import bert
@@ -41,16 +41,16 @@ def test_the_graphs_compute_what_the_modules_do(count):
         Weights.of(file, Encoder(device="cpu")),
         np.random.default_rng(0).normal(0, 0.05, (count, 384)),
     )
-    arrays = Seating().seat(lines, vectors).arrays
+    arrays = SpeakerSlots().assign(lines, vectors).arrays
 
-    def opinions(models):
-        live = [opinion for opinion, _ in models.live([(arrays, None)] * 5)]
+    def outputs(models):
+        live = [output for output, _ in models.live([(arrays, None)] * 5)]
         parts = slice(None), slice(count * 5 // 6, count - count // 20)
         for addressees, parents, noise in live[4], *models.hindsight([(arrays, p) for p in parts]):
             yield from (addressees, parents, noise(list(range(0, len(parents), 2))))
 
     engines = OnnxModels(file), TorchModels(weights.w2w, weights.rarm)
-    for tuned, eager in zip(*map(opinions, engines), strict=True):
+    for tuned, eager in zip(*map(outputs, engines), strict=True):
         np.testing.assert_allclose(tuned, eager, atol=2e-3)
 
 

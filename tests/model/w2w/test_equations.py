@@ -51,9 +51,9 @@ def algorithm_1(scan, utterances, users, attention):
     return np.array(enhanced), users
 
 
-def run(scan, utterances, users, seats=USERS):
-    speakers = torch.eye(seats)[SPEAKERS][None]
-    present = (torch.arange(seats) < USERS).expand(1, len(SPEAKERS), seats)
+def run(scan, utterances, users, slots=USERS):
+    speakers = torch.eye(slots)[SPEAKERS][None]
+    present = (torch.arange(slots) < USERS).expand(1, len(SPEAKERS), slots)
     with torch.no_grad():
         return scan(utterances[None], speakers, present, users[None])
 
@@ -79,7 +79,7 @@ def test_the_scan_is_algorithm_1(attention):
     assert scanned.last_users[0].numpy() == pytest.approx(last_users, abs=1e-5)
 
 
-def test_an_empty_seat_changes_nothing():
+def test_an_empty_slot_changes_nothing():
     scan = Scan(WIDTH)
     utterances, users = torch.randn(len(SPEAKERS), WIDTH), torch.randn(USERS, WIDTH)
     padded = run(scan, utterances, torch.cat([users, torch.full((1, WIDTH), 9.0)]), USERS + 1)

@@ -1,4 +1,4 @@
-"""Stretches of chat, read and encoded once, with what is known of each line's parent."""
+"""Segmentes of chat, read and encoded once, with what is known of each line's parent."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -29,21 +29,21 @@ UNKNOWN = Target({}, {})
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Segment:
     lines: list[Line]
     vectors: Tensor
     targets: list[Target]
 
-    def select(self, rows: Sequence[int]) -> "Stretch":
+    def select(self, rows: Sequence[int]) -> "Segment":
         """Some of the lines. Links to the others are dropped."""
         new_row = {row: new for new, row in enumerate(rows)}
         targets = [
             Target({new_row[p]: x for p, x in t.parents.items() if p in new_row}, t.addressees)
             for t in (self.targets[row] for row in rows)
         ]
-        return Stretch([self.lines[row] for row in rows], self.vectors[list(rows)], targets)
+        return Segment([self.lines[row] for row in rows], self.vectors[list(rows)], targets)
 
-    def pieces(self) -> list["Stretch"]:
+    def pieces(self) -> list["Segment"]:
         """Parts of even length, short enough to be shuffled for each batch."""
         size, count = len(self.lines), len(self.lines) // PIECE + 1
         return [
@@ -51,23 +51,23 @@ class Stretch:
         ]
 
 
-def joined(unlinked: Sequence[Stretch]) -> Stretch:
-    lines = [line for stretch in unlinked for line in stretch.lines]
-    targets = [target for stretch in unlinked for target in stretch.targets]
-    return Stretch(lines, torch.cat([stretch.vectors for stretch in unlinked]), targets)
+def joined(unlinked: Sequence[Segment]) -> Segment:
+    lines = [line for segment in unlinked for line in segment.lines]
+    targets = [target for segment in unlinked for target in segment.targets]
+    return Segment(lines, torch.cat([segment.vectors for segment in unlinked]), targets)
 
 
-def fingerprint(stretches: Sequence[Stretch], *settings: object) -> str:
-    gists = [line.gist for stretch in stretches for line in stretch.lines]
-    return sha256(repr((gists, settings)).encode()).hexdigest()[:12]
+def fingerprint(segments: Sequence[Segment], *settings: object) -> str:
+    normalised = [line.normalised for segment in segments for line in segment.lines]
+    return sha256(repr((normalised, settings)).encode()).hexdigest()[:12]
 
 
-def unlabelled_stretch(messages: Iterable[Message], embed: Embed) -> Stretch:
+def unlabelled_segment(messages: Iterable[Message], embed: Embed) -> Segment:
     lines = list(map(LineParser().parse, messages))
-    return Stretch(lines, embed([line.gist for line in lines]), [UNKNOWN] * len(lines))
+    return Segment(lines, embed([line.normalised for line in lines]), [UNKNOWN] * len(lines))
 
 
-def labelled_stretch(log: LabelledLog, embed: Embed) -> Stretch:
+def labelled_segment(log: LabelledLog, embed: Embed) -> Segment:
     """The linked lines of a log, and the context that they can reach."""
     start = max(0, len(unlinked_opening(log)) - REACH)
     lines = list(map(LineParser().parse, log.messages))[start:]
@@ -79,17 +79,17 @@ def labelled_stretch(log: LabelledLog, embed: Embed) -> Stretch:
         if line in log.addressees and not names:
             names = [None]
         targets.append(Target(dict.fromkeys(sorted(parents), 1.0), dict.fromkeys(names, 1.0)))
-    return Stretch(lines, embed([line.gist for line in lines]), targets)
+    return Segment(lines, embed([line.normalised for line in lines]), targets)
 
 
-def scene_stretch(scene: Scene, embed: Embed) -> Stretch:
+def scene_segment(scene: Scene, embed: Embed) -> Segment:
     """Scenes have addressees, but no links."""
-    stretch = unlabelled_stretch(scene.messages, embed)
+    segment = unlabelled_segment(scene.messages, embed)
     known = scene.addressees
     targets = [
         Target({}, {known[m.line]: 1.0}) if m.line in known else UNKNOWN for m in scene.messages
     ]
-    return replace(stretch, targets=targets)
+    return replace(segment, targets=targets)
 
 
 def unlinked_opening(log: LabelledLog) -> list[Message]:

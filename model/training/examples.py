@@ -1,4 +1,4 @@
-"""Lines as the bot meets them: in scenes, and in real logs with each helper in the bot's seat."""
+"""Lines as the bot meets them: in scenes, and in real logs with each helper as the bot."""
 
 import re
 from collections import defaultdict
@@ -11,10 +11,10 @@ from ..features.excerpts import LOOK_BACK, Excerpt, names_the_bot
 from ..features.lines import Line
 from ..features.mentions import Mention, holds_name
 from ..logs.scenes import BOT, Scene
+from ..reader_stage import excerpt_for
 from ..runtime.interface import Models
-from ..scores import Past, Scores, score_live
-from ..second_look import excerpt_for
-from .stretches import Stretch
+from ..scores import ChannelState, NewLines, Scores, score_live
+from .segments import Segment
 
 HELPER_CALLS = 3  # a helper has called this many people
 ENGAGED_SECONDS = 180
@@ -23,7 +23,7 @@ NAMINGS = {"{bot} {text}{end}": 10, "{text} {bot}{end}": 6, "hey {bot} {text}{en
 
 
 @dataclass(frozen=True)
-class Sitting:
+class Example:
     """A labelled line that does not call anyone, with someone as its `bot`."""
 
     line: Line
@@ -37,21 +37,21 @@ class Sitting:
         return names_the_bot(self.line)
 
 
-def in_scenes(scenes: Sequence[Stretch], models: Models) -> list[Sitting]:
+def in_scenes(scenes: Sequence[Segment], models: Models) -> list[Example]:
     """Engaged are the lines after the bot's first."""
-    channels = [(Past(), scene.lines, scene.vectors.numpy()) for scene in scenes]
+    channels = [NewLines(ChannelState(), scene.lines, scene.vectors.numpy()) for scene in scenes]
     parts = (score_live(models, channels[n : n + 200]) for n in range(0, len(channels), 200))
     return [
-        _sitting(scene, row, scores[row], BOT, any(x.speaker == BOT for x in scene.lines[:row]))
+        _example(scene, row, scores[row], BOT, any(x.speaker == BOT for x in scene.lines[:row]))
         for scene, scores in zip(scenes, (s for part in parts for s in part), strict=True)
         for row, line in enumerate(scene.lines)
         if line.speaker != BOT and not line.called and scene.targets[row].addressees
     ]
 
 
-def in_log(log: Stretch, models: Models) -> Iterator[Sitting]:
+def in_log(log: Segment, models: Models) -> Iterator[Example]:
     """Engaged are the lines of those whom the helper has just called."""
-    [scores] = score_live(models, [(Past(), log.lines, log.vectors.numpy())])
+    [scores] = score_live(models, [NewLines(ChannelState(), log.lines, log.vectors.numpy())])
     called: dict[str, set[str | None]] = defaultdict(set)
     for line in log.lines:
         called[line.speaker] |= {line.called} - {None}
@@ -62,9 +62,9 @@ def in_log(log: Stretch, models: Models) -> Iterator[Sitting]:
             for helper in (name for name in helpers if name != line.speaker):
                 since = line.seconds - last_call.get((helper, line.speaker), -1e18)
                 engaged = since <= ENGAGED_SECONDS and not line.mentions
-                sitting = _sitting(log, row, scores[row], helper, engaged)
-                if sitting.excerpt or engaged:
-                    yield sitting
+                example = _example(log, row, scores[row], helper, engaged)
+                if example.excerpt or engaged:
+                    yield example
         for name, how in line.mentions.items():
             if how >= Mention.FIRST_WORD:
                 last_call[line.speaker, name] = line.seconds
@@ -87,7 +87,7 @@ def with_bare_names(scene: Scene, draw: Random) -> Scene:
     return replace(scene, messages=messages)
 
 
-def _sitting(stretch: Stretch, row: int, scores: Scores, bot: str, engaged: bool) -> Sitting:
-    line = replace(stretch.lines[row], bot=bot)
-    excerpt = excerpt_for(line, stretch.lines[max(0, row - LOOK_BACK) : row], scores)
-    return Sitting(line, scores, excerpt, bot in stretch.targets[row].addressees, engaged)
+def _example(segment: Segment, row: int, scores: Scores, bot: str, engaged: bool) -> Example:
+    line = replace(segment.lines[row], bot=bot)
+    excerpt = excerpt_for(line, segment.lines[max(0, row - LOOK_BACK) : row], scores)
+    return Example(line, scores, excerpt, bot in segment.targets[row].addressees, engaged)

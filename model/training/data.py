@@ -1,4 +1,4 @@
-"""The training data as stretches, each set read and encoded when it is first wanted."""
+"""The training data as segments, each set read and encoded when it is first wanted."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,15 +9,15 @@ from random import Random
 from ..features.lines import Line, describe
 from ..progress import track
 from .corpus import Corpus, training_scenes
-from .noise import small_talk_stretches
-from .stretches import (
+from .noise import small_talk_segments
+from .segments import (
     UNKNOWN,
     Embed,
-    Stretch,
+    Segment,
     joined,
-    labelled_stretch,
-    scene_stretch,
-    unlabelled_stretch,
+    labelled_segment,
+    scene_segment,
+    unlabelled_segment,
     unlinked_opening,
 )
 from .w2w import LINES
@@ -27,60 +27,61 @@ SWAPPED_LINES = 40_000
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingData:
     corpus: Corpus
     embed: Embed
 
     @cached_property
-    def labelled(self) -> list[Stretch]:
+    def labelled(self) -> list[Segment]:
         logs = track(self.corpus.replies("train"), "Encoding replies")
-        return [labelled_stretch(log, self.embed) for log in logs]
+        return [labelled_segment(log, self.embed) for log in logs]
 
     @cached_property
-    def unlabelled(self) -> list[Stretch]:
+    def unlabelled(self) -> list[Segment]:
         """The month's channels, but for #ubuntu, which the replies' unlinked lines stand for."""
         channels = defaultdict(list)
         for path, messages in track(self.corpus.channel_days("train").items(), "Encoding channels"):
             if path.stem != "#ubuntu":
-                channels[path.stem].append(unlabelled_stretch(messages, self.embed))
+                channels[path.stem].append(unlabelled_segment(messages, self.embed))
         openings = map(unlinked_opening, self.corpus.replies("train"))
-        stretches = [unlabelled_stretch(o, self.embed) for o in openings if len(o) >= LINES]
-        return stretches + [joined(days) for days in channels.values()]
+        segments = [unlabelled_segment(o, self.embed) for o in openings if len(o) >= LINES]
+        return segments + [joined(days) for days in channels.values()]
 
     @cached_property
-    def gitter(self) -> list[Stretch]:
-        return [unlabelled_stretch(room, self.embed) for room in self.corpus.gitter()]
+    def gitter(self) -> list[Segment]:
+        return [unlabelled_segment(room, self.embed) for room in self.corpus.gitter()]
 
     @cached_property
-    def small_talk(self) -> list[list[Stretch]]:
+    def small_talk(self) -> list[list[Segment]]:
         sources = self.corpus.small_talk("train"), self.corpus.self_dialogues()
-        return [small_talk_stretches(dialogues, self.embed) for dialogues in sources]
+        return [small_talk_segments(dialogues, self.embed) for dialogues in sources]
 
-    def loose_lines(self, vocabulary: Sequence[str]) -> list[Stretch]:
+    def loose_lines(self, vocabulary: Sequence[str]) -> list[Segment]:
         """Requests to an assistant, and small talk with words swapped to be about anything."""
         draw = Random(0)
-        talk = [line.gist for source in self.small_talk for s in source for line in s.lines]
+        talk = [line.normalised for source in self.small_talk for s in source for line in s.lines]
         swapped = [
             " ".join(
                 draw.choice(vocabulary) if len(w) > 4 and draw.random() < 0.6 else w
-                for w in gist.split()
+                for w in normalised.split()
             )
-            for gist in draw.sample(talk, min(len(talk), SWAPPED_LINES))
+            for normalised in draw.sample(talk, min(len(talk), SWAPPED_LINES))
         ]
         kinds = (
             [Line("", 0, {}, *describe(text)) for text in texts]
             for texts in (self.corpus.requests(), swapped)
         )
         return [
-            Stretch(x, self.embed([line.gist for line in x]), [UNKNOWN] * len(x)) for x in kinds
+            Segment(x, self.embed([line.normalised for line in x]), [UNKNOWN] * len(x))
+            for x in kinds
         ]
 
     @cached_property
-    def scene_channels(self) -> list[Stretch]:
+    def scene_channels(self) -> list[Segment]:
         """The scenes laid end to end, a day apart."""
         scenes = [
             replace(scene, lines=[replace(x, seconds=x.seconds + 86400 * day) for x in scene.lines])
-            for day, scene in enumerate(scene_stretch(s, self.embed) for s in training_scenes())
+            for day, scene in enumerate(scene_segment(s, self.embed) for s in training_scenes())
             if len(scene.lines) > 4
         ]
         starts = range(0, len(scenes), SCENES_IN_A_CHANNEL)

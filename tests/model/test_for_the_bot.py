@@ -1,4 +1,4 @@
-"""The shipped weights in the bot's own seat, on invented conversations."""
+"""The shipped weights from the bot's point of view, on invented conversations."""
 
 from dataclasses import replace
 
@@ -70,10 +70,10 @@ def test_a_follow_up_is_inferred(tracker):
 def test_without_a_bot_the_reader_does_not_run():
     tracker = Tracker()
     last(tracker, [*ANSWERED, ("ann", "rarm and if the mail never arrives?")], bot=None)
-    assert tracker._second_look.lines_read == 0
+    assert tracker._reader_stage.lines_read == 0
 
 
-def test_a_reading_depends_on_neither_its_batch_nor_later_lines(tracker):
+def test_a_readers_score_depends_on_neither_its_batch_nor_later_lines(tracker):
     scenes = read_scenes(HELD_OUT)[:12]
     together = tracker.observe_channels({f"scene {n}": s.messages for n, s in enumerate(scenes)})
     for scene, verdicts in zip(scenes, together.values(), strict=True):

@@ -9,8 +9,8 @@ import numpy as np
 from .features.excerpts import LOOK_BACK, Excerpt, names_the_bot, tokens_of
 from .features.lines import Line
 from .features.static import Tokenise
-from .runtime.interface import ReadersOpinion, Reads
-from .scores import Reading, Scores
+from .runtime.interface import ReaderOutput, ReaderRunner
+from .scores import ReaderScore, Scores
 
 WORTH_READING = 0.01  # the least probability, by W2W, that the line is for the bot
 
@@ -37,41 +37,41 @@ class Excerpts:
 
 
 @dataclass
-class SecondLook:
-    reader: Reads | None
+class ReaderStage:
+    reader: ReaderRunner | None
     tokenise: Tokenise
     lines_read: int = 0
 
     def add(
         self, channels: Iterable[tuple[Excerpts, Sequence[Line], Iterable[Scores]]]
     ) -> list[list[Scores]]:
-        """Each channel's scores, with a reading wherever one is due."""
-        cut = [
-            [
-                (scored, excerpts.cut(line, scored))
-                for line, scored in zip(lines, scores, strict=False)
-            ]
-            for excerpts, lines, scores in channels
-        ]
-        readings = iter(self.read([excerpt for rows in cut for _, excerpt in rows if excerpt]))
-        return [
-            [replace(s, reading=next(readings, None)) if excerpt else s for s, excerpt in rows]
-            for rows in cut
-        ]
+        """Each channel's scores, with the reader's added wherever it is due."""
+        results: list[list[Scores]] = []
+        due: list[tuple[list[Scores], int, Excerpt]] = []
+        for excerpts, lines, scores in channels:
+            own = list(scores)
+            results.append(own)
+            for row, scored in enumerate(own):
+                if excerpt := excerpts.cut(lines[row], scored):
+                    due.append((own, row, excerpt))
+        read = self.read([excerpt for _, _, excerpt in due])
+        for (own, row, _), score in zip(due, read, strict=False):
+            own[row] = replace(own[row], reader=score)
+        return results
 
-    def read(self, excerpts: Sequence[Excerpt]) -> list[Reading]:
+    def read(self, excerpts: Sequence[Excerpt]) -> list[ReaderScore]:
         if not self.reader or not excerpts:
             return []
         self.lines_read += len(excerpts)
-        opinions = self.reader.read([tokens_of(excerpt, self.tokenise) for excerpt in excerpts])
-        return list(map(_combined, excerpts, opinions))
+        outputs = self.reader.read([tokens_of(excerpt, self.tokenise) for excerpt in excerpts])
+        return list(map(_combined, excerpts, outputs))
 
 
-def _combined(excerpt: Excerpt, opinion: ReadersOpinion) -> Reading:
-    not_for_bot = float(np.logaddexp(opinion.noise, opinion.for_others))
-    own = opinion.for_bot - not_for_bot + opinion.trust * excerpt.log_odds
+def _combined(excerpt: Excerpt, output: ReaderOutput) -> ReaderScore:
+    not_for_bot = float(np.logaddexp(output.noise, output.for_others))
+    own = output.for_bot - not_for_bot + output.trust * excerpt.log_odds
     # The reader is too sure of itself on real people's lines, so W2W gets an equal say.
     # But W2W knows nothing of a bot that is named before it has spoken.
     named = names_the_bot(excerpt.query)
     log_odds = own if named else own + excerpt.log_odds
-    return Reading(log_odds, float(np.exp(opinion.noise - not_for_bot)), named)
+    return ReaderScore(log_odds, float(np.exp(output.noise - not_for_bot)), named)
