@@ -27,8 +27,8 @@ from .operations.newcomers import Newcomers
 from .operations.reloader import Reloader
 from .operations.startup import Prepared
 from .pipeline import Pipeline
-from .policy.conduct import Conduct
-from .policy.restraints import Restraints
+from .policy.mutes import Mutes
+from .policy.state import PolicyState
 from .responders.asking import Responders
 from .responders.chain import Chain
 from .responders.knowledge.library import Library
@@ -45,18 +45,18 @@ class Bot:
         self._by_name = networks = {network.name: network for network in self.networks}
         store, current = self.store, CurrentConfig(prepared.config, networks)
         self.current, self.background = current, Background()
-        self.exports, restraints = ExportFolder(current, store), Restraints(store.restraints())
+        self.exports, mutes = ExportFolder(current, store), Mutes(store.mutes())
         chain = Chain(Library(prepared.config, [tracker.encoder]), prepared.responders)
         self.responders = Responders(current, store, self._audience, chain)
         self.backlog = Backlog(store, networks)
         judge = Judge(tracker, store.history, lambda c: networks[c.network].my_name(c))
-        self.jobs = Jobs(current, store, self.exports, self.backlog, judge, restraints)
+        self.jobs = Jobs(current, store, self.exports, self.backlog, judge, mutes)
         self.reload = Reloader(current, self.responders, self.jobs, tracker.encoder).reload
         commands = Commands(
             current,
             store,
             self.jobs.eraser,
-            restraints,
+            mutes,
             audience=self._audience,
             start_export=lambda post, since: self.background.start(
                 self.exports.send_to_moderator(networks[post.channel.network], post, since)
@@ -67,7 +67,7 @@ class Bot:
             store=store,
             backlog=self.backlog,
             judge=judge,
-            conduct=Conduct(restraints),
+            policy=PolicyState(mutes),
             commands=commands,
             responders=self.responders,
             background=self.background,
@@ -89,7 +89,7 @@ class Bot:
             if (address := self.current.config.monitoring).port:
                 from .operations.monitoring import Monitoring  # slow to import
 
-                stages = {"intake": self.pipeline.intake, "judging": self.pipeline.judge.pulse}
+                stages = {"intake": self.pipeline.intake, "judging": self.pipeline.judge.health}
                 monitoring = Monitoring(
                     self._by_name, self.store, self.backlog, self.background, stages
                 )

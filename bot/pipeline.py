@@ -13,15 +13,15 @@ from rarm.model import RarmError
 from .background import Background
 from .commands import Commands, find_commands
 from .config.current import CurrentConfig
+from .health import StageHealth
 from .judging.backlog import Backlog
 from .judging.live import Judge
 from .networks.audience import Audience
 from .networks.events import Dispatch, Event, Reply
 from .networks.limits import bounded
-from .policy.conduct import Conduct
 from .policy.gate import Decision, Found, Situation, decide
 from .policy.reasons import Reason
-from .pulse import Pulse
+from .policy.state import PolicyState
 from .responders.asking import Responders
 from .store import Record, Store
 from .store.intake import Received
@@ -38,14 +38,14 @@ class Pipeline:
     store: Store
     backlog: Backlog
     judge: Judge
-    conduct: Conduct
+    policy: PolicyState
     commands: Commands
     responders: Responders
     background: Background
     audience: Callable[[Channel], Audience]
     send: Callable[[str, Dispatch], None]  # on the network of that name
     listeners: list[Callable[[Record], None]] = field(default_factory=list)
-    intake: Pulse = field(default_factory=Pulse)
+    intake: StageHealth = field(default_factory=StageHealth)
     _turns: WeakValueDictionary[tuple[int, str], Lock] = field(default_factory=WeakValueDictionary)
 
     async def hear(self, network: str, events: Sequence[Event], cursor: str | None) -> Received:
@@ -80,7 +80,7 @@ class Pipeline:
         """3. Judge all that waits."""
         async for posts in self.backlog.batches():
             try:
-                with self.judge.pulse.working():
+                with self.judge.health.working():
                     await self._decide(posts, await self.judge.judge(posts))
             except RarmError:
                 raise
@@ -88,38 +88,38 @@ class Pipeline:
                 if self.backlog.slow_down(posts):
                     continue
                 logger.exception("Passed over message %s, which cannot be decided", posts[0].id)
-                self.judge.pulse.note(succeeded=False)
+                self.judge.health.note(succeeded=False)
                 await self.store.run(self.store.replace_reason, posts, None, Reason.unjudged)
 
     async def _decide(self, posts: Sequence[Post], judged: Sequence[Judgement | None]) -> None:
         """4. Decide. Most posts end here, in silence."""
         silent: list[Record] = []
         for post, judgement in zip(posts, judged, strict=True):
-            manners = self.current.manners(post.channel)
-            judgement = judgement and judgement.at(manners.threshold)
-            situation = self.conduct.situation(post, manners, datetime.now(UTC))
+            settings = self.current.settings(post.channel)
+            judgement = judgement and judgement.at(settings.threshold)
+            situation = self.policy.situation(post, settings, datetime.now(UTC))
             decision = decide(post, judgement, situation)
             if judgement and decision.reason is Reason.unfinished:
                 await self._conclude(silent)  # a command may ask about them
                 await self._answer(post, judgement, situation)
                 silent = []
             else:
-                self.conduct.overhear(post, judgement)
-                self.conduct.note(post, decision)
+                self.policy.overhear(post, judgement)
+                self.policy.note(post, decision)
                 silent.append(Record(post, judgement, decision))
         await self._conclude(silent)
 
     async def _answer(self, post: Post, judgement: Judgement, situation: Situation) -> None:
         """5. Answer. Most commands and the FAQ do so at once, and the rest in the background."""
-        self.conduct.take_up(post)
+        self.policy.take_up(post)
         if self._goes_to_background(post):
-            self.conduct.note(post, unfinished := decide(post, judgement, situation))
+            self.policy.note(post, unfinished := decide(post, judgement, situation))
             await self._save([Record(post, judgement, unfinished)])
             self.background.start(self._answer_later(post, judgement, situation))
             return
         found = await self._find(post, judgement, only_faq=True)
         decision = self._decide_again(post, judgement, situation, found)
-        self.conduct.note(post, decision)
+        self.policy.note(post, decision)
         await self._send(post, judgement, decision, found)
 
     def _goes_to_background(self, post: Post) -> bool:
@@ -143,8 +143,8 @@ class Pipeline:
     def _decide_again(
         self, post: Post, judgement: Judgement, situation: Situation, found: Found
     ) -> Decision:
-        manners = self.current.manners(post.channel)
-        situation = self.conduct.restrained(situation, post, manners, datetime.now(UTC))
+        settings = self.current.settings(post.channel)
+        situation = self.policy.with_mutes(situation, post, settings, datetime.now(UTC))
         return decide(post, judgement, situation, found)
 
     async def _send(
@@ -167,7 +167,7 @@ class Pipeline:
 
         dispatch = Dispatch(
             Reply.to(post, decision),
-            patience_seconds=self.current.manners(post.channel).stale_seconds,
+            patience_seconds=self.current.settings(post.channel).stale_seconds,
             still_wanted=partial(self._is_still_wanted, post, found),
             done=lambda sent: self.background.start(finish(sent)),
         )
@@ -185,7 +185,7 @@ class Pipeline:
             self._tell(records)
 
     async def _save(self, records: Sequence[Record]) -> None:
-        await self.store.run(self.store.save, records, self.conduct.restraints.take_unsaved())
+        await self.store.run(self.store.save, records, self.policy.mutes.take_unsaved())
 
     def _tell(self, records: Sequence[Record]) -> None:
         for record in records:

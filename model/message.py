@@ -32,7 +32,7 @@ class Message:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Movement:
+class MembershipEvent:
     """A change in who is there. It gets no verdict. A `person` is an id, where there is one."""
 
     time: datetime

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from ..export.stored import open_questions
 from ..export.unanswered import HORIZON
-from ..policy.restraints import Restraint
+from ..policy.mutes import Mute
 from . import wording
 from .table import TABLE, Invocation, command
 
@@ -71,7 +71,7 @@ def notyou(asked: Invocation) -> list[str]:
     own = person == asked.post.person
     disputed = asked.history.dispute_last_answer(person, asked.post, DISPUTABLE if own else RECENT)
     if own or (disputed and asked.post.time - disputed.post.time < DISPUTABLE):
-        asked.restraints.impose(Restraint("dismissed", asked.post.channel.id, person))
+        asked.mutes.add(Mute("dismissed", asked.post.channel.id, person))
     if own:
         return ["Sorry. I'll wait until you name me."]
     if not disputed:

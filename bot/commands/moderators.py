@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from ..export.periods import parse_duration
 from ..networks.defusing import unhighlight
-from ..policy.restraints import EVERYONE, Restraint
+from ..policy.mutes import EVERYONE, Mute
 from .table import Invocation, command
 from .wording import UNKNOWN
 
@@ -13,12 +13,12 @@ from .wording import UNKNOWN
 def quiet(asked: Invocation) -> list[str]:
     argument, channel = asked.argument or "30m", asked.post.channel
     if argument.lower() == "off":
-        asked.restraints.lift("quiet", channel.id, EVERYONE)
+        asked.mutes.lift("quiet", channel.id, EVERYONE)
         return ["I'm back."]
     if not (duration := parse_duration(f"{argument}m" if argument.isdecimal() else argument)):
         return [f"Give a time like {asked.config.prefix}quiet 30m (s, m, h or d), or off."]
     until = datetime.now(UTC) + duration
-    asked.restraints.impose(Restraint("quiet", channel.id, EVERYONE, until))
+    asked.mutes.add(Mute("quiet", channel.id, EVERYONE, until))
     return [f"I'll be quiet until {until:%Y-%m-%d %H:%M} UTC."]
 
 
@@ -26,7 +26,7 @@ def quiet(asked: Invocation) -> list[str]:
 def ignore(asked: Invocation) -> list[str]:
     if not (person := asked.find(asked.argument)):
         return [UNKNOWN]
-    asked.restraints.impose(Restraint("ignored", asked.post.channel.id, person))
+    asked.mutes.add(Mute("ignored", asked.post.channel.id, person))
     return [unhighlight(f"I'll ignore {asked.argument} here.", [asked.argument])]
 
 
@@ -34,7 +34,7 @@ def ignore(asked: Invocation) -> list[str]:
 def unignore(asked: Invocation) -> list[str]:
     if not (person := asked.find(asked.argument)):
         return [UNKNOWN]
-    asked.restraints.lift("ignored", asked.post.channel.id, person)
+    asked.mutes.lift("ignored", asked.post.channel.id, person)
     return [unhighlight(f"I'll answer {asked.argument} again.", [asked.argument])]
 
 

@@ -9,7 +9,7 @@ from inspect import isawaitable, iscoroutinefunction
 from ..config.current import CurrentConfig
 from ..networks.audience import Audience
 from ..policy.gate import Found
-from ..policy.restraints import Restraints
+from ..policy.mutes import Mutes
 from ..store import Store
 from ..store.eraser import Eraser
 from ..store.quoting import Quoting
@@ -24,7 +24,7 @@ class Commands:
     current: CurrentConfig
     store: Store
     eraser: Eraser
-    restraints: Restraints
+    mutes: Mutes
     audience: Callable[[Channel], Audience]
     start_export: Callable[[Post, datetime], None]
 
@@ -32,7 +32,7 @@ class Commands:
         return iscoroutinefunction(TABLE[command.name].handler)
 
     async def run(self, post: Post, command: Command) -> Found:
-        entry, config = TABLE[command.name], self.current.manners(post.channel)
+        entry, config = TABLE[command.name], self.current.settings(post.channel)
         if entry.for_moderators and not post.moderator:
             return Found([f"Only this channel's moderators can use {config.prefix}{command.name}."])
         exports: list[datetime] = []
@@ -46,7 +46,7 @@ class Commands:
             history=self.store.history,
             quoting=quoting,
             lessons=self.store.lessons,
-            restraints=self.restraints,
+            mutes=self.mutes,
             privacy_notice=self.current.privacy_notice(post.channel),
             eraser=self.eraser,
             export_since=exports.append,

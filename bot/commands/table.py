@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from ..policy.restraints import Restraints
-from ..schema.manners import BotConfig
+from ..policy.mutes import Mutes
+from ..schema.settings import BotConfig
 from ..store.eraser import Eraser
 from ..store.history import History
 from ..store.lessons import Lessons
@@ -24,7 +24,7 @@ class Invocation:
     history: History
     quoting: Quoting  # every line that the reply draws on must pass it
     lessons: Lessons
-    restraints: Restraints
+    mutes: Mutes
     privacy_notice: list[str]
     eraser: Eraser
     export_since: Callable[[datetime], None]  # an export is slow, so this only orders it

@@ -18,7 +18,7 @@ from ..schema.fields import (
     Url,
     beside_config,
 )
-from ..schema.manners import BotConfig, ChannelConfig, Manners, Sources
+from ..schema.settings import BotConfig, ChannelConfig, ChannelSettings, Sources
 from ..schema.toml_file import read_toml
 from ..values import Format
 
@@ -132,7 +132,7 @@ class Config(NetworkTables):
     def _known_responders(self) -> Self:
         if FAQ in self.responders:
             raise ValueError(f"responders.{FAQ}: that name is the FAQ file's: choose another")
-        tables: list[Manners] = [self.bot, *self.channel_tables]
+        tables: list[ChannelSettings] = [self.bot, *self.channel_tables]
         named = {name for table in tables for name in table.responders or ()}
         if unknown := sorted(named - {FAQ, *self.responders}):
             raise ValueError(f"responders: {unknown[0]} is unknown: add [responders.{unknown[0]}]")

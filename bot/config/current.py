@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..networks.interface import Network
 from ..policy.privacy import privacy_notice
-from ..schema.manners import BotConfig, ChannelConfig, Sources
+from ..schema.settings import BotConfig, ChannelConfig, Sources
 from ..values import Channel
 from . import FAQ, Config
 
@@ -17,7 +17,7 @@ class CurrentConfig:
     config: Config
     _networks: Mapping[str, Network]
 
-    def manners(self, channel: Channel) -> BotConfig:
+    def settings(self, channel: Channel) -> BotConfig:
         return self._own(channel).over(self.config.bot)
 
     def retention_days(self, channel: Channel) -> float:

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from rarm.model import Message, Tracker, Verdict
 from rarm.model.logs import Entry, Log
-from rarm.model.message import VERDICT_FIELDS, Movement
+from rarm.model.message import VERDICT_FIELDS, MembershipEvent
 
 from ..values import ME
 from .log_people import LogPeople
@@ -66,7 +66,7 @@ def _items(
     shown, judged = tee(entries)
     verdicts = judge_apart((e for e in judged if isinstance(e, Message)), threads, judge)
     for entry in shown:
-        if isinstance(entry, Movement):
+        if isinstance(entry, MembershipEvent):
             yield people.moved(entry)
         else:
             verdict = next(verdicts)

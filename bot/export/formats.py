@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from cachetools import FIFOCache
 
 from rarm.model.logs.clock import is_dated
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 from rarm.model.text import with_formula_guard
 
 from ..values import Format
@@ -51,7 +51,7 @@ def _text(transcript: Transcript, file: TextIO) -> None:
             if day != (day := time[:10]):
                 dated = section.dated and is_dated(datetime.fromisoformat(time))
                 file.write(printable(f"=== {section.title}, {day if dated else 'no date'} ===\n"))
-            lines = [f"--- {moved(item)}"] if isinstance(item, Movement) else _said(item)
+            lines = [f"--- {moved(item)}"] if isinstance(item, MembershipEvent) else _said(item)
             # Further lines are indented, so that none can pass for someone else's.
             text = "\n        ".join(
                 printable(line).replace("\n", "\n          ") for line in lines

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rarm.model.logs import Log
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 
 from ..values import ME
 from .nicks import Nicks, folded
@@ -14,7 +14,7 @@ class LogPeople:
     """Give it each entry in turn. It has read ahead, as a rename can show who spoke earlier."""
 
     def __init__(self, logs: Sequence[Log], bot: str | None) -> None:
-        self._nicks = Nicks(enumerate(_movements(logs), 1))
+        self._nicks = Nicks(enumerate(_membership_events(logs), 1))
         self._bot = self._nicks.holders(bot) if bot else set()
         self._moves = 0
         self._latest: dict[str, str] = {}
@@ -32,21 +32,21 @@ class LogPeople:
         """Whoever was last seen under that name, though they may have changed it since."""
         return self._latest.get(folded(name)) or self.speaker(name)
 
-    def moved(self, movement: Movement) -> Movement:
-        if movement.kind == "rename":
-            self.speaker(movement.name)
+    def moved(self, membership: MembershipEvent) -> MembershipEvent:
+        if membership.kind == "rename":
+            self.speaker(membership.name)
         self._moves += 1
-        other = movement.other and self.speaker(movement.other)
-        if movement.kind == "rename" and other:
-            return replace(movement, person=other, other_person=other)
-        person = None if movement.names_a_mask else self.speaker(movement.name)
-        return replace(movement, person=person, other_person=other)
+        other = membership.other and self.speaker(membership.other)
+        if membership.kind == "rename" and other:
+            return replace(membership, person=other, other_person=other)
+        person = None if membership.names_a_mask else self.speaker(membership.name)
+        return replace(membership, person=person, other_person=other)
 
     def _identify(self, holder: str) -> str:
         return ME if holder in self._bot else holder
 
 
-def _movements(logs: Sequence[Log]) -> Iterator[Movement]:
+def _membership_events(logs: Sequence[Log]) -> Iterator[MembershipEvent]:
     for log in logs:
         for _, entries in log.channels():
-            yield from (entry for entry in entries if isinstance(entry, Movement))
+            yield from (entry for entry in entries if isinstance(entry, MembershipEvent))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from operator import itemgetter
 
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 
 from ..networks.irc.text import fold
 
@@ -21,10 +21,10 @@ def folded(nick: str) -> str:
 class Nicks:
     """A nick stays with its holder until there is a sign that someone else has it.
 
-    Each movement comes with its moment: a time or a position, in rising order.
+    Each event comes with its moment: a time or a position, in rising order.
     """
 
-    def __init__(self, movements: Iterable[tuple[float, Movement]]) -> None:
+    def __init__(self, membership_events: Iterable[tuple[float, MembershipEvent]]) -> None:
         self._holders: dict[str, list[tuple[float, str]]] = defaultdict(list)
         self._first: dict[str, str] = {}  # who was first seen to move under each nick
         self._given_up: dict[str, str] = {}  # nicks, by those who are here under another
@@ -32,14 +32,14 @@ class Nicks:
         self._left: set[str] = set()
         self._renamers: dict[tuple[str, str], str] = {}
         self._same: dict[str, str] = {}
-        for moment, movement in movements:
-            self._moved.add(nick := folded(movement.name))
-            if movement.kind == "join":
+        for moment, membership in membership_events:
+            self._moved.add(nick := folded(membership.name))
+            if membership.kind == "join":
                 self._join(nick, moment)
-            elif movement.kind in ("leave", "kick"):
+            elif membership.kind in ("leave", "kick"):
                 self._leave(nick, moment)
-            elif movement.kind == "rename" and movement.other:
-                self._rename(nick, folded(movement.other), moment)
+            elif membership.kind == "rename" and membership.other:
+                self._rename(nick, folded(membership.other), moment)
 
     def __contains__(self, name: str) -> bool:
         return folded(name) in self._moved or folded(name) in self._holders

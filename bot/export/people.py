@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 
 from ..values import ME
 from .nicks import Nicks
@@ -22,13 +22,15 @@ class People:
         self,
         network: str,
         sightings: Iterable[tuple[str, str, str | None]],  # an id, a name and an account
-        movements: Iterable[Movement],
+        membership_events: Iterable[MembershipEvent],
         logins: Iterable[tuple[str, str, str, datetime]],  # the same, with a time
     ) -> None:
         self._network, self._sightings = network, list(sightings)
         self.ids = {id for id, _, _ in self._sightings}
         self._nicks = Nicks(
-            (m.time.timestamp(), m) for m in movements if m.person and _goes_by_nick(m.person)
+            (m.time.timestamp(), m)
+            for m in membership_events
+            if m.person and _goes_by_nick(m.person)
         )
         self._accounts: dict[str, set[str]] = defaultdict(set)
         for id, name, account, time in logins:

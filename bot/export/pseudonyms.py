@@ -8,7 +8,7 @@ from string import punctuation
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 from rarm.model.names import TOKEN, as_seen, full_form, lowered, short_forms
 
 from ..values import ME
@@ -48,7 +48,7 @@ class Pseudonyms:
                     self._learn(short, person)
 
     def disguise(self, item: Item) -> Item:
-        if isinstance(item, Movement):
+        if isinstance(item, MembershipEvent):
             return self._moved(item)
         row = dict(item.row)
         for key, person in ("speaker", item.person), ("addressee", item.to):
@@ -59,7 +59,7 @@ class Pseudonyms:
             row[key] = row[key] and self._text(row[key])
         return replace(item, row=row)
 
-    def _moved(self, real: Movement) -> Movement:
+    def _moved(self, real: MembershipEvent) -> MembershipEvent:
         return replace(
             real,
             name=self._named(real.name, real.person) if real.person else SOMEONE,

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, TextIO
 
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 
 from .summary import Summary
 from .transcript import Said, Transcript
@@ -49,7 +49,7 @@ def _rows(transcript: Transcript) -> Iterator[dict[str, Any]]:
     for section in transcript.sections:
         yield {"section": printable(section.title)}
         for item in section.items:
-            if isinstance(item, Movement):
+            if isinstance(item, MembershipEvent):
                 row, time, to = _moved(item), item.time.isoformat(), item.other_person
             else:
                 row, time, to = _said(item), item.row["time"], item.to
@@ -70,9 +70,9 @@ def _printable(value: Any) -> Any:
     return printable(value) if isinstance(value, str) else value
 
 
-def _moved(movement: Movement) -> dict[str, Any]:
-    names = {"name": movement.name, "other": movement.other}
-    return {"event": movement.kind, "text": moved(movement)} | names
+def _moved(membership: MembershipEvent) -> dict[str, Any]:
+    names = {"name": membership.name, "other": membership.other}
+    return {"event": membership.kind, "text": moved(membership)} | names
 
 
 def _said(said: Said) -> dict[str, Any]:

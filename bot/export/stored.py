@@ -7,7 +7,7 @@ from heapq import merge
 from cachetools import FIFOCache
 
 from rarm.model import RarmError
-from rarm.model.message import VERDICT_FIELDS, Movement
+from rarm.model.message import VERDICT_FIELDS, MembershipEvent
 
 from ..networks.irc.text import fold
 from ..store import Record, Store
@@ -89,12 +89,14 @@ def is_called(channel: Channel, name: str | None) -> bool:
 
 def _items(archive: Archive, channel: Channel, people: People) -> Iterator[Item]:
     conversations: FIFOCache[int, int] = FIFOCache(LINKED_LINES)
-    streams: list[Iterator[Movement | Record]] = [
-        archive.movements(channel),
+    streams: list[Iterator[MembershipEvent | Record]] = [
+        archive.membership_events(channel),
         archive.records(channel),
     ]
-    for stored in merge(*streams, key=lambda x: x.time if isinstance(x, Movement) else x.post.time):
-        if isinstance(stored, Movement):
+    for stored in merge(
+        *streams, key=lambda x: x.time if isinstance(x, MembershipEvent) else x.post.time
+    ):
+        if isinstance(stored, MembershipEvent):
             yield _moved(stored, people)
             continue
         said = _said(stored, people)
@@ -139,15 +141,15 @@ def _said(record: Record, people: People) -> Said:
     )
 
 
-def _moved(movement: Movement, people: People) -> Movement:
-    id, time = movement.person, movement.time
-    if id and movement.kind in ("join", "rename"):
-        person: str | None = people.speaker(id, movement.other or movement.name, time)
+def _moved(membership: MembershipEvent, people: People) -> MembershipEvent:
+    id, time = membership.person, membership.time
+    if id and membership.kind in ("join", "rename"):
+        person: str | None = people.speaker(id, membership.other or membership.name, time)
     else:
-        person = people.addressee(id, movement.name, time)
-    renamed = movement.kind == "rename"
-    other = person if renamed else people.addressee(movement.other_person, movement.other, time)
-    return replace(movement, person=person, other_person=other)
+        person = people.addressee(id, membership.name, time)
+    renamed = membership.kind == "rename"
+    other = person if renamed else people.addressee(membership.other_person, membership.other, time)
+    return replace(membership, person=person, other_person=other)
 
 
 def _involving(items: Iterator[Item], wanted: set[str]) -> Iterator[Item]:

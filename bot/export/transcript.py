@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 
 
 @dataclass(slots=True)
@@ -20,7 +20,7 @@ class Said:
     automated: bool = False  # a notice, or from a flagged bot
 
 
-Item = Said | Movement
+Item = Said | MembershipEvent
 FindNames = Callable[[str], Iterable[tuple[int, int]]]  # their spans in lower-case text
 
 

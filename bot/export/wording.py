@@ -2,7 +2,7 @@
 
 import re
 
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 from rarm.model.text import without_formatting, without_reordering
 
 from ..policy.reasons import Reason
@@ -11,7 +11,7 @@ from .transcript import Said
 
 # Control characters, line separators, and lone surrogates.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-MOVEMENTS = {
+MEMBERSHIP_EVENTS = {
     "join": "{name} joined",
     "leave": "{name} left",
     "rename": "{name} is now known as {other}",
@@ -29,9 +29,11 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
-def moved(movement: Movement) -> str:
-    text = MOVEMENTS[movement.kind].format(name=movement.name, other=movement.other or "someone")
-    return f"{text} ({movement.reason})" if movement.reason else text
+def moved(membership: MembershipEvent) -> str:
+    text = MEMBERSHIP_EVENTS[membership.kind].format(
+        name=membership.name, other=membership.other or "someone"
+    )
+    return f"{text} ({membership.reason})" if membership.reason else text
 
 
 def decision(said: Said) -> str | None:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from rarm.model import Tracker
 from rarm.model.features.mentions import holds_name
 
-from ..pulse import Pulse
+from ..health import StageHealth
 from ..store.history import History
 from ..values import ME, Channel, Judgement, Post
 from .cast import Cast
@@ -30,7 +30,7 @@ class Judge:
         self.tracker, self._history, self.my_name = tracker, history, my_name
         self._casts: Followed[Cast] = Followed(tracker, MAX_WINDOWS)
         self._thread = ThreadPoolExecutor(1, "models")
-        self.pulse = Pulse()
+        self.health = StageHealth()
 
     def may_call_the_bot(self, post: Post) -> bool:
         """Any other line that is off the record goes no further."""
@@ -45,7 +45,7 @@ class Judge:
         )
         judged = await asyncio.wrap_future(self._thread.submit(self._judge, chat))
         if chat:
-            self.pulse.note(succeeded=bool(judged))
+            self.health.note(succeeded=bool(judged))
         return [judged.get(post) or self._by_name(post) for post in posts]
 
     def _by_name(self, post: Post) -> Judgement | None:

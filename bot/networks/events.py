@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 
 from ..policy.gate import Decision
 from ..values import Place, Post, Recipient, Utterance
@@ -45,10 +45,10 @@ class Redacted:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Moved:
+class MembershipChanged:
     place: Place
     event_id: str
-    movement: Movement
+    membership: MembershipEvent
     nick: str | None = None
     account: str | None = None
     host: str | None = None
@@ -57,7 +57,7 @@ class Moved:
     vacated: str | None = None  # a nick that is now free for someone else
 
 
-Event = Heard | Edited | Redacted | Moved | Upgraded
+Event = Heard | Edited | Redacted | MembershipChanged | Upgraded
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,9 +12,9 @@ from pydantic import field_validator
 from rarm.model import RarmError
 from rarm.model.relays import relay_pattern
 
-from ..pulse import Pulse
+from ..health import StageHealth
 from ..schema.fields import Table, like
-from ..schema.manners import BotConfig, ChannelConfig
+from ..schema.settings import BotConfig, ChannelConfig
 from ..values import Place, Post
 from .audience import Audience
 from .events import Dispatch, Event
@@ -43,7 +43,7 @@ class Network(Protocol):
         """How many events wait to be stored, and replies to be sent."""
 
     @property
-    def sending(self) -> Pulse: ...
+    def sending(self) -> StageHealth: ...
 
     @property
     def refusals(self) -> Sequence[str]:

@@ -11,7 +11,7 @@ from time import monotonic
 
 from cachetools import LRUCache
 
-from ..pulse import Pulse
+from ..health import StageHealth
 from .events import Dispatch, Reply
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class _Waiting:
 
 class SendQueue:
     def __init__(self, network: str) -> None:
-        self.network, self.pulse = network, Pulse()
+        self.network, self.health = network, StageHealth()
         self._waiting: list[_Waiting] = []
         self._sending: _Waiting | None = None
         self._served: LRUCache[object, int] = LRUCache(5000)  # each one's latest turn
@@ -97,14 +97,14 @@ class SendQueue:
 
     async def _send(self, waiting: _Waiting, send: Callable[[Dispatch], Awaitable[bool]]) -> None:
         try:
-            with self.pulse.working():
+            with self.health.working():
                 async with asyncio.timeout(max(waiting.deadline - monotonic(), GRACE_SECONDS)):
                     sent = await send(waiting.dispatch)
         except Exception as error:
-            self.pulse.note(succeeded=False)
+            self.health.note(succeeded=False)
             self._drop(waiting, str(error) or "it came too late")
         else:
-            self.pulse.note(succeeded=True)
+            self.health.note(succeeded=True)
             waiting.dispatch.done(sent)
 
     def _drop(self, waiting: _Waiting, why: str) -> None:

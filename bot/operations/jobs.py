@@ -18,7 +18,7 @@ from ..export.folder import ExportFolder
 from ..judging.backlog import Backlog
 from ..judging.hindsight import review_channel
 from ..judging.live import Judge
-from ..policy.restraints import Restraints
+from ..policy.mutes import Mutes
 from ..store import Store, Unavailable
 from ..store.database import describe
 from ..store.eraser import Eraser
@@ -43,11 +43,11 @@ class Jobs:
         exports: ExportFolder,
         backlog: Backlog,
         judge: Judge,
-        restraints: Restraints,
+        mutes: Mutes,
     ) -> None:
         self.current, self.store, self.exports = current, store, exports
         self.backlog, self.judge, self.run = backlog, judge, store.run
-        self._restraints = restraints
+        self._mutes = mutes
         self._scheduler = AsyncIOScheduler(timezone=UTC)
         self._background = ThreadPoolExecutor(REVIEWED_AT_ONCE, "housekeeping")
         self._reviewing = asyncio.Lock()
@@ -77,7 +77,7 @@ class Jobs:
             channels = await self.run(self._own_channels)
             days = self._retention_days(channels)
             await self.run(self.store.purge, now, days)
-            self._restraints.discard(await self.run(self.store.end_restraints, now, days.keys()))
+            self._mutes.discard(await self.run(self.store.end_mutes, now, days.keys()))
             await self.run(self.exports.clear, channels, now)
 
     @asynccontextmanager

@@ -12,9 +12,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from ..background import Background
+from ..health import StageHealth
 from ..judging.backlog import Backlog
 from ..networks.interface import Network
-from ..pulse import Pulse
 from ..store import Record, Store, Unavailable
 from .metrics import Metrics
 from .startup import listen
@@ -27,7 +27,7 @@ class Monitoring:
         store: Store,
         backlog: Backlog,
         background: Background,
-        stages: Mapping[str, Pulse],
+        stages: Mapping[str, StageHealth],
     ) -> None:
         self._stages = stages
         self._networks, self._store = networks, store
@@ -64,7 +64,7 @@ class Monitoring:
         networks = {name: network.connected for name, network in self._networks.items()}
         fault = self._store.file_fault()
         parts = {"store": not self._store.run.failing and not fault}
-        parts |= {name: pulse.alive for name, pulse in self._stages.items()}
+        parts |= {name: health.alive for name, health in self._stages.items()}
         parts["sending"] = all(network.sending.alive for network in self._networks.values())
         healthy = all(parts.values()) and all(networks.values())
         # A restart cures no refusal, and any user can cause one, so they leave the status alone.

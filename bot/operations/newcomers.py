@@ -18,7 +18,7 @@ class Newcomers:
     def greet(self, network: Network, channel: Channel, person: str) -> None:
         sent = self._sent[network.name]
         crowded = len(sent) == PER_MINUTE and monotonic() - sent[0] < 60
-        if self._current.manners(channel).newcomer_notice and not crowded:
+        if self._current.settings(channel).newcomer_notice and not crowded:
             sent.append(monotonic())
             notice = ". ".join(self._current.privacy_notice(channel))
             network.notify(channel, person, f"{channel.title} is logged. {notice}")

@@ -16,7 +16,7 @@ from ..responders.chain import Chain, Outcome
 from ..responders.kinds import build_responders
 from ..responders.knowledge.library import Library
 from ..responders.phrases import TELL
-from ..schema.manners import ChannelConfig
+from ..schema.settings import ChannelConfig
 from ..store import Store
 from ..store.database import exists, faults_explained
 from ..values import Lesson

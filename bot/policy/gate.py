@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..schema.manners import Mode
+from ..schema.settings import Mode
 from ..values import ME, Judgement, Post, Recipient
 from .reasons import SPOKEN, Reason
 

@@ -4,7 +4,7 @@ import re
 
 from rarm.model.features.calls import MARKS
 
-from ..schema.manners import BotConfig
+from ..schema.settings import BotConfig
 
 PRIVACY_CHOICES = "optout", "optin", "forget"
 # At the start of a line, or straight after its call.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from rarm.model import RarmError
 
 from ..config import FAQ
-from ..schema.manners import Sources
+from ..schema.settings import Sources
 from ..values import Lesson
 from . import Passage, Question, Responder, phrases, wording
 from .knowledge.index import Document, Match

@@ -18,15 +18,15 @@ from sqlalchemy import (
     union,
 )
 
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 
 from ..values import Channel
 from .records import Record, Row, record_of
-from .tables import MessageRow, MovementRow
+from .tables import MembershipRow, MessageRow
 
 PAGE = 5000
 
-Table = type[MessageRow | MovementRow]
+Table = type[MessageRow | MembershipRow]
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,10 @@ class Archive:
     def records(self, channel: Channel) -> Iterator[Record]:
         return (record_of(row, channel) for row in self._rows(MessageRow, channel.id))
 
-    def movements(self, channel: Channel) -> Iterator[Movement]:
-        names = [field.name for field in fields(Movement)]
-        rows = self._rows(MovementRow, channel.id)
-        return (Movement(**{name: row[name] for name in names}) for row in rows)
+    def membership_events(self, channel: Channel) -> Iterator[MembershipEvent]:
+        names = [field.name for field in fields(MembershipEvent)]
+        rows = self._rows(MembershipRow, channel.id)
+        return (MembershipEvent(**{name: row[name] for name in names}) for row in rows)
 
     def oldest(self, channel_id: int) -> datetime | None:
         """The time of the first message."""
@@ -58,29 +58,29 @@ class Archive:
         """Each id with each name and account that it has had, at any time."""
         said, moved = (
             MessageRow.channel_id.in_(channel_ids) & ~MessageRow.private,
-            MovementRow.channel_id.in_(channel_ids),
+            MembershipRow.channel_id.in_(channel_ids),
         )
-        renamed = MovementRow.kind == "rename"
+        renamed = MembershipRow.kind == "rename"
         everyone: CompoundSelect[Any, Any, Any] = union(
             select(MessageRow.person, MessageRow.speaker, MessageRow.account)
             .where(said)
             .distinct(),
             select(MessageRow.called_person, MessageRow.called_name, null()).where(said).distinct(),
-            select(MovementRow.person, MovementRow.name, null()).where(moved),
-            select(MovementRow.person, MovementRow.other, null()).where(moved, renamed),
-            select(MovementRow.other_person, MovementRow.other, null()).where(moved),
+            select(MembershipRow.person, MembershipRow.name, null()).where(moved),
+            select(MembershipRow.person, MembershipRow.other, null()).where(moved, renamed),
+            select(MembershipRow.other_person, MembershipRow.other, null()).where(moved),
         )
         with self.engine.connect() as connection:
             return [(p, name, a) for p, name, a in connection.execute(everyone) if p and name]
 
-    def changes(self, channel_ids: list[int]) -> Iterator[Movement]:
-        """The movements of any time, each once, though several channels saw it."""
-        row = MovementRow
+    def changes(self, channel_ids: list[int]) -> Iterator[MembershipEvent]:
+        """The membership events of any time, each once, though several channels saw it."""
+        row = MembershipRow
         columns = row.time, row.kind, row.name, row.other, row.person
         query = select(*columns).where(row.channel_id.in_(channel_ids)).group_by(*columns)
         with self.engine.connect() as connection:
             rows = connection.execute(query.order_by(row.time, func.min(row.id))).mappings()
-            yield from (Movement(**found) for found in rows)
+            yield from (MembershipEvent(**found) for found in rows)
 
     def logins(self, channel_ids: list[int]) -> list[tuple[str, str, str, datetime]]:
         """When each id first and last spoke under each name and account."""

@@ -17,16 +17,16 @@ from .tables import (
     VERDICT,
     ChannelRow,
     ErasureRow,
+    MembershipRow,
     MessageRow,
-    MovementRow,
-    RestraintRow,
+    MuteRow,
 )
 from .withdrawal import Change, command_output, count_erasure, delete_messages
 
 STEP = 1000  # rows
 PAUSE_SECONDS = 0.06  # between steps; the several transactions of an answer fit in it
 
-Table = type[MessageRow | MovementRow]
+Table = type[MessageRow | MembershipRow]
 
 
 def order_erasure(
@@ -47,7 +47,7 @@ def order_erasure(
             sources = [identity.connection]
         order.sources = list(filter(None, sources))
     order.last_message = session.scalar(select(func.max(MessageRow.id))) or 0
-    order.last_movement = session.scalar(select(func.max(MovementRow.id))) or 0
+    order.last_movement = session.scalar(select(func.max(MembershipRow.id))) or 0
     columns = MessageRow.person + "", MessageRow.channel_id, MessageRow.speaker
     theirs = select(*columns, func.min(MessageRow.id)).where(_on(network), _theirs(order))
     rows = session.execute(theirs.group_by(*columns)).all()
@@ -74,10 +74,10 @@ def _ids_used(session: Session, network: str, identity: Identity) -> set[str]:
 def _is_shared(session: Session, order: ErasureRow) -> bool:
     """Whether rows that the order does not reach have one of its ids."""
     said = _on(order.network) & MessageRow.person.in_(order.people)
-    moved = _on(order.network, MovementRow) & MovementRow.person.in_(order.people)
-    moved &= MovementRow.host_hash.is_not(None)  # a kick has none
+    moved = _on(order.network, MembershipRow) & MembershipRow.person.in_(order.people)
+    moved &= MembershipRow.host_hash.is_not(None)  # a kick has none
     lines = exists().where(said, _theirs(order).is_not(true()))
-    moves = exists().where(moved, _theirs(order, MovementRow).is_not(true()))
+    moves = exists().where(moved, _theirs(order, MembershipRow).is_not(true()))
     return bool(session.scalar(select(lines | moves)))
 
 
@@ -134,22 +134,22 @@ def _traces(order: ErasureRow) -> Iterator[Change]:
         _, addressee, _, _, actionable, *_ = columns
         unjudged = {column: False if column == actionable else None for column in columns}
         yield MessageRow, earlier & getattr(MessageRow, addressee).in_(people), unjudged
-    moves = _on(order.network, MovementRow) & (MovementRow.id + 0 <= order.last_movement)
-    moved = moves & MovementRow.person.in_(people)
+    moves = _on(order.network, MembershipRow) & (MembershipRow.id + 0 <= order.last_movement)
+    moved = moves & MembershipRow.person.in_(people)
     if order.shared_from is not None:
-        yield MovementRow, moved & _theirs(order, MovementRow), None
+        yield MembershipRow, moved & _theirs(order, MembershipRow), None
         return
-    yield MovementRow, moved, None
-    acted = moves & MovementRow.other_person.in_(people)
-    yield MovementRow, acted, {"other_person": None, "other": None}
+    yield MembershipRow, moved, None
+    acted = moves & MembershipRow.other_person.in_(people)
+    yield MembershipRow, acted, {"other_person": None, "other": None}
 
 
 def _finish(session: Session, order: ErasureRow) -> None:
     run = session.connection().execute
-    ours = RestraintRow.channel_id.in_(select(ChannelRow.id).filter_by(network=order.network))
-    dismissals = delete(RestraintRow).filter_by(kind="dismissed")
+    ours = MuteRow.channel_id.in_(select(ChannelRow.id).filter_by(network=order.network))
+    dismissals = delete(MuteRow).filter_by(kind="dismissed")
     if order.shared_from is None:
-        run(dismissals.where(ours, RestraintRow.person.in_(order.people)))
+        run(dismissals.where(ours, MuteRow.person.in_(order.people)))
     # Earlier releases named a private conversation after its nick.
     private = select(ChannelRow.id).filter_by(network=order.network, private=True)
     named = ChannelRow.id.in_(order.channels) | ChannelRow.name.in_(order.people)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from ..networks.events import Edited, Event, Heard, Moved
-from .tables import HostKeyRow, MovementRow
+from ..networks.events import Edited, Event, Heard, MembershipChanged
+from .tables import HostKeyRow, MembershipRow
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ class Identities:
         match event:
             case Heard():
                 person = event.person
-            case Moved():
-                person = event.movement.person or ""
+            case MembershipChanged():
+                person = event.membership.person or ""
             case Edited():
                 return self.of(event.edit)
             case _:
@@ -47,8 +47,8 @@ class Identities:
 
 def held_by_others(session: Session, ids: set[str], others: Mapping[str, str]) -> set[str]:
     """The ids of someone else who is present. After a restart only a stored rename shows that."""
-    renames = select(MovementRow.person, MovementRow.other).distinct().filter_by(kind="rename")
-    rows = session.execute(renames.where(MovementRow.person.in_(ids)))
+    renames = select(MembershipRow.person, MembershipRow.other).distinct().filter_by(kind="rename")
+    rows = session.execute(renames.where(MembershipRow.person.in_(ids)))
     nicks = set(others.values())
     renamed = {person for person, nick in rows if person and nick in nicks}
     return renamed | (ids & others.keys())

@@ -9,7 +9,7 @@ from sqlalchemy import select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from ..networks.events import Edited, Event, Heard, Moved, Redacted, Upgraded
+from ..networks.events import Edited, Event, Heard, MembershipChanged, Redacted, Upgraded
 from ..policy.privacy import PRIVACY_CHOICES, is_off_record, without_nolog
 from ..policy.reasons import SPOKEN, Reason
 from ..values import ME, Channel, Command, Place, Post
@@ -18,7 +18,7 @@ from .erasure import erase_some, order_erasure
 from .identity import Identities, Identity
 from .names import remember_names
 from .records import UTTERANCE, channel_of
-from .tables import ChannelRow, MessageRow, MovementRow
+from .tables import ChannelRow, MembershipRow, MessageRow
 from .withdrawal import delete_messages, withdraw_quotations
 
 EDIT_REOPENS = timedelta(minutes=5)
@@ -49,7 +49,7 @@ class Intake:
             match event:
                 case Heard():
                     self._hear(channel, event, commands.get(event.event_id))
-                case Moved():
+                case MembershipChanged():
                     self._note(channel, event)
                 case Edited(event_id, edit) if self._keeps_private(edit):
                     self._redact(channel, event_id, edit.person)
@@ -116,23 +116,23 @@ class Intake:
         identity = self.identities.of(event)
         return is_off_record(event.text) or self.choices.keeps_out(identity, event.time)
 
-    def _note(self, channel: Channel, moved: Moved) -> None:
-        identity, movement = self.identities.of(moved), moved.movement
-        kept_out = self.choices.keeps_out(identity, movement.time)
+    def _note(self, channel: Channel, moved: MembershipChanged) -> None:
+        identity, membership = self.identities.of(moved), moved.membership
+        kept_out = self.choices.keeps_out(identity, membership.time)
         self.choices.lend(identity)
         if moved.vacated:
             self.choices.vacate(moved.vacated)
-        if channel.private or self.choices.forgotten_since(identity, movement.time):
+        if channel.private or self.choices.forgotten_since(identity, membership.time):
             return
-        if kept_out and movement.kind not in ("kick", "ban", "unban"):
+        if kept_out and membership.kind not in ("kick", "ban", "unban"):
             return
-        if movement.kind == "join" and not moved.history and self._is_new(channel, identity):
+        if membership.kind == "join" and not moved.history and self._is_new(channel, identity):
             self.received.newcomers.append((channel, identity.person))
-        row = vars(movement) | {"channel_id": channel.id, "event_id": moved.event_id}
-        self._insert_once(MovementRow, [row | _source_columns(identity)])
+        row = vars(membership) | {"channel_id": channel.id, "event_id": moved.event_id}
+        self._insert_once(MembershipRow, [row | _source_columns(identity)])
 
     def _is_new(self, channel: Channel, identity: Identity) -> bool:
-        known = select(MovementRow.id).filter_by(person=identity.person, channel_id=channel.id)
+        known = select(MembershipRow.id).filter_by(person=identity.person, channel_id=channel.id)
         return identity.person != ME and self.session.scalar(known.limit(1)) is None
 
     def _edit(self, channel: Channel, event_id: str, edit: Heard, command: Command | None) -> None:
@@ -177,7 +177,7 @@ class Intake:
             self._unwritten = []
 
     def _insert_once(
-        self, table: type[MessageRow | MovementRow], rows: list[dict[str, Any]]
+        self, table: type[MessageRow | MembershipRow], rows: list[dict[str, Any]]
     ) -> None:
         connection = self.session.connection()
         insert = (

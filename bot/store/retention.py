@@ -7,11 +7,11 @@ from typing import cast
 from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
-from ..policy.restraints import Kind, Restraint
-from .tables import ChannelRow, ExportRow, LessonRow, MessageRow, MovementRow, RestraintRow
+from ..policy.mutes import Kind, Mute
+from .tables import ChannelRow, ExportRow, LessonRow, MembershipRow, MessageRow, MuteRow
 from .withdrawal import count_erasure
 
-REFERRING = MessageRow, MovementRow, RestraintRow, ExportRow, LessonRow
+REFERRING = MessageRow, MembershipRow, MuteRow, ExportRow, LessonRow
 
 
 def set_retention(session: Session, channel: int, days: float) -> None:
@@ -27,16 +27,16 @@ def count_expired(session: Session, channel: int, days: float, now: datetime) ->
     )
 
 
-def end_restraints(session: Session, channels: Collection[int], now: datetime) -> list[Restraint]:
+def end_mutes(session: Session, channels: Collection[int], now: datetime) -> list[Mute]:
     """Those that have run out, and each `!notyou` of someone who has no line left there."""
-    theirs = MessageRow.person == RestraintRow.person
-    here = MessageRow.channel_id + 0 == RestraintRow.channel_id  # keeps SQLite on people's index
-    gone = (RestraintRow.kind == "dismissed") & ~exists().where(theirs, here)
-    over = select(RestraintRow).where(gone | (RestraintRow.until < now))
+    theirs = MessageRow.person == MuteRow.person
+    here = MessageRow.channel_id + 0 == MuteRow.channel_id  # keeps SQLite on people's index
+    gone = (MuteRow.kind == "dismissed") & ~exists().where(theirs, here)
+    over = select(MuteRow).where(gone | (MuteRow.until < now))
     ended = []
     for row in session.scalars(over).all():
         if row.channel_id in channels:
-            ended.append(Restraint(cast(Kind, row.kind), row.channel_id, row.person, row.until))
+            ended.append(Mute(cast(Kind, row.kind), row.channel_id, row.person, row.until))
             session.delete(row)
     return ended
 
@@ -44,7 +44,7 @@ def end_restraints(session: Session, channels: Collection[int], now: datetime) -
 def expire(session: Session, channel: int, days: float, now: datetime) -> None:
     run = session.connection().execute
     set_retention(session, channel, days)
-    for table in MessageRow, MovementRow:
+    for table in MessageRow, MembershipRow:
         expired = delete(table).filter_by(channel_id=channel)
         if run(expired.where(table.time < now - timedelta(days=days))).rowcount:
             count_erasure(session, [channel])

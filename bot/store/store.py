@@ -14,9 +14,9 @@ from rarm.model import RarmError
 
 from ..config import StoreConfig
 from ..networks.events import Event
+from ..policy.mutes import Mute
 from ..policy.privacy import PRIVACY_CHOICES
 from ..policy.reasons import Reason
-from ..policy.restraints import Restraint
 from ..values import ME, Channel, Command, Judgement, Post
 from . import erasure
 from .archive import Archive, Period
@@ -27,10 +27,10 @@ from .history import History
 from .intake import Intake, Received
 from .lessons import Lessons
 from .records import Record, channel_of, decided_columns, hindsight_columns, record_of
-from .retention import count_expired, end_restraints, expire, set_retention
+from .retention import count_expired, end_mutes, expire, set_retention
 from .scrubbing import Files, scrub
 from .sqlite_file import SqliteFile
-from .tables import ChannelRow, CursorRow, MessageRow, RestraintRow
+from .tables import ChannelRow, CursorRow, MessageRow, MuteRow
 from .worker import StoreWorker
 
 BY_ID = update(MessageRow).where(MessageRow.id == bindparam("post"))
@@ -103,7 +103,7 @@ class Store:
         with self.transaction() as session:
             return session.scalar(select(func.count()).where(_waiting(networks))) or 0
 
-    def save(self, records: Sequence[Record], restraints: Sequence[Restraint] = ()) -> None:
+    def save(self, records: Sequence[Record], mutes: Sequence[Mute] = ()) -> None:
         """Keep judgements and decisions, but nothing that an erasure or an edit has overtaken."""
         with self.transaction() as session:
             outdated = _outdated(session, {record.post.channel for record in records})
@@ -115,8 +115,8 @@ class Store:
             ]
             if rows:
                 session.connection().execute(BY_ID.where(UNCHANGED), rows)
-            for restraint in restraints:
-                session.merge(RestraintRow(**vars(restraint)))
+            for mute in mutes:
+                session.merge(MuteRow(**vars(mute)))
 
     def save_hindsight(self, judgements: Mapping[int, Judgement], channel: Channel) -> None:
         rows = [{"post": id} | hindsight_columns(judged) for id, judged in judgements.items()]
@@ -138,10 +138,10 @@ class Store:
             rows = rows.filter_by(reason=old and old.name)
             session.connection().execute(rows.values(reason=new.name, command=None, argument=None))
 
-    def restraints(self) -> list[Restraint]:
+    def mutes(self) -> list[Mute]:
         with self.transaction() as session:
-            rows = session.execute(select(RestraintRow.__table__)).mappings()
-            return [Restraint(**row) for row in rows]
+            rows = session.execute(select(MuteRow.__table__)).mappings()
+            return [Mute(**row) for row in rows]
 
     def channels(self) -> list[Channel]:
         with self.transaction() as session:
@@ -171,9 +171,9 @@ class Store:
             with self.transaction() as session:
                 expire(session, channel, retention_days.get(channel, own_days), now)
 
-    def end_restraints(self, now: datetime, channels: Collection[int]) -> list[Restraint]:
+    def end_mutes(self, now: datetime, channels: Collection[int]) -> list[Mute]:
         with self.transaction() as session:
-            return end_restraints(session, channels, now)
+            return end_mutes(session, channels, now)
 
     def erase(self, name: str, networks: Collection[str]) -> int:
         """Erase someone by name, unless several of the networks know it. Counts their messages."""

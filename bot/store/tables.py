@@ -153,7 +153,7 @@ VERDICT = (
 HINDSIGHT = tuple(f"hindsight_{column}" for column in VERDICT)
 
 
-class MovementRow(Base):
+class MembershipRow(Base):
     """A join, a departure, a rename, a kick or a ban."""
 
     __tablename__ = "movements"
@@ -235,7 +235,7 @@ class ExportRow(Base):
     oldest: Mapped[datetime | None]  # the time of the first line in that file
 
 
-class RestraintRow(Base):
+class MuteRow(Base):
     """A standing order not to speak: in a channel, or to one person there."""
 
     __tablename__ = "restraints"

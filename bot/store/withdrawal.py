@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from ..config import FAQ
 from ..policy.reasons import Reason
 from ..values import ME
-from .tables import ChannelRow, MessageRow, MovementRow
+from .tables import ChannelRow, MembershipRow, MessageRow
 
 WITHDRAWN = {"answer": None, "withdrawn": True}
 IN_AN_EXCHANGE = timedelta(days=1)  # for this long, a line is shown to responders
@@ -18,7 +18,7 @@ BY_THE_BOT = MessageRow.person + "" == ME  # the + keeps SQLite off the index of
 MAY_QUOTE = (MessageRow.responder != FAQ) | (MessageRow.reason == Reason.unfinished.name)
 
 # Rows, and their new values or none to delete them.
-Change = tuple[type[MessageRow | MovementRow], ColumnElement[bool], Mapping[str, object] | None]
+Change = tuple[type[MessageRow | MembershipRow], ColumnElement[bool], Mapping[str, object] | None]
 
 
 def count_erasure(session: Session, channels: Collection[int]) -> None:

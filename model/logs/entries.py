@@ -3,7 +3,7 @@
 import reprlib
 from dataclasses import dataclass
 
-from ..message import Message, Movement
+from ..message import MembershipEvent, Message
 
 
 @dataclass(frozen=True)
@@ -24,5 +24,5 @@ class Unreadable:
         return Unreadable(line, value if isinstance(value, str) else reprlib.repr(value))
 
 
-Entry = Message | Movement
+Entry = Message | MembershipEvent
 Found = Entry | NewChannel | Unreadable

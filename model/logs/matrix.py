@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any, TextIO
 
 from ..errors import RarmError
-from ..message import Message, Movement
+from ..message import MembershipEvent, Message
 from ..recent import Recent
 from .entries import Found, Unreadable
 from .files import MAX_LINE_CHARACTERS, json_lines, repaired, rows
@@ -104,7 +104,7 @@ class _Room:
         if kind and kind != "rename":
             name, reason = self._name(event["state_key"]), text_at(event, "content", "reason")
             other = None if name == speaker else speaker
-            yield Movement(time=time, kind=kind, name=name, other=other, reason=reason)
+            yield MembershipEvent(time=time, kind=kind, name=name, other=other, reason=reason)
         if event["type"] == "m.room.encrypted" or at(event, "content", "msgtype") == UNDECRYPTED:
             yield Unreadable(line, "an encrypted message")
         event_id = text_at(event, "event_id") or str(line)

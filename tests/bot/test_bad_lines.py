@@ -5,8 +5,8 @@ from secrets import token_hex
 import pytest
 from sqlalchemy import text
 
-from rarm.bot import pulse
-from rarm.bot.policy.conduct import Conduct
+from rarm.bot import health
+from rarm.bot.policy.state import PolicyState
 from rarm.bot.values import Place
 from support.offline import offline
 from support.records import happened, heard, stored_rows
@@ -44,12 +44,12 @@ async def test_a_line_that_cannot_be_stored_is_passed_over(bot, caplog):
 
 
 async def test_a_line_that_cannot_be_decided_is_passed_over(bot, monkeypatch, caplog):
-    def situation(conduct, post, *others, sound=Conduct.situation):
+    def situation(policy, post, *others, sound=PolicyState.situation):
         if post.text == "poison":
             raise ValueError("unforeseen")
-        return sound(conduct, post, *others)
+        return sound(policy, post, *others)
 
-    monkeypatch.setattr(Conduct, "situation", situation)
+    monkeypatch.setattr(PolicyState, "situation", situation)
     for line in "before", "poison", "after":
         await bot.receive(line)
     await bot.says(QUESTION)
@@ -62,8 +62,8 @@ async def test_a_line_that_cannot_be_decided_is_passed_over(bot, monkeypatch, ca
 
 
 def test_work_that_hangs_has_stopped(monkeypatch):
-    monkeypatch.setattr(pulse, "STALLED_SECONDS", -1)
-    stage = pulse.Pulse()
+    monkeypatch.setattr(health, "STALLED_SECONDS", -1)
+    stage = health.StageHealth()
     with stage.working():
         assert not stage.alive
     assert stage.alive

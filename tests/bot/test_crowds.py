@@ -16,7 +16,7 @@ async def test_windows_and_pacing_level_off(tmp_path, tracker, monkeypatch):
         assert await converse(bot, range(6 * MOST)) == 2 * 6 * MOST
         pipeline = bot.bot.pipeline
         assert len(tracker._channels) == 4 * MOST
-        assert len(pipeline.conduct._pacing._exchanges) == MOST
+        assert len(pipeline.policy._pacing._exchanges) == MOST
         assert not pipeline._turns
 
 
@@ -25,10 +25,10 @@ async def test_a_dismissal_ends_with_the_persons_last_line(tmp_path, tracker):
         await converse(bot, range(2))
         await bot.says("!notyou")
         await bot.says("rarm: how do I reset my password?")  # which lifts hers
-        held = bot.bot.pipeline.conduct.restraints._until
+        held = bot.bot.pipeline.policy.mutes._until
         await bot.bot.jobs.apply_retention()
         assert [person for *_, person in held] == ["guest0", "guest1"]
         bot.store.purge(datetime.now(UTC) + timedelta(days=31), {})
         await bot.bot.jobs.apply_retention()
         assert not held
-        assert not bot.store.restraints()
+        assert not bot.store.mutes()

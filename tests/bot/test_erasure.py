@@ -26,8 +26,8 @@ class Parrot:
 
 
 def parroting(folder, tracker):
-    manners = table("[bot]", responders=["parrot"], answers_per_minute=999, max_exchanges=999)
-    return offline(folder, tracker, manners, PARROT, responders={"parrot": Parrot()})
+    settings = table("[bot]", responders=["parrot"], answers_per_minute=999, max_exchanges=999)
+    return offline(folder, tracker, settings, PARROT, responders={"parrot": Parrot()})
 
 
 def in_files(folder):

@@ -9,7 +9,7 @@ import pytest
 
 from rarm.bot.config import read_config
 from rarm.bot.config.draft import Draft
-from rarm.bot.schema.manners import ChannelConfig
+from rarm.bot.schema.settings import ChannelConfig
 from support.manual import write_manual
 from support.running import COMMAND, rarm_bot
 

@@ -15,7 +15,7 @@ from rarm.bot.commands import find_commands
 from rarm.bot.export.pseudonyms import Pseudonyms
 from rarm.bot.export.wording import printable
 from rarm.bot.networks.defusing import unhighlight
-from rarm.bot.networks.irc.hearing import ACTION
+from rarm.bot.networks.irc.parsing import ACTION
 from rarm.bot.networks.irc.text import pack
 from rarm.bot.policy.privacy import without_nolog
 from rarm.bot.responders import language_model, phrases

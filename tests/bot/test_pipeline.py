@@ -6,7 +6,7 @@ import pytest
 
 from rarm.bot.networks.events import Redacted
 from rarm.bot.responders import Answer
-from rarm.bot.schema.manners import BotConfig
+from rarm.bot.schema.settings import BotConfig
 from support.offline import offline
 from support.records import HELP, stored_rows
 from support.running import table

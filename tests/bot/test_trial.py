@@ -38,8 +38,8 @@ async def test_a_named_trial_records_what_it_would_have_said(tmp_path, tracker):
 
 
 async def test_a_trial_shows_what_a_lower_threshold_would_add(tmp_path, tracker):
-    manners = table("[bot]", mode="named", threshold=1.0, answers_per_minute=2)
-    async with offline(tmp_path, tracker, manners) as bot:
+    settings = table("[bot]", mode="named", threshold=1.0, answers_per_minute=2)
+    async with offline(tmp_path, tracker, settings) as bot:
         await bot.says(CALL)
         held = await bot.says(FOLLOW_UP)
         assert held.reason == "unsure"

@@ -10,7 +10,7 @@ import pytest
 
 from rarm.model import RarmError
 from rarm.model.logs import Log, find_logs, read_log
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 from rarm.model.text import without_formatting
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -52,8 +52,14 @@ def element_export(events):
 def test_what_real_programs_write(program):
     log = Log(SAMPLES / f"{program}.log")
     [entries] = [list(entries) for _, entries in log.channels()]
-    said = [(e.speaker, without_formatting(e.text)) for e in entries if not isinstance(e, Movement)]
-    happened = [(e.kind, e.name, e.other, e.reason) for e in entries if isinstance(e, Movement)]
+    said = [
+        (e.speaker, without_formatting(e.text))
+        for e in entries
+        if not isinstance(e, MembershipEvent)
+    ]
+    happened = [
+        (e.kind, e.name, e.other, e.reason) for e in entries if isinstance(e, MembershipEvent)
+    ]
     assert (said, log.unreadable) == (SAID, 0)
     assert happened[-7:] == [
         ("join", "spam", None, None),

@@ -62,12 +62,12 @@ def test_the_config_opens_its_database_and_exports_the_same(config):
     assert len(rows(rarm_bot("exports", "--config", config).stdout)) == 4
 
 
-def test_its_choices_and_restraints_still_hold(config):
+def test_its_choices_and_mutes_still_hold(config):
     with closing(Store(read_config(config).store)) as store:
         add(store, heard("a secret", "cy"), heard("!whom 3", "ann"), network="test")
         assert "a secret" not in [row["text"] for row in stored_rows(store)]
         assert [post.command.argument for post in store.undecided(["test"], 9)] == ["3"]
-        standing = {(restraint.kind, restraint.person) for restraint in store.restraints()}
+        standing = {(mute.kind, mute.person) for mute in store.mutes()}
     assert standing == {("dismissed", "ann"), ("ignored", "bob")}
 
 

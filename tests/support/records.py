@@ -6,12 +6,12 @@ from rarm.bot.commands import find_commands
 from rarm.bot.export.stored import Selection, find_channels, stored_transcript
 from rarm.bot.export.transcript import Said
 from rarm.bot.judging.live import JUDGED_AT_ONCE, Judge
-from rarm.bot.networks.events import Edited, Heard, Moved
+from rarm.bot.networks.events import Edited, Heard, MembershipChanged
 from rarm.bot.policy.gate import Decision
 from rarm.bot.policy.reasons import Reason
 from rarm.bot.store import Record
 from rarm.bot.values import ME, Channel, Judgement, Place, Post
-from rarm.model.message import Movement
+from rarm.model.message import MembershipEvent
 
 EVENT_IDS = map(str, count())
 HELP = Place("#help")
@@ -35,11 +35,11 @@ def edited(line, text, person=None):
 
 
 def happened(kind, name, nick=None, vacated=None, **fields):
-    movement = {"time": datetime.now(UTC), "kind": kind, "person": name, "name": name, **fields}
-    return Moved(
+    membership = {"time": datetime.now(UTC), "kind": kind, "person": name, "name": name, **fields}
+    return MembershipChanged(
         place=HELP,
         event_id=next(EVENT_IDS),
-        movement=Movement(**movement),
+        membership=MembershipEvent(**membership),
         nick=nick,
         vacated=vacated,
     )

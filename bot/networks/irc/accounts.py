@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from ..events import Event, Heard, Moved
+from ..events import Event, Heard, MembershipChanged
 from .connection import Line
 from .roster import Roster
 
@@ -72,7 +72,7 @@ class Accounts:
             self._users[connection] = _User(host, self._roster.fold(account))
 
     def _with_account(self, event: Event) -> Event:
-        if not isinstance(event, Heard | Moved) or event.account or not event.nick:
+        if not isinstance(event, Heard | MembershipChanged) or event.account or not event.nick:
             return event
         user = self._users.get(self._roster.connection(event.nick) or "")
         return replace(event, account=user.account) if user and user.host == event.host else event

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from rarm.bot.schema.fields import ExistingPath, Port, Seconds, like
-from rarm.bot.schema.manners import BotConfig, ChannelConfig
+from rarm.bot.schema.settings import BotConfig, ChannelConfig
 
 from ..interface import Network, NetworkConfig
 

@@ -52,7 +52,7 @@ class IrcNetwork:
         self._refusals, self._replies = Refusals(config.name), Replies()
         self._session = self._new_session()
         self._queue, self._pace = SendQueue(config.name), Pace(config.send_seconds)
-        self.sending, self._replies_turn = self._queue.pulse, False
+        self.sending, self._replies_turn = self._queue.health, False
         self._connection: Connection | None = None
         self._unstored: list[Event] = []
         self._failure: Exception | None = None
@@ -110,7 +110,7 @@ class IrcNetwork:
 
     def notify(self, place: Place, person: str, text: str) -> None:
         if nick := self.members(place).get(person):
-            self._session.hearing.private.note(event_id := uuid4().hex, nick)
+            self._session.parser.private.note(event_id := uuid4().hex, nick)
             reply = Reply.whispered(event_id, Recipient(person, nick), [text])
             self.send(Dispatch(replace(reply, quiet=True)))
 
@@ -253,7 +253,7 @@ class IrcNetwork:
         return sent
 
     async def _look_up_recipient(self, reply: Reply) -> None:
-        private = self._session.hearing.private
+        private = self._session.parser.private
         if not (reply.place.private and private.is_unseen(reply.event_id)):
             return
         self._session.urgent.append(private.look_up(reply.speaker))
@@ -267,7 +267,7 @@ class IrcNetwork:
 
     def _target(self, reply: Reply) -> str | None:
         if reply.place.private:
-            return self._session.hearing.private.nick_of(reply.event_id, reply.speaker)
+            return self._session.parser.private.nick_of(reply.event_id, reply.speaker)
         return reply.place.name
 
     def _keep(self, *events: Event) -> None:

@@ -13,9 +13,9 @@ from .audiences import Audiences
 from .clock import Clock
 from .config import IrcConfig
 from .connection import Line
-from .hearing import Hearing
 from .login import Login
-from .movements import movements
+from .membership import membership_events
+from .parsing import MessageParser
 from .refusals import LISTED_SECONDS, Refusals
 from .replays import announces_replay
 from .replies import Replies
@@ -54,8 +54,8 @@ class Session:
         self.config, self.login, self.keys, self.refusals = config, login, keys, refusals
         self.roster = Roster(config.nick)
         self.clock = Clock(config.name)
-        self.hearing = Hearing(config, self.roster, self.clock, replies)
-        self.accounts = self.hearing.accounts
+        self.parser = MessageParser(config, self.roster, self.clock, replies)
+        self.accounts = self.parser.accounts
         self.audiences = Audiences(self.roster, config.relays)
         self.urgent: list[str] = []
         self.paced: deque[str] = deque()
@@ -79,11 +79,11 @@ class Session:
         self.urgent += self.login.follow_offers(line)
         self.accounts.update(line)
         time = self.clock.time_of(line)
-        events: list[Event] = list(movements(line, self.roster, self.accounts, time))
+        events: list[Event] = list(membership_events(line, self.roster, self.accounts, time))
         self.roster.update(line)
         self.audiences.update(line, time)
         self._react(line, now)
-        self.hearing.private.update(line)
+        self.parser.private.update(line)
         heard = self._hear(line)
         self.accounts.hold([heard] if heard else events)
         return self.accounts.release(now)
@@ -110,7 +110,7 @@ class Session:
         modes = self.audiences.modes
         if modes.is_for_operators(line):
             return None
-        heard = self.hearing.hear(line)
+        heard = self.parser.hear(line)
         return heard and replace(heard, closed=modes.is_closed(heard.place.name))
 
     def _is_elsewhere(self, line: Line) -> bool:

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from rarm.bot.schema.fields import ExistingPath, RelativePath, like
-from rarm.bot.schema.manners import BotConfig, ChannelConfig
+from rarm.bot.schema.settings import BotConfig, ChannelConfig
 
 from ..interface import Network, NetworkConfig
 

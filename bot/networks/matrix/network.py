@@ -11,7 +11,7 @@ from aiohttp import ClientError
 from nio import AsyncClient, ErrorResponse
 
 from rarm.bot.backoff import back_off
-from rarm.bot.schema.manners import BotConfig
+from rarm.bot.schema.settings import BotConfig
 from rarm.bot.values import Place, Post
 from rarm.model import RarmError
 from rarm.model.logs.matrix_events import user_name
@@ -45,7 +45,7 @@ class MatrixNetwork:
         self._timeline: Timeline | None = None
         self._membership: Membership | None = None
         self._queue = SendQueue(config.name)
-        self.sending = self._queue.pulse
+        self.sending = self._queue.health
         self._stopped = asyncio.Event()
 
     def my_name(self, place: Place) -> str:

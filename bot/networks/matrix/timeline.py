@@ -22,8 +22,8 @@ from ..events import Event, Redacted, Upgraded
 from ..interface import Inbox
 from .clock import milliseconds
 from .config import MatrixConfig
-from .hearing import Hearing
 from .login import RequestError, checked
+from .parsing import MessageParser
 from .rooms import Room
 
 logger = logging.getLogger(__name__)
@@ -118,7 +118,7 @@ class Timeline:
             start = page.end if page.end != start else None
 
     async def _hear(self, room: Room, events: Sequence[Any], history: bool) -> list[Event]:
-        heard, hearing = [], Hearing(self.config, room, self._authors)
+        heard, parser = [], MessageParser(self.config, room, self._authors)
         for event in events:
             if isinstance(event, MegolmEvent):
                 self._keep_undecrypted(room, event, history)
@@ -130,7 +130,7 @@ class Timeline:
                 self._authors[event_id] = sender
             relation = at(source, "content", "m.relates_to")
             await self._look_up_author(room, text_at(relation, "m.in_reply_to", "event_id"))
-            if found := hearing.hear(source, history):
+            if found := parser.hear(source, history):
                 heard.append(found)
             if isinstance(found, Redacted):
                 self._undecrypted.pop(found.event_id, None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rarm.model.runtime.interface import Floats
 
-from .words import Concordance, coverage
+from .words import InvertedIndex, coverage
 
 # The score's weights, rounded from a softmax fit. docs/answers.md has the sets.
 CLOSEST = 0.4
@@ -47,7 +47,7 @@ class Index:
         self, documents: Sequence[Document], vectors: Floats, rows: Sequence[Sequence[int]]
     ) -> None:
         self.documents = documents
-        self.concordance = Concordance(
+        self.inverted_index = InvertedIndex(
             "\n".join([*(document.headings or document.wordings), document.text])
             for document in documents
         )
@@ -77,7 +77,7 @@ class Index:
 def scores(indexes: Sequence[Index], text: str, vector: Floats) -> Floats:
     """Of all their documents. A word is as rare in one source as in another."""
     meaning = np.concatenate([index.meaning(vector) for index in indexes])
-    spelling = coverage(text, [index.concordance for index in indexes])
+    spelling = coverage(text, [index.inverted_index for index in indexes])
     return np.asarray(meaning + COVERAGE * spelling, np.float32)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from threading import Lock
 
 from rarm.bot.config import Config
-from rarm.bot.schema.manners import ChannelConfig, Sources
+from rarm.bot.schema.settings import ChannelConfig, Sources
 from rarm.bot.values import Lesson
 from rarm.model.runtime.encoder_files import DEFAULT_ENCODER, LONGEST_TOKENS
 from rarm.model.runtime.interface import Floats, SentenceEncoder

@@ -59,7 +59,7 @@ def _grams(word: str) -> set[str]:
     return {padded, *(padded[start : start + 4] for start in range(len(padded) - 3))}
 
 
-class Concordance:
+class InvertedIndex:
     """An inverted index: which texts hold each word, and which words each run of characters."""
 
     def __init__(self, texts: Iterable[str]) -> None:
@@ -82,15 +82,15 @@ class Concordance:
         return held
 
 
-def coverage(text: str, concordances: Sequence[Concordance]) -> Floats:
+def coverage(text: str, inverted_indexes: Sequence[InvertedIndex]) -> Floats:
     """How much of `text` each of their texts holds, weighted by inverse document frequency."""
-    size = sum(concordance.size for concordance in concordances)
+    size = sum(inverted_index.size for inverted_index in inverted_indexes)
     asked = list(dict.fromkeys(words(text)))
     grams = {gram for word in asked[:MAX_WORDS] for gram in _grams(word)}
     covered = np.zeros(size, np.float32)
     total = 1e-6
     for gram in sorted(grams):
-        held = np.concatenate([concordance.holds(gram) for concordance in concordances])
+        held = np.concatenate([inverted_index.holds(gram) for inverted_index in inverted_indexes])
         rows = np.flatnonzero(held)
         rarity = math.log((size + 1) / (len(rows) + 0.5))
         covered[rows] += rarity

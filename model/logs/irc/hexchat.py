@@ -94,7 +94,7 @@ def _in_any_language(field: str) -> str:
 
 
 NAME, OTHER, REASON = r"(?P<name>\S+)", r"(?P<other>\S+)", r" \((?P<reason>.*)\)"
-MOVEMENTS: list[tuple[Change, str]] = [
+MEMBERSHIP_EVENTS: list[tuple[Change, str]] = [
     ("join", rf"{NAME} \(\S+\) {_in_any_language('join')}"),
     ("leave", rf"{NAME} \(\S+\) {_in_any_language('part')}(?: [#&]\S+)?(?:{REASON})?"),
     ("leave", rf"{NAME} {_in_any_language('quit')}{REASON}"),
@@ -107,7 +107,7 @@ MOVEMENTS: list[tuple[Change, str]] = [
     ),
 ]
 OWN_LINE = any_of(
-    *(pattern for _, pattern in MOVEMENTS),
+    *(pattern for _, pattern in MEMBERSHIP_EVENTS),
     rf"\S+ {_in_any_language('modes_and_topics')}",
     # In any language at all: a host, or a reason that the server gave.
     r"\S+ \([^\s@]+@\S+\) ",

@@ -10,7 +10,7 @@ from ...message import Message
 from ...text import without_formatting
 from ..clock import Clock
 from ..entries import Found, Unreadable
-from .movements import movement
+from .membership import membership
 from .programs import PROGRAMS
 from .rules import RANK, Kind
 
@@ -106,7 +106,7 @@ class _Reader:
         elif kind is Kind.STATUS:
             if glyph := found.groupdict().get("glyph"):
                 self._status_glyphs.add(glyph)
-            if moved := movement(found["text"].strip(), time):
+            if moved := membership(found["text"].strip(), time):
                 self._people.update((moved.name, moved.other))
             return moved
         return None

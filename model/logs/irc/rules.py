@@ -23,7 +23,7 @@ class Kind(Enum):
 
     SAID = auto()  # `nick` said or did `text`
     SAID_IF_KNOWN = auto()  # the same, if `nick` is a known person and no status had this `glyph`
-    STATUS = auto()  # the program's own `text`, which may tell of a movement
+    STATUS = auto()  # the program's own `text`, which may tell of a membership event
     HEADER = auto()  # its `text` may hold a date
     IGNORED = auto()  # a notice, and the like
 

@@ -114,7 +114,7 @@ def test_a_person_is_followed_by_rename_and_by_account(store, tracker):
         stored_rows(store, person="zed")
 
 
-def test_text_shows_movements_verdicts_and_decisions(store, tracker):
+def test_text_shows_joins_verdicts_and_decisions(store, tracker):
     add(store, happened("join", "ann"), heard("hello", "ann"), heard("ann: hi", "bob"))
     add(store, happened("kick", "ann", other="bob", reason="bye"))
     record = judge(store, tracker)[0]

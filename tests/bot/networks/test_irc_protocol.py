@@ -132,10 +132,10 @@ def test_a_private_conversation_follows_its_connection_and_not_its_nick():
     wire = Wire(*JOINED)
     first = wire.feed(":op!u@h PRIVMSG rarm :secret")
     renamed = wire.feed(":op!u@h NICK away", ":away!u@h PRIVMSG rarm :more")
-    assert wire.session.hearing.private.nick_of(first.event_id, "op") == "away"
+    assert wire.session.parser.private.nick_of(first.event_id, "op") == "away"
     stranger = wire.feed(":away!u@h QUIT", ":op!u@h JOIN #help", ":op!u@h PRIVMSG rarm :!whom")
     assert first.place == renamed.place != stranger.place
-    assert wire.session.hearing.private.nick_of(first.event_id, "op") is None
+    assert wire.session.parser.private.nick_of(first.event_id, "op") is None
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from rarm.bot.networks.audience import Audience
 from rarm.bot.networks.events import Reply
 from rarm.bot.networks.matrix.config import MatrixConfig
 from rarm.bot.networks.matrix.content import write_content
-from rarm.bot.networks.matrix.hearing import Hearing
+from rarm.bot.networks.matrix.parsing import MessageParser
 from rarm.bot.networks.matrix.rooms import Room
 from rarm.bot.store import Store
 from rarm.bot.values import ME, Place
@@ -37,7 +37,7 @@ def make_room():
 
 
 def hear(event, authors, room=None):
-    return Hearing(CONFIG, room or make_room(), authors).hear(event, history=False)
+    return MessageParser(CONFIG, room or make_room(), authors).hear(event, history=False)
 
 
 def pilled(text, label=LONG_NAME, user="@rarm:x", **content):

@@ -61,7 +61,7 @@ async def test_sending_that_keeps_failing_has_stopped():
     for _ in range(3):
         office.add("alice", "#help")
     assert await office.deliver(send=fail) == []
-    assert not office.queue.pulse.alive
+    assert not office.queue.health.alive
     office.add("alice", "#help")
     assert await office.deliver() == ["alice"]
-    assert office.queue.pulse.alive
+    assert office.queue.health.alive

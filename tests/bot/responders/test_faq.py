@@ -9,7 +9,7 @@ from rarm.bot.config import Config, read_config
 from rarm.bot.responders import Question
 from rarm.bot.responders.knowledge.faq import read_faq
 from rarm.bot.responders.knowledge.library import Library
-from rarm.bot.schema.manners import ChannelConfig
+from rarm.bot.schema.settings import ChannelConfig
 from rarm.bot.values import Lesson
 from rarm.model import RarmError
 from rarm.model.runtime.encoder_files import DEFAULT_ENCODER

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlalchemy import select
 
 from rarm.bot.store import Record
-from rarm.bot.store.tables import Base, MessageRow, MovementRow
+from rarm.bot.store.tables import Base, MembershipRow, MessageRow
 from support.records import add, answer_to, happened, heard, stored_rows
 
 ANN = {"host": "ann@home.test", "connection": "first"}
@@ -44,11 +44,11 @@ def test_a_nicks_next_holder_erases_only_their_own(store):
     add(store, replace(hers, event_id="missed", text="replayed", history=True))
     assert texts(store) == ["hers", "hello", "replayed"]
     assert column(store, MessageRow.called_person) == ["ann"]
-    assert column(store, MovementRow.connection) == ["first"]
+    assert column(store, MembershipRow.connection) == ["first"]
 
     assert not is_partial(store, said("!forget", ANN_AGAIN))
     assert texts(store) == ["hello"]
-    assert column(store, MessageRow.called_person) == column(store, MovementRow.id) == []
+    assert column(store, MessageRow.called_person) == column(store, MembershipRow.id) == []
 
 
 def test_a_connection_keeps_its_lines_when_its_host_changes(store):

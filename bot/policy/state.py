@@ -5,51 +5,51 @@ from datetime import datetime, timedelta
 
 from cachetools import LRUCache
 
-from ..schema.manners import BotConfig
+from ..schema.settings import BotConfig
 from ..values import ME, Judgement, Post
 from .gate import Decision, Situation
+from .mutes import Mutes
 from .pacing import Pacing
 from .reasons import Reason
-from .restraints import Restraints
 
 UNANSWERED = Reason.rate_limit, Reason.loop, Reason.no_answer, Reason.failed
 HELP_LASTS = timedelta(minutes=10)
 MAX_HELPED = 5000
 
 
-class Conduct:
-    def __init__(self, restraints: Restraints) -> None:
-        self.restraints = restraints
+class PolicyState:
+    def __init__(self, mutes: Mutes) -> None:
+        self.mutes = mutes
         self._pacing = Pacing()
         self._helped: LRUCache[tuple[int, str], datetime] = LRUCache(MAX_HELPED)  # and when
 
-    def situation(self, post: Post, manners: BotConfig, now: datetime) -> Situation:
+    def situation(self, post: Post, settings: BotConfig, now: datetime) -> Situation:
         situation = Situation(
-            prefixed=post.text.startswith(manners.prefix),
-            stale=(now - (post.edited or post.time)).total_seconds() > manners.stale_seconds,
-            rate_limited=self._pacing.rate_limited(post, manners.answers_per_minute),
-            looping=self._pacing.looping(post, manners.max_exchanges),
+            prefixed=post.text.startswith(settings.prefix),
+            stale=(now - (post.edited or post.time)).total_seconds() > settings.stale_seconds,
+            rate_limited=self._pacing.rate_limited(post, settings.answers_per_minute),
+            looping=self._pacing.looping(post, settings.max_exchanges),
         )
-        return self.restrained(situation, post, manners, now)
+        return self.with_mutes(situation, post, settings, now)
 
-    def restrained(
-        self, situation: Situation, post: Post, manners: BotConfig, now: datetime
+    def with_mutes(
+        self, situation: Situation, post: Post, settings: BotConfig, now: datetime
     ) -> Situation:
         """With what holds the bot back now, which may have come while a responder worked."""
         helped = self._helped.get((post.channel.id, post.person))
         return replace(
             situation,
-            mode=manners.mode,
+            mode=settings.mode,
             helped=helped is not None and post.time - helped < HELP_LASTS,
-            quiet=self.restraints.holds("quiet", post, now),
-            ignored=self.restraints.holds("ignored", post, now),
-            dismissed=self.restraints.holds("dismissed", post, now),
+            quiet=self.mutes.holds("quiet", post, now),
+            ignored=self.mutes.holds("ignored", post, now),
+            dismissed=self.mutes.holds("dismissed", post, now),
         )
 
     def take_up(self, post: Post) -> None:
         """The bot is about to look for an answer. A call ends a `!notyou`, or another's help."""
         if not post.aside:
-            self.restraints.lift("dismissed", post.channel.id, post.person)
+            self.mutes.lift("dismissed", post.channel.id, post.person)
             self._helped.pop((post.channel.id, post.person), None)
 
     def overhear(self, post: Post, judgement: Judgement | None) -> None:

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from ...message import Change, Movement
+from ...message import Change, MembershipEvent
 from . import hexchat
 from .rules import EXTENDED_JOIN
 
@@ -37,14 +37,16 @@ WORDINGS: list[tuple[Change, str]] = [
     ("unban", rf"{OTHER} (?:(?:sets|changed) mode:? -b|removes (?:the )?ban on) {NAME}{END}"),
     ("unban", rf"\S+: mode change '-b {NAME}' by {OTHER}{END}"),
 ]
-PATTERNS = [(kind, re.compile(pattern)) for kind, pattern in WORDINGS + hexchat.MOVEMENTS]
+PATTERNS = [(kind, re.compile(pattern)) for kind, pattern in WORDINGS + hexchat.MEMBERSHIP_EVENTS]
 
 
-def movement(text: str, time: datetime) -> Movement | None:
+def membership(text: str, time: datetime) -> MembershipEvent | None:
     """Topics, other modes and the like give nothing."""
     for kind, pattern in PATTERNS:
         if found := pattern.match(text):
             parts = found.groupdict()
             other, reason = parts.get("other"), parts.get("reason") or parts.get("said") or None
-            return Movement(time=time, kind=kind, name=found["name"], other=other, reason=reason)
+            return MembershipEvent(
+                time=time, kind=kind, name=found["name"], other=other, reason=reason
+            )
     return None

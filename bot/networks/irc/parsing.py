@@ -28,7 +28,7 @@ ACTION = re.compile(r"\x01ACTION ([^\x01]*)\x01?")
 RANKS = "~&@%+!"  # a relay from another IRC network can put one before a name
 
 
-class Hearing:
+class MessageParser:
     def __init__(self, config: IrcConfig, roster: Roster, clock: Clock, replies: Replies) -> None:
         self.config, self.roster, self.clock, self.replies = config, roster, clock, replies
         self.private = PrivateChats(roster)

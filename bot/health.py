@@ -9,7 +9,7 @@ FAILURES_IN_A_ROW = 3
 FAILURES_LAST_SECONDS = 300
 
 
-class Pulse:
+class StageHealth:
     def __init__(self) -> None:
         self._under_way: list[float] = []  # when each piece of work began
         self._failures, self._failed_at = 0, 0.0

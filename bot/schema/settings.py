@@ -9,14 +9,14 @@ from .fields import Days, ExistingFolder, ExistingPath, Probability, Seconds, Ta
 Mode = Literal["inferred", "named", "observe"]
 
 
-class Manners(Table):
+class ChannelSettings(Table):
     mode: Mode = "inferred"
     threshold: Probability | None = None
     responders: list[str] | None = None
     newcomer_notice: bool = False
 
 
-class BotConfig(Manners):
+class BotConfig(ChannelSettings):
     prefix: Annotated[str, like(r"\S{1,10}", "!")] = "!"
     contact: Annotated[str, like(r"[^\x00-\x1f]{0,100}", "alice on Libera.Chat")] = ""
     answers_per_minute: Annotated[int, Field(ge=1)] = 12
@@ -39,10 +39,13 @@ class Sources(Table):
     ) = None
 
 
-class ChannelConfig(Manners, Sources):
+class ChannelConfig(ChannelSettings, Sources):
     retention_days: Days | None = None
 
     def over(self, bot: BotConfig) -> BotConfig:
-        """[bot], with the manners that this table sets."""
-        own = {key: getattr(self, key) for key in self.model_fields_set & set(Manners.model_fields)}
+        """[bot], with the settings that this table sets."""
+        own = {
+            key: getattr(self, key)
+            for key in self.model_fields_set & set(ChannelSettings.model_fields)
+        }
         return bot.model_copy(update=own) if own else bot

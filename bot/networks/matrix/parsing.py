@@ -9,17 +9,17 @@ from rarm.bot.values import Place
 from rarm.model.features.calls import find_call
 from rarm.model.logs.matrix_calls import marked_addressees, with_plain_name
 from rarm.model.logs.matrix_events import Content, at, membership_change, read_content, text_at
-from rarm.model.message import Change, Movement
+from rarm.model.message import Change, MembershipEvent
 from rarm.model.relays import relayed
 
-from ..events import Edited, Event, Heard, Moved, Redacted
+from ..events import Edited, Event, Heard, MembershipChanged, Redacted
 from .clock import milliseconds, time_of
 from .config import MatrixConfig
 from .rooms import Room
 
 
 @dataclass(frozen=True)
-class Hearing:
+class MessageParser:
     config: MatrixConfig
     room: Room
     authors: Mapping[str, str]  # the senders of earlier events, where they are known
@@ -97,12 +97,12 @@ class Hearing:
         ]
         return next((user for user in candidates if user != sender), None)
 
-    def _moved(self, event: Any, place: Place, kind: Change, history: bool) -> Moved:
+    def _moved(self, event: Any, place: Place, kind: Change, history: bool) -> MembershipChanged:
         room, user, sender = self.room, event["state_key"], event["sender"]
         before = text_at(event, "unsigned", "prev_content", "displayname")
         after = text_at(event, "content", "displayname")
         renamed, moderated = kind == "rename", user != sender
-        movement = Movement(
+        membership = MembershipEvent(
             time=time_of(event),
             kind=kind,
             person=room.person(user),
@@ -111,4 +111,6 @@ class Hearing:
             other=(after or user) if renamed else room.name(sender) if moderated else None,
             reason=text_at(event, "content", "reason"),
         )
-        return Moved(place=place, event_id=event["event_id"], movement=movement, history=history)
+        return MembershipChanged(
+            place=place, event_id=event["event_id"], membership=membership, history=history
+        )

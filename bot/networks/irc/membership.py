@@ -6,26 +6,30 @@ from datetime import datetime
 from uuid import uuid4
 
 from rarm.bot.values import Place
-from rarm.model.message import Change, Movement
+from rarm.model.message import Change, MembershipEvent
 
-from ..events import Moved
+from ..events import MembershipChanged
 from .accounts import Accounts
 from .connection import Line
 from .roster import Roster
 from .text import plain
 
 
-def movements(line: Line, roster: Roster, accounts: Accounts, time: datetime) -> Iterator[Moved]:
+def membership_events(
+    line: Line, roster: Roster, accounts: Accounts, time: datetime
+) -> Iterator[MembershipChanged]:
     """Read a line before the roster does, while it still knows who was where."""
     nick = roster.fold(line.nick)
     everywhere = [name for name, members in roster.channels.items() if nick in members]
 
-    def own(channel: str, kind: Change, reason: str = "", new: str | None = None) -> Moved:
+    def own(
+        channel: str, kind: Change, reason: str = "", new: str | None = None
+    ) -> MembershipChanged:
         person, why = roster.person(line.nick), plain(reason) or None
-        return Moved(
+        return MembershipChanged(
             place=Place(roster.fold(channel)),
             event_id=uuid4().hex,
-            movement=Movement(
+            membership=MembershipEvent(
                 time=time, kind=kind, name=line.nick, other=new, reason=why, person=person
             ),
             nick=roster.fold(new or line.nick),
@@ -34,7 +38,7 @@ def movements(line: Line, roster: Roster, accounts: Accounts, time: datetime) ->
             connection=roster.connection_of(line),
         )
 
-    def vacating(moved: Moved, frees_the_nick: bool) -> Moved:
+    def vacating(moved: MembershipChanged, frees_the_nick: bool) -> MembershipChanged:
         return replace(moved, vacated=nick) if frees_the_nick else moved
 
     match line.command, line.params:
@@ -56,8 +60,10 @@ def movements(line: Line, roster: Roster, accounts: Accounts, time: datetime) ->
                     yield _done_to(mask, None, own(channel, "ban" if adding else "unban"))
 
 
-def _done_to(name: str, person: str | None, moved: Moved) -> Moved:
+def _done_to(name: str, person: str | None, moved: MembershipChanged) -> MembershipChanged:
     """The line's sender did this to someone else."""
-    by = moved.movement
-    movement = replace(by, name=name, person=person, other=by.name, other_person=by.person)
-    return replace(moved, movement=movement, nick=None, account=None, host=None, connection=None)
+    by = moved.membership
+    membership = replace(by, name=name, person=person, other=by.name, other_person=by.person)
+    return replace(
+        moved, membership=membership, nick=None, account=None, host=None, connection=None
+    )
