@@ -1,11 +1,19 @@
+import os
+import sys
+
 import pytest
-import torch
 from huggingface_hub.constants import HF_HOME
 
 from rarm.model import Tracker
-from support.pretend_gpu import GPU, PretendGpu
+from rarm.model.runtime.encoder_files import DEFAULT_ENCODER, download_once
 
 pytest.register_assert_rewrite("support.conversation")
+
+
+def pytest_xdist_setupnodes():
+    """Runs once, before the workers start."""
+    download_once(DEFAULT_ENCODER)
+    os.environ["OMP_NUM_THREADS"] = "1"  # each worker has one core, where more would only spin
 
 
 @pytest.fixture(scope="session")
@@ -23,6 +31,8 @@ def tracker(shared_tracker):
 @pytest.fixture
 def pretend_gpu(monkeypatch):
     """PyTorch's path runs on it, and trains in bfloat16 as it would on CUDA."""
+    from support.pretend_gpu import GPU, PretendGpu
+
     monkeypatch.setattr("rarm.model.runtime.pytorch.encoder.choose_device", lambda _: GPU)
     monkeypatch.setattr("rarm.model.precision.has_bfloat16", lambda device: device == GPU)
     with PretendGpu():
@@ -38,4 +48,5 @@ def own_cache(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def seeded():
-    torch.manual_seed(0)
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(0)

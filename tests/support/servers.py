@@ -17,18 +17,21 @@ HOST = "127.0.0.1"
 SYNAPSE = Path(__file__).parents[2] / ".venv/synapse/bin"
 TEMPLATES = Path(__file__).with_name("configs")
 PORTS_GIVEN = set()
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
 SEARCH_PATH = os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/usr/local/sbin"])
 
 
 def free_port():
-    """Never the same one twice, as the first may not be in use yet."""
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        port = probe.getsockname()[1]
-        if port in PORTS_GIVEN:
-            return free_port()
-    PORTS_GIVEN.add(port)
-    return port
+    """Never the same one twice, nor one of another worker's, as it may not be in use yet."""
+    while True:
+        with socket.socket() as probe:
+            probe.bind((HOST, 0))
+            port = probe.getsockname()[1]
+        owner = port // 2 % WORKERS  # Linux hands out only odd ports here
+        if owner == WORKER % WORKERS and port not in PORTS_GIVEN:
+            PORTS_GIVEN.add(port)
+            return port
 
 
 def program(name, path=SEARCH_PATH):
