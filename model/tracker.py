@@ -9,13 +9,13 @@ from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import FIFOCache
 
 from .errors import RarmError
 from .features.lines import Line, LineParser
 from .features.static import StaticEncoder
 from .message import Message, Verdict
 from .reader_stage import Excerpts, ReaderStage
-from .recent import Recent
 from .runtime.interface import AFTER, BEFORE, BLOCK, Floats
 from .runtime.loading import load
 from .runtime.weights_file import SHIPPED, WeightsFile
@@ -74,7 +74,7 @@ class Tracker:
         self._calibration = file.calibration
         self._width = len(file.array("probe"))
         self._channels: dict[str, _Channel] = {}
-        self._vectors: Recent[str, Floats] = Recent(CACHED_TEXTS)
+        self._vectors = FIFOCache[str, Floats](CACHED_TEXTS)
         self._caching = Lock()
         self.veto = veto
         self.threshold = file.calibration.threshold if threshold is None else threshold

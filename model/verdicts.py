@@ -4,9 +4,10 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
+from cachetools import FIFOCache
+
 from .features.lines import KNOWN_SPEAKERS, REACH, Line
 from .message import Basis, Message, Verdict
-from .recent import Recent
 from .runtime.weights_file import Calibration, ReaderCalibration
 from .scores import Addressees, ReaderScore, Scores
 
@@ -89,8 +90,9 @@ class Decider:
     def __init__(self, rule: DecisionRule) -> None:
         self.rule = rule
         self.recent: deque[tuple[int, str]] = deque(maxlen=REACH)  # each line and its speaker
-        self._names: Recent[str, str] = Recent(KNOWN_SPEAKERS)  # each person's, as last written
-        self._conversations: Recent[int, int] = Recent(REMEMBERED_LINES)  # each line's
+        self._names = FIFOCache[str, str](KNOWN_SPEAKERS)  # each person's, as last written
+        # Each line and its conversation. A cache would take three times the memory.
+        self._conversations: deque[tuple[int, int]] = deque(maxlen=REMEMBERED_LINES)
 
     def decide(self, message: Message, line: Line, scores: Scores) -> Verdict:
         self._learn_names(message, line)
@@ -99,11 +101,9 @@ class Decider:
         if reply_to is None and basis != "noise":
             distance = max(scores.parents, key=scores.parents.__getitem__)
             reply_to = self.recent[-distance][0] if distance else None
-        conversation = message.line
-        if reply_to is not None:
-            conversation = self._conversations.get(reply_to, reply_to)
+        conversation = message.line if reply_to is None else self._conversation_of(reply_to)
         self.recent.append((message.line, message.speaker))
-        self._conversations[message.line] = conversation
+        self._conversations.append((message.line, conversation))
         return Verdict(
             line=message.line,
             time=message.time,
@@ -117,6 +117,12 @@ class Decider:
             reply_to=reply_to,
             conversation=conversation,
         )
+
+    def _conversation_of(self, line: int) -> int:
+        for earlier, conversation in reversed(self._conversations):
+            if earlier == line:
+                return conversation
+        return line
 
     def _learn_names(self, message: Message, line: Line) -> None:
         """People spell their own names best, so another's spelling only stands for a new name."""

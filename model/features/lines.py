@@ -6,8 +6,9 @@ from collections import deque
 from dataclasses import dataclass
 from zlib import crc32
 
+from cachetools import FIFOCache
+
 from ..message import Message
-from ..recent import Recent
 from ..text import without_formatting
 from .calls import find_call, without_call
 from .mentions import URL, Mention, find_mentions
@@ -60,7 +61,7 @@ class LineParser:
     """Reads one channel's messages in order, and learns who goes by which name."""
 
     def __init__(self) -> None:
-        self._people: Recent[str, str] = Recent(KNOWN_SPEAKERS)  # ids, by case-folded name
+        self._people = FIFOCache[str, str](KNOWN_SPEAKERS)  # ids, by case-folded name
         self._recent: deque[str] = deque(maxlen=REACH)  # the latest speakers' names
 
     def parse(self, message: Message) -> Line:

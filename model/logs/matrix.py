@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Any, TextIO
 
+from cachetools import FIFOCache
+
 from ..errors import RarmError
 from ..message import MembershipEvent, Message
-from ..recent import Recent
 from .entries import Found, Unreadable
 from .files import MAX_LINE_CHARACTERS, json_lines, repaired, rows
 from .matrix_calls import marked_addressees
@@ -86,7 +87,7 @@ class _Room:
         self._changes = changes
         self._owners: dict[str, str] = {}
         self._display_names: dict[str, str | None] = {}
-        self._earlier: Recent[str, tuple[int, str]] = Recent(REMEMBERED_EVENTS)
+        self._earlier = FIFOCache[str, tuple[int, str]](REMEMBERED_EVENTS)
         self._threads: dict[str, int] = {}
 
     def read_all(self, events: Iterable[tuple[int, Any]]) -> Iterator[Found]:

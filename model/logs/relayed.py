@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from cachetools import FIFOCache
+
 from ..message import Message
-from ..recent import Recent
 from ..relays import relayed
 from ..text import without_formatting
 from .entries import Found
@@ -26,7 +27,7 @@ class Relays:
 
     def unwrap(self, entries: Iterable[Found]) -> Iterator[Found]:
         bridges = {form for name in self.names for form in _spellings(name)}
-        authors: Recent[int | None, str] = Recent(REMEMBERED_LINES)
+        authors = FIFOCache[int | None, str](REMEMBERED_LINES)
         for entry in entries:
             if isinstance(entry, Message):
                 if entry.addressee and entry.addressee.casefold() in bridges:

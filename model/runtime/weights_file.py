@@ -5,12 +5,13 @@ RARM with one output for all noise, both over the sentence encoder's own vectors
 """
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
@@ -22,48 +23,52 @@ FORMAT = 2
 PROBE = "which encoder turns these words into a vector"
 SHIPPED = Path(__file__).parents[1] / "live.safetensors"
 STATIC = "static.table"
-STORED_AS_INT8 = (
-    STATIC,
-    "reader.transformer.",
-)  # their matrices, with a scale a row
+STORED_AS_INT8 = STATIC, "reader.transformer."  # their matrices, with a scale a row
 SCALES = ".scales"
 SAME_ENCODER = 0.97  # the least cosine between two probes, which allows for int8
 LARGEST = 65504  # in half precision; no trained weight comes near it
 PARTS = "w2w.", "rarm.", "reader."
-SIZE, TEMPERATURE = (0, 4096), (0.05, 100)
-OFFSET = -10_000, 100  # a veto is switched off with -1000
-RANGES = {  # the rest of the calibration is offsets
-    "live_temperature": TEMPERATURE,
-    "hindsight_temperature": TEMPERATURE,
-    "threshold": (0, 1),
-    "room_weight": (0, 10_000),
-}
 DAMAGE = OSError, SafetensorError, AttributeError, RecursionError, TypeError, ValueError
 
 Arrays = dict[str, NDArray[Any]]
 Shapes = dict[str, tuple[int, ...]]
+Size = Annotated[int | float, Field(ge=0, le=4096)]
+Temperature = Annotated[float, Field(ge=0.05, le=100)]
+Offset = Annotated[float, Field(ge=-10_000, le=100)]  # a veto is switched off with -1000
 
 
 @dataclass(frozen=True)
 class ReaderCalibration:
     """How the reader's log-odds become the probability that a line is for the bot."""
 
-    scale: float = 1.0
-    offset: float = 0.0
-    named_offset: float = 0.0  # for a line that holds the bot's name
+    scale: Offset = 1.0
+    offset: Offset = 0.0
+    named_offset: Offset = 0.0  # for a line that holds the bot's name
 
 
 @dataclass(frozen=True)
 class Calibration:
-    live_temperature: float = 1.0
-    hindsight_temperature: float = 1.0
+    live_temperature: Temperature = 1.0
+    hindsight_temperature: Temperature = 1.0
     # These move RARM's log-odds from training's rates of noise to a channel's.
-    noise_offset: float = 0.0
-    other_world_offset: float = 0.0
-    threshold: float = 0.8
-    reader: ReaderCalibration = ReaderCalibration()
+    noise_offset: Offset = 0.0
+    other_world_offset: Offset = 0.0
+    threshold: Annotated[float, Field(ge=0, le=1)] = 0.8
+    reader: Annotated[ReaderCalibration, Field(alias="seat")] = ReaderCalibration()
     # Below 1, a near tie between nobody and someone goes to someone.
-    room_weight: float = 1.0
+    room_weight: Annotated[float, Field(ge=0, le=10_000)] = 1.0
+
+
+class Header(BaseModel):
+    """The JSON in the file's metadata. The ranges are checked when it is read."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, serialize_by_alias=True)
+
+    format: Annotated[int, Field(ge=1)]
+    encoder: Annotated[str, Field(min_length=1)]
+    w2w: dict[str, Size]
+    rarm: dict[str, Size]
+    calibration: Calibration
 
 
 @dataclass(frozen=True)
@@ -79,19 +84,14 @@ class WeightsFile:
     def read(path: Path) -> "WeightsFile":
         try:
             with safe_open(path, "np") as stored:
-                if "encoder" in (metadata := stored.metadata() or {}):
-                    raise RarmError(f"{path} is a run of the paper preset, which gives no verdicts")
-                about = json.loads(metadata["rarm"])
-                if (version := about.pop("format")) > FORMAT:
-                    raise RarmError(f"{path} comes from a newer rarm-bot: upgrade to use it")
+                header = _read_header(path, stored.metadata() or {})
                 names = stored.keys()
                 arrays = {name: stored.get_tensor(name) for name in names}
-            _check_about(version, about)
-            seat = ReaderCalibration(**about["calibration"].pop("seat", {}))
-            about["calibration"] = Calibration(**about["calibration"], reader=seat)
-            file = WeightsFile(path, **about, arrays=arrays)
+            file = WeightsFile(
+                path, header.encoder, header.w2w, header.rarm, header.calibration, arrays
+            )
             _check_arrays(file)
-            return _from_format_1(file) if version == 1 else file
+            return _from_format_1(file) if header.format == 1 else file
         except KeyError as error:
             raise unusable(path, f"it lacks {error}") from error
         except DAMAGE as error:
@@ -102,12 +102,15 @@ class WeightsFile:
         for name, array in self.arrays.items():
             if name.startswith(STORED_AS_INT8) and array.ndim == 2:
                 arrays[name], arrays[name + SCALES] = to_int8(array)
-        about = {"format": FORMAT, "encoder": self.encoder, "w2w": self.w2w, "rarm": self.rarm}
-        calibration = asdict(self.calibration)
-        calibration["seat"] = calibration.pop("reader")
-        about["calibration"] = calibration
+        header = Header.model_construct(
+            format=FORMAT,
+            encoder=self.encoder,
+            w2w=self.w2w,
+            rarm=self.rarm,
+            calibration=self.calibration,
+        )
         with replacing(self.path) as partial:
-            save_file(arrays, str(partial), {"rarm": json.dumps(about)})
+            save_file(arrays, str(partial), {"rarm": header.model_dump_json()})
             partial.chmod(0o644)
 
     def array(self, name: str) -> NDArray[np.float32]:
@@ -164,20 +167,17 @@ def shapes_in(path: Path) -> Shapes:
         return {name: tuple(stored.get_slice(name).get_shape()) for name in names}
 
 
-def _check_about(version: object, about: dict[str, Any]) -> None:
-    """By hand, as `make gpu-check` runs without pydantic. The dataclasses refuse unknown keys."""
-    if version not in range(1, FORMAT + 1):
-        raise ValueError(f"its format is {version}")
-    if not (about["encoder"] and isinstance(about["encoder"], str)):
-        raise ValueError("it names no encoder")
-    calibration = {**about["calibration"]}
-    seat = calibration.pop("seat", {})
-    parts = {"w2w": about["w2w"], "rarm": about["rarm"], "calibration": calibration, "seat": seat}
-    for part, numbers in parts.items():
-        for key, number in numbers.items():
-            least, most = SIZE if part in ("w2w", "rarm") else RANGES.get(key, OFFSET)
-            if not (isinstance(number, int | float) and least <= number <= most):
-                raise ValueError(f"{part}.{key} should be a number from {least} to {most}")
+def _read_header(path: Path, metadata: dict[str, str]) -> Header:
+    if "encoder" in metadata:
+        raise RarmError(f"{path} is a run of the paper preset, which gives no verdicts")
+    if json.loads(metadata["rarm"])["format"] > FORMAT:
+        raise RarmError(f"{path} comes from a newer rarm-bot: upgrade to use it")
+    try:
+        return Header.model_validate_json(metadata["rarm"])
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        raise unusable(path, f"{key}: {problem['msg']}") from error
 
 
 def _check_arrays(file: WeightsFile) -> None:
