@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from rarm.model import RarmError
-from rarm.model.light import PLOTS, TORCH, require
+from rarm.model.extras import require
 from rarm.model.text import decode
 
 from .options import Device, Encoder, Output, Threshold, Weights, opened
@@ -46,7 +46,7 @@ def train(
         raise RarmError(f"--output {output} is a folder: name a file, like tuned.safetensors")
     if preset == "paper" and output.is_file():
         raise RarmError(f"--output {output} is a file: name a folder, as each run writes its own")
-    require(TORCH, "train")
+    require("train")
     from rarm.model.logs.scenes import read_scenes
 
     own = [scene for path in scenes or [] for scene in read_scenes(path)]
@@ -97,7 +97,7 @@ def evaluate(
     if plots and plots.suffix not in (".png", ".svg"):
         raise RarmError(f"--plots {plots}: name a .png or .svg file")
     if plots:
-        require(PLOTS, "--plots")
+        require("--plots", "matplotlib")
     from rarm.model.logs.labels import read_labelled_folder
     from rarm.model.logs.scenes import read_scenes
 
@@ -113,7 +113,7 @@ def evaluate(
             raise RarmError("--preset paper needs --weights: the folder that `train` wrote")
         if plots or noise:
             logger.warning("--plots and --noise do nothing with --preset paper")
-        require(TORCH, "--preset paper")
+        require("--preset paper")
         from rarm.model.papers.results import results
         from rarm.model.training.corpus import Corpus
 
@@ -160,7 +160,7 @@ def bench(
     device: Device = "auto",
 ) -> None:
     """Time the tuned path, the eager path and one BERT-base pass. Writes JSON."""
-    require(TORCH, "bench")
+    require("bench")
     from rarm.model.logs import read_log
 
     if len(lines := read_log(log)) < 50:

@@ -1,1 +1,1 @@
-"""`make gpu-check`. All that it imports must need only torch, transformers and what they bring."""
+"""`make gpu-check`. It runs in a bare checkout, on a Python that has the packages it names."""

@@ -3,13 +3,14 @@
 import sys
 import traceback
 from argparse import ArgumentParser
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..errors import RarmError
-from ..light import TORCH, missing
 
 FEWEST_LINES = 200
+PACKAGES = "torch", "transformers", "cachetools", "pydantic"
 
 
 def main() -> None:
@@ -19,8 +20,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.lines < FEWEST_LINES:
         parser.error(f"--lines is {options.lines}: give at least {FEWEST_LINES}")
-    if names := missing(TORCH):
-        sys.exit(f"gpu-check: {sys.executable} lacks {' and '.join(names)}: set PYTHON to another")
+    missing = ", ".join(name for name in PACKAGES if not find_spec(name))
+    if missing:
+        sys.exit(f"gpu-check: {sys.executable} lacks {missing}: install them, or set PYTHON")
     import torch
 
     if options.device == "cuda" and not torch.cuda.is_available():
@@ -38,7 +40,8 @@ def main() -> None:
 def _run(device: str, lines: int, folder: Path) -> list[str]:
     from .steps import Check
 
-    check, failures = Check(device, lines, folder), []
+    check = Check(device, lines, folder)
+    failures = []
     print(check.setting, flush=True)
     for name, step in check.steps().items():
         try:

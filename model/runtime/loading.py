@@ -1,13 +1,14 @@
-"""Chooses how to run the models. On a CPU that is the tuned path, which never imports torch."""
+"""Chooses the back end. On a CPU that is the tuned path, on ONNX Runtime, which needs no torch."""
 
-import ctypes
 import logging
-import sys
+import shutil
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import RarmError
-from ..light import ONNX, TORCH, missing, require
+from ..extras import ADD_TORCH, require
 from .encoder_files import WEIGHTS, is_folder
 from .interface import Models, ReaderRunner, SentenceEncoder
 from .weights_file import WeightsFile
@@ -22,52 +23,79 @@ class Loaded(NamedTuple):
 
 
 def load(file: WeightsFile, source: str, device: str, tuned: bool, scan: bool) -> Loaded:
-    if not tuned:
-        require(TORCH, "the eager path")
-    if not scan:
-        require(TORCH, "leaving out the scans")
-    if _suits_onnx(source, device, wanted=tuned and scan):
-        from .onnx.encoder import OnnxEncoder
-        from .onnx.graphs import fits
-        from .onnx.models import OnnxModels
-        from .onnx.reader import OnnxReader
+    if _needs_torch(source, device, tuned, scan):
+        return _in_torch(file, source, device, scan)
+    from .onnx.graphs import fits
 
-        if fits(file):
-            file.check_encoder(encoder := OnnxEncoder(source))
-            reader = OnnxReader(file, encoder) if file.has_reader else None
-            return Loaded(encoder, OnnxModels(file), reader)
-        require(TORCH, "the tuned path does not cover these weights, and running them")
-        loaded = _in_torch(file, source, device, scan)  # which refuses them if they are damaged
-        logger.info("The tuned path does not cover these weights. Using PyTorch.")
-        return loaded
-    return _in_torch(file, source, device, scan)
+    if fits(file):
+        return _in_onnx(file, source)
+    require("the tuned path does not cover these weights, and running them")
+    loaded = _in_torch(file, source, device, scan)  # which refuses them if they are damaged
+    logger.info("The tuned path does not cover these weights. Using PyTorch.")
+    return loaded
 
 
 def load_encoder(source: str, device: str) -> SentenceEncoder:
-    if _suits_onnx(source, device):
-        from .onnx.encoder import OnnxEncoder
+    if _needs_torch(source, device):
+        from .pytorch.encoder import Encoder
 
-        return OnnxEncoder(source)
-    from .pytorch.encoder import Encoder
+        return Encoder(source, device)
+    from .onnx.encoder import OnnxEncoder
 
-    return Encoder(source, device)
+    return OnnxEncoder(source)
 
 
-def _suits_onnx(source: str, device: str, wanted: bool = True) -> bool:
+def _needs_torch(source: str, device: str, tuned: bool = True, scan: bool = True) -> bool:
+    """Raises if torch is needed and is not installed."""
     if device not in ("auto", "cpu", "cuda"):
         raise RarmError(f'device "{device}" is unknown: use "auto", "cpu" or "cuda"')
-    if device == "cuda":
-        require(TORCH, 'the device "cuda"')
-    if not wanted or missing(ONNX) or device == "cuda" or (device == "auto" and _has_gpu()):
+    if not tuned:
+        require("the eager path")
+    elif not scan:
+        require("leaving out the scans")
+    elif device == "cuda" or (device == "auto" and _has_gpu()):
+        require('the device "cuda"')
+    elif not find_spec("onnxruntime"):  # as under `make gpu-check`
+        require("running without onnxruntime")
+    elif not _runs_on_onnx(source):
+        require(f"the encoder {source}")
+        logger.info("The tuned path does not cover the encoder %s. Using PyTorch.", source)
+    else:
         return False
+    return True
+
+
+@cache
+def _has_gpu() -> bool:
+    """Asks torch only where there is a driver, as importing it costs seconds and memory."""
+    if not (shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()):
+        return False
+    if not (find_spec("torch") and find_spec("transformers")):
+        logger.warning("Using the CPU. To use this machine's NVIDIA GPU, %s.", ADD_TORCH)
+        return False
+    from .pytorch.gpu import has_working_gpu
+
+    return has_working_gpu()
+
+
+def _runs_on_onnx(source: str) -> bool:
     from .onnx.bert import is_supported
 
-    files = (Path(source, name) for name in (WEIGHTS, "tokenizer.json"))
-    if (not is_folder(source) or all(map(Path.exists, files))) and is_supported(source):
-        return True
-    require(TORCH, f"the encoder {source}")
-    logger.info("The tuned path does not cover the encoder %s. Using PyTorch.", source)
-    return False
+    files = Path(source, WEIGHTS), Path(source, "tokenizer.json")
+    if is_folder(source) and not all(file.exists() for file in files):
+        return False
+    return is_supported(source)
+
+
+def _in_onnx(file: WeightsFile, source: str) -> Loaded:
+    from .onnx.encoder import OnnxEncoder
+    from .onnx.models import OnnxModels
+    from .onnx.reader import OnnxReader
+
+    encoder = OnnxEncoder(source)
+    file.check_encoder(encoder)
+    reader = OnnxReader(file, encoder) if file.has_reader else None
+    return Loaded(encoder, OnnxModels(file), reader)
 
 
 def _in_torch(file: WeightsFile, source: str, device: str, scan: bool) -> Loaded:
@@ -75,20 +103,8 @@ def _in_torch(file: WeightsFile, source: str, device: str, scan: bool) -> Loaded
     from .pytorch.models import TorchModels, TorchReader
     from .pytorch.weights import Weights
 
-    file.check_encoder(encoder := Encoder(source, device))
+    encoder = Encoder(source, device)
+    file.check_encoder(encoder)
     weights = Weights.of(file, encoder)
     reader = TorchReader(weights.reader) if weights.reader else None
     return Loaded(encoder, TorchModels(weights.w2w, weights.rarm, scan), reader)
-
-
-def _has_gpu() -> bool:
-    """Asks torch only where there is a driver, as importing it costs seconds and memory."""
-    if missing(TORCH):
-        return False
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    from .pytorch.gpu import has_working_gpu
-
-    return has_working_gpu()

@@ -1,6 +1,5 @@
 """The GPU path, as far as a machine without a GPU can take it."""
 
-import ctypes
 import os
 import subprocess
 import sys
@@ -13,11 +12,12 @@ import torch
 from packaging.requirements import Requirement
 
 from rarm.model import RarmError, Tracker
+from rarm.model.gpu_check.__main__ import PACKAGES
 from rarm.model.gpu_check.stand_ins import SceneCorpus, channel, scenes
 from rarm.model.gpu_check.steps import agreement
 from rarm.model.papers import experiments
 from rarm.model.papers.results import results
-from rarm.model.runtime.loading import load_encoder
+from rarm.model.runtime.loading import _has_gpu, load_encoder
 from rarm.model.runtime.onnx.encoder import OnnxEncoder
 from rarm.model.runtime.pytorch.encoder import Encoder
 from rarm.model.runtime.pytorch.gpu import has_working_gpu
@@ -28,8 +28,8 @@ ROOT = Path(__file__).parents[3]
 
 
 @pytest.fixture
-def card_without_kernels(monkeypatch):
-    ones, library = torch.ones, ctypes.CDLL
+def card_without_kernels(monkeypatch, tmp_path):
+    ones = torch.ones
 
     def failing_ones(*size, device=None, **more):
         if device == "cuda":
@@ -38,9 +38,12 @@ def card_without_kernels(monkeypatch):
 
     monkeypatch.setattr(torch, "ones", failing_ones)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(ctypes, "CDLL", lambda x, **more: "cuda" in str(x) or library(x, **more))
+    (tmp_path / "nvidia-smi").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    _has_gpu.cache_clear()
     has_working_gpu.cache_clear()
     yield
+    _has_gpu.cache_clear()
     has_working_gpu.cache_clear()
 
 
@@ -125,11 +128,11 @@ def test_verdicts_that_differ_fail_the_check(tracker):
 
 
 def brought_by(*names):
-    """The distributions, with all that they require. Only some versions of typer bring pydantic."""
+    """The distributions, with all that they require."""
     found, waiting = {}, list(names)
     while waiting:
         own = distribution(waiting.pop())
-        if own.name not in found and own.name != "pydantic":
+        if own.name not in found:
             found[own.name] = own
             needs = map(Requirement, own.requires or ())
             waiting += [n.name for n in needs if not n.marker or n.marker.evaluate({"extra": ""})]
@@ -142,7 +145,7 @@ def gpu_check(tmp_path_factory):
     checkout, site = tmp_path_factory.mktemp("checkout"), tmp_path_factory.mktemp("site")
     for name in "Makefile", "model":
         (checkout / name).symlink_to(ROOT / name)
-    brought = brought_by("torch", "transformers")
+    brought = brought_by(*PACKAGES)
     tops = {file.parts[0]: own for own in brought for file in own.files}
     for top in tops.keys() - {"..", "__pycache__"}:
         (site / top).symlink_to(tops[top].locate_file(top))
@@ -162,7 +165,7 @@ def test_the_check_fails_without_a_gpu(gpu_check):
     assert "finds no GPU" in done.stderr
 
 
-def test_the_checks_steps_pass_on_the_cpu_with_only_torch_and_transformers(gpu_check):
+def test_the_checks_steps_pass_on_the_cpu_with_only_the_packages_that_it_names(gpu_check):
     done = gpu_check("--device cpu --lines 200")
     assert done.returncode == 0, done.stdout + done.stderr
     assert "a random encoder" in done.stdout

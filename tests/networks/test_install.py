@@ -7,7 +7,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import tomllib
 import venv
+import zipfile
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -27,9 +29,12 @@ def run(*command, check=True, **options):
     return done
 
 
+def pip(environment, *arguments):
+    return run(sys.executable, "-m", "pip", "--python", environment / "bin/python", *arguments)
+
+
 def install(environment, *arguments):
-    pip = sys.executable, "-m", "pip", "--python", environment / "bin/python"
-    run(*pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", *arguments)
+    pip(environment, "install", "--no-compile", "-c", ROOT / "constraints.txt", *arguments)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -60,10 +65,7 @@ def environment(tmp_path_factory, repository):
     folder = tmp_path_factory.mktemp("light")
     venv.create(folder, symlinks=True)
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, repository)
-    install(folder, "--no-deps", *folder.glob("*.whl"))
-    listed = run(folder / "bin/python", "-m", "rarm.model.light").stdout
-    (folder / "requirements.txt").write_text(listed)
-    install(folder, "-r", folder / "requirements.txt")
+    install(folder, *folder.glob("*.whl"))
     return folder
 
 
@@ -85,13 +87,23 @@ async def first_run(program, *flags):
         assert await bot.wait() == 0
 
 
-def test_it_is_small(environment):
-    assert int(run("du", "-sm", environment).stdout.split()[0]) < 500
+def test_it_is_small_and_complete(environment):
+    assert int(run("du", "-sm", environment).stdout.split()[0]) < 450
+    assert "No broken requirements" in pip(environment, "check").stdout
 
 
-def test_no_requirement_admits_an_untested_major_version(environment):
-    listed = (environment / "requirements.txt").read_text().splitlines()
-    assert {line for line in listed if "<" not in line} == set()
+def test_the_wheel_has_every_file(environment, repository):
+    tracked = run("git", "ls-files", "bot", "migrations", "model", cwd=repository).stdout
+    [wheel] = environment.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {name for name in archive.namelist() if name.startswith("rarm/")}
+    assert packed == {f"rarm/{name}" for name in tracked.splitlines()}
+
+
+def test_no_requirement_admits_an_untested_major_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    required = project["dependencies"] + project["optional-dependencies"]["torch"]
+    assert [line for line in required if "<" not in line] == []
 
 
 async def test_from_a_wheel_in_an_encrypted_room(program, synapse, register, monkeypatch):
@@ -120,7 +132,7 @@ async def test_from_a_git_url_on_irc(program, environment, repository, ngircd, a
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("train --logs logs --output new", "train needs torch and transformers"),
+        ("train --logs logs --output new", "train needs torch"),
         ("bench logs/0.raw.txt", "bench needs torch"),
         ("evaluate logs --plots new.png", "--plots needs matplotlib"),
         ("evaluate logs --preset paper --weights logs", "--preset paper needs torch"),
@@ -136,17 +148,16 @@ def test_what_needs_more_says_what_to_install(program, tmp_path, command, messag
     done = run(program, *command.split(), check=False)
     [line] = done.stderr.splitlines()
     assert message in line
-    assert f"{program.with_name('python')} -m pip install " in line
+    assert "pip install '.[torch]'" in line
     assert done.returncode == 1
     assert list(tmp_path.iterdir()) == [logs]
 
 
-def test_a_cuda_driver_without_torch_means_the_cpu(program, tmp_path):
-    """Any shared library stands in for the driver, which is only loaded."""
-    some_library = next(program.parents[1].glob("lib/*/site-packages/safetensors/*.so"))
-    shutil.copy(some_library, tmp_path / "libcuda.so.1")
-    with_driver = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
-    probe = "import ctypes; ctypes.CDLL('libcuda.so.1')"
-    run(program.with_name("python"), "-c", probe, env=with_driver)
+def test_a_card_without_torch_means_the_cpu_and_one_hint(program, tmp_path, monkeypatch):
+    (tmp_path / "nvidia-smi").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     logs = write_labelled(tmp_path / "logs", 60)
-    assert '"system": "live"' in run(program, "evaluate", logs, env=with_driver).stdout
+    done = run(program, "evaluate", logs)
+    assert '"system": "live"' in done.stdout
+    assert done.stderr.count("pip install '.[torch]'") == 1
+    assert "GPU" not in run(program, "evaluate", logs, "--device", "cpu").stderr
