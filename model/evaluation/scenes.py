@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from ..errors import RarmError
@@ -11,6 +12,8 @@ from ..message import Message
 from ..progress import track
 from ..tracker import Tracker
 from .figures import Outcome, caught_and_butt_in, rates
+
+DEV_SCENES = Path(__file__).with_name("dev-scenes.txt")  # never trained on
 
 
 def scene_figures(tracker: Tracker, scenes: Sequence[Scene]) -> list[dict[str, Any]]:

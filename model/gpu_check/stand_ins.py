@@ -16,6 +16,7 @@ from ..logs.labels import LINKS, LabelledLog, read_labelled
 from ..logs.scenes import START, Scene, read_scenes
 from ..message import Message
 from ..training.corpus import SCENES, Corpus
+from ..training.labelled_windows import LABELS
 
 MINILM = {"hidden_size": 384, "intermediate_size": 1536, "num_hidden_layers": 6}
 SPECIAL_TOKENS = "[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"
@@ -69,6 +70,9 @@ class SceneCorpus(Corpus):
     def small_talk(self, split: str) -> list[list[str]]:
         own = read_scenes(SCENES / "hobbies.txt")[SCENES_IN_A_LOG[split]]
         return [[message.text for message in scene.messages] for scene in own]
+
+    def labelled_scenes(self, labels: Path = LABELS) -> list[Scene]:
+        return []
 
     def self_dialogues(self) -> list[list[str]]:
         return []

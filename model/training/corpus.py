@@ -16,6 +16,7 @@ from ..logs import read_log
 from ..logs.labels import LabelledLog, read_labelled_folder
 from ..logs.scenes import Scene, read_scenes
 from ..message import Message
+from .labelled_windows import LABELS, read_windows, scenes_of
 
 logger = logging.getLogger(__name__)
 
@@ -40,21 +41,11 @@ class Corpus:
 
     def channel_days(self, split: str) -> dict[Path, list[Message]]:
         """Each day of each channel in ubuntu-2013."""
-        packed = self._find("ubuntu-2013.tar.xz")
-        unpacked = self.work / f"corpus-{crc32(packed.read_bytes()):08x}"
-        if not unpacked.exists():
-            with tarfile.open(packed) as archive, replacing(unpacked) as partial:
-                archive.extractall(partial, filter="data")
-        paths = sorted((unpacked / "ubuntu-2013" / split).rglob("*.txt"))
-        return {path: read_log(path) for path in paths}
+        return {path: read_log(path) for path in self._channel_logs(split).values()}
 
     def gitter(self) -> list[list[Message]]:
         """Each room's messages. This set and the next two may be missing."""
-        rooms = []
-        for packed in sorted((self.folder / "gitter").glob("*.log.xz")):
-            (unpacked := self.work / packed.stem).write_bytes(lzma.decompress(packed.read_bytes()))
-            rooms.append(read_log(unpacked))
-        return rooms
+        return [read_log(path) for path in self._gitter_logs().values()]
 
     def self_dialogues(self) -> list[list[str]]:
         return list(map(json.loads, self._packed_rows("chitchat/self-dialogue.jsonl.xz")))
@@ -74,6 +65,38 @@ class Corpus:
         dialogues = [turns for turns in dialogues if len(turns) > 3]
         cut = len(dialogues) * 9 // 10
         return {"train": dialogues[:cut], "dev": dialogues[cut:], "test": dialogues}[split]
+
+    def labelled_scenes(self, labels: Path = LABELS) -> list[Scene]:
+        """The model-labelled windows of the training logs, each after its unlabelled context."""
+        windows = [w for path in sorted(labels.glob("*.txt")) for w in read_windows(path)]
+        scenes: list[Scene] = []
+        for name, path in (self._channel_logs("train") | self._gitter_logs()).items():
+            if own := [window for window in windows if window.log == name]:
+                scenes += scenes_of(read_log(path), own)
+        wanted = sum(len(window.labels) for window in windows)
+        found = sum(len(scene.addressees) for scene in scenes)
+        if found < wanted:
+            logger.warning("%s holds only %d of the %d labelled lines", self.folder, found, wanted)
+        return scenes
+
+    def _channel_logs(self, split: str) -> dict[str, Path]:
+        """Unpacked logs, by names like `2013/01/03/#bzr.txt`."""
+        packed = self._find("ubuntu-2013.tar.xz")
+        unpacked = self.work / f"corpus-{crc32(packed.read_bytes()):08x}"
+        if not unpacked.exists():
+            with tarfile.open(packed) as archive, replacing(unpacked) as partial:
+                archive.extractall(partial, filter="data")
+        root = unpacked / "ubuntu-2013" / split
+        return {path.relative_to(root).as_posix(): path for path in sorted(root.rglob("*.txt"))}
+
+    def _gitter_logs(self) -> dict[str, Path]:
+        """Unpacked logs, by names like `gitter/docker.log`."""
+        logs = {}
+        for packed in sorted((self.folder / "gitter").glob("*.log.xz")):
+            unpacked = self.work / packed.stem
+            unpacked.write_bytes(lzma.decompress(packed.read_bytes()))
+            logs[f"gitter/{packed.stem}"] = unpacked
+        return logs
 
     def _packed_rows(self, name: str) -> list[str]:
         if not (path := self.folder / name).exists():
