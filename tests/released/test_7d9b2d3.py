@@ -84,11 +84,11 @@ def test_its_opt_outs_still_hold(store):
     assert "no secret" in texts
 
 
-def test_its_lessons_and_its_orders_to_be_silent_still_hold(store):
+def test_its_lessons_and_its_mutes_still_hold(store):
     add(store, heard("hello", "ann"), network="test")
     [post] = store.undecided(["test"], 9)
     assert [lesson.answer for lesson in store.lessons.of(post.channel)] == ["On the wiki."]
-    assert ("ignored", "bob") in {(order.kind, order.person) for order in store.restraints()}
+    assert ("ignored", "bob") in {(mute.kind, mute.person) for mute in store.mutes()}
 
 
 @pytest.mark.parametrize("tuned", [True, False])
