@@ -41,11 +41,14 @@ DRAIN_SECONDS = 10
 
 class Bot:
     def __init__(self, prepared: Prepared, tracker: Tracker) -> None:
-        self.store, self.networks, self.tracker = prepared.store, prepared.networks, tracker
+        self.store = store = prepared.store
+        self.networks = prepared.networks
+        self.tracker = tracker
         self._by_name = networks = {network.name: network for network in self.networks}
-        store, current = self.store, CurrentConfig(prepared.config, networks)
-        self.current, self.background = current, Background()
-        self.exports, mutes = ExportFolder(current, store), Mutes(store.mutes())
+        self.current = current = CurrentConfig(prepared.config, networks)
+        self.background = Background()
+        self.exports = ExportFolder(current, store)
+        mutes = Mutes(store.mutes())
         chain = Chain(Library(prepared.config, [tracker.encoder]), prepared.responders)
         self.responders = Responders(current, store, self._audience, chain)
         self.backlog = Backlog(store, networks)
@@ -108,9 +111,9 @@ class Bot:
         await self._catch_up()
 
     async def receive(self, network: str, events: Sequence[Event], cursor: str | None) -> None:
-        received = await self.pipeline.hear(network, events, cursor)
+        newcomers = await self.pipeline.receive(network, events, cursor)
         self._heard.set()
-        for channel, person in received.newcomers:
+        for channel, person in newcomers:
             self._newcomers.greet(self._by_name[network], channel, person)
 
     def _audience(self, channel: Channel) -> Audience:

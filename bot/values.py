@@ -1,10 +1,8 @@
-"""The frozen values that every step shares. docs/architecture.md has the glossary."""
+"""The frozen values that every step shares."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
-
-from rarm.model.message import Basis
 
 ME = "*"  # the bot's own person id, whatever name it goes by
 Format = Literal["jsonl", "csv", "text", "html", "links", "raw", "scenes"]
@@ -64,30 +62,11 @@ class Post(Utterance):
     id: int | None  # none for one that is off the record, and so was not kept
     channel: Channel
     quoted: int | None = None  # the post that a protocol reply is to
-    aside: bool = False  # a command or its output, which the models do not see
+    is_command: bool = False  # a command or its output, which the models do not see
     command: Command | None = None  # until it has been decided on
     partial: bool = False  # an `!optin` or a `!forget` that spared what may be someone else's
     edit_id: str | None = None
     edited: datetime | None = None  # when an edit had it judged again
-
-
-@dataclass(frozen=True, kw_only=True)
-class Judgement:
-    """The models' verdict on a post, with its addressee known by id too."""
-
-    addressee: str | None
-    addressee_person: str | None
-    basis: Basis
-    confidence: float
-    actionable: bool
-    reply_to: int | None = None
-    conversation: int | None = None
-
-    def at(self, threshold: float | None) -> "Judgement":
-        """With a channel's own threshold, if it has one."""
-        if threshold is None or self.basis != "inferred":
-            return self
-        return replace(self, actionable=self.confidence >= threshold)
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ class Verdict:
     confidence: float
     actionable: bool
     reply_to: int | None
-    conversation: int
+    conversation: int | None  # none only where a bot had to do without the models
     addressee_person: str | None = None
 
     def as_dict(self) -> dict[str, Any]:

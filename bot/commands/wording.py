@@ -53,11 +53,11 @@ def unanswered(records: Sequence[Record], now: datetime, members: Iterable[str])
 
 
 def _addressee(record: Record) -> str:
-    return (record.judgement and record.judgement.addressee) or ""
+    return (record.verdict and record.verdict.addressee) or ""
 
 
 def _verdict(record: Record) -> str:
-    if not (judged := record.judgement):
+    if not (judged := record.verdict):
         return "? (not judged)"
     return f"{judged.addressee or 'nobody'} ({judged.basis}, {judged.confidence:.0%})"
 

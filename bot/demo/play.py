@@ -94,9 +94,9 @@ class Demo:
 
     def _show(self, record: Record) -> None:
         self._decided.put_nowait(record)
-        post, judged, decision = record.post, record.judgement, record.decision
+        post, judged, decision = record.post, record.verdict, record.decision
         said = f"{f'<{post.speaker}>':>6} {post.text}"
-        if post.person == ME or post.aside or not judged or not decision:
+        if post.person == ME or post.is_command or not judged or not decision:
             self.console.print(Text(said, "green" if post.person == ME else ""))
             return
         verdict = f"→ {judged.addressee or 'nobody'} ({judged.basis}, {judged.confidence:.0%})"

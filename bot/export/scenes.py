@@ -21,7 +21,7 @@ LONE_BAR = re.compile(r"(?<!\S)\|(?!\S)")
 
 def write_scenes(transcript: Transcript, file: TextIO) -> None:
     for section in transcript.sections:
-        chat = (i for i in section.items if isinstance(i, Said) and not i.aside)
+        chat = (i for i in section.items if isinstance(i, Said) and not i.is_command)
         for scene in _exchanges(said for said in chat if _field(said.row["text"])):
             file.write(f"# {_field(section.title)}, {scene[0].row['time'][:16]}\n")
             file.writelines(SEPARATOR.join(row) + "\n" for row in _rows(scene))

@@ -109,7 +109,7 @@ def _items(archive: Archive, channel: Channel, people: People) -> Iterator[Item]
 
 
 def _said(record: Record, people: People) -> Said:
-    post, live, decision = record.post, record.judgement, record.decision
+    post, live, decision = record.post, record.verdict, record.decision
     judged = record.hindsight or live
     row = {
         "line": post.id,
@@ -135,7 +135,7 @@ def _said(record: Record, people: People) -> Said:
         if judged
         else None,
         from_bot=post.person == ME,
-        aside=post.aside,
+        is_command=post.is_command,
         guessed=live is not None and live.basis == "inferred",
         automated=post.automated,
     )

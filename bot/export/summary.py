@@ -34,7 +34,7 @@ class Summary:
 
     def note(self, said: Said) -> None:
         row = said.row
-        if said.aside or not row.get("decision") or Reason[row["decision"]] not in LOOKED_UP:
+        if said.is_command or not row.get("decision") or Reason[row["decision"]] not in LOOKED_UP:
             return
         reason, confidence = (
             Reason[row["decision"]],

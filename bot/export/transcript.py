@@ -15,7 +15,7 @@ class Said:
     person: str
     to: str | None
     from_bot: bool = False
-    aside: bool = False  # a command, or its output
+    is_command: bool = False  # a command, or its output
     guessed: bool = False  # the live bot only inferred whom it was for
     automated: bool = False  # a notice, or from a flagged bot
 

@@ -66,7 +66,7 @@ def with_unanswered(items: Iterable[Item]) -> Iterator[Item]:
         waiting.append(item)
         if isinstance(item, Said):
             item.row["unanswered"] = False
-            if not item.aside:
+            if not item.is_command:
                 conversation = _conversation_of(item, conversations)
                 conversation.add(item)
                 conversations[item.row["line"]] = conversation

@@ -5,12 +5,11 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from threading import Event
 
-from rarm.model import Tracker
+from rarm.model import Verdict
 from rarm.model.runtime.interface import AFTER, BEFORE, BLOCK
 
 from ..store import Record, Store
-from ..values import Channel, Judgement
-from .cast import Cast
+from ..values import Channel
 from .live import Judge
 
 AT_ONCE = BLOCK - BEFORE - AFTER  # with its context, it fills one of the tracker's blocks
@@ -19,40 +18,36 @@ AT_ONCE = BLOCK - BEFORE - AFTER  # with its context, it fills one of the tracke
 def review_channel(
     store: Store, judge: Judge, channel: Channel, wait: timedelta, stopping: Event
 ) -> None:
-    """A message is ripe when a whole block and its sequel have been said, or after `wait`."""
+    """A message is due once a whole block and the lines after it are said, or after `wait`."""
     after = 0
     while not stopping.is_set() and (first := store.history.next_unreviewed(channel, after)):
-        ripe_before = datetime.now(UTC) - wait
+        due_before = datetime.now(UTC) - wait
         records = store.history.thread_from(first, AT_ONCE + AFTER)
         posts = [record.post for record in records]
-        if len(posts) < AT_ONCE + AFTER and first.time > ripe_before:
+        if len(posts) < AT_ONCE + AFTER and first.time > due_before:
             return
-        ripe = [
+        due = [
             post
             for row, post in enumerate(posts)
             if row + AFTER < len(posts)
-            or (post.time <= ripe_before and len(posts) < AT_ONCE + AFTER)
+            or (post.time <= due_before and len(posts) < AT_ONCE + AFTER)
         ]
         context = store.history.window(first, BEFORE) + records
-        if judgements := _judge(
-            judge.tracker, Cast(judge.my_name(channel)), context, {post.id for post in ripe}
-        ):
-            store.save_hindsight(judgements, channel)
+        if verdicts := _judge(judge, context, {post.id for post in due}):
+            store.save_hindsight(verdicts, channel)
         after = first.id or 0
 
 
-def _judge(
-    tracker: Tracker, cast: Cast, context: Sequence[Record], wanted: set[int | None]
-) -> dict[int, Judgement]:
-    judgements, conversations = {}, dict[int | None, int]()
-    verdicts = tracker.hindsight([cast.message(record.post) for record in context])
-    for record, verdict in zip(context, verdicts, strict=True):
-        known = record.hindsight or record.judgement
+def _judge(judge: Judge, context: Sequence[Record], wanted: set[int | None]) -> dict[int, Verdict]:
+    verdicts = {}
+    conversations: dict[int | None, int] = {}
+    messages = [judge.message(record.post) for record in context]
+    for record, verdict in zip(context, judge.tracker.hindsight(messages), strict=True):
+        known = record.hindsight or record.verdict
         if verdict.line in wanted:
             # The models' own ids reach back only as far as this context.
             conversation = conversations.get(verdict.reply_to, verdict.conversation)
-            known = judgements[verdict.line] = replace(
-                cast.judgement(verdict), conversation=conversation
-            )
+            known = replace(verdict, conversation=conversation)
+            verdicts[verdict.line] = known
         conversations[verdict.line] = (known and known.conversation) or verdict.line
-    return judgements
+    return verdicts

@@ -20,7 +20,7 @@ class LateCalls:
 
     def note(self, record: Record) -> None:
         post, stale = record.post, record.decision and record.decision.reason is Reason.stale
-        called = post.aside or post.called_person == ME
+        called = post.is_command or post.called_person == ME
         if stale and called and not post.history and monotonic() - self._said_at > REPEAT_SECONDS:
             self._said_at = monotonic()
             logger.warning(

@@ -50,11 +50,11 @@ class Monitoring:
         post, decision, metrics = record.post, record.decision, self._metrics
         assert decision
         metrics.messages.labels(post.channel.network).inc()
-        metrics.verdicts.labels(record.judgement.basis if record.judgement else "unjudged").inc()
+        metrics.verdicts.labels(record.verdict.basis if record.verdict else "unjudged").inc()
         metrics.decisions.labels(decision.reason.name).inc()
         if decision.speaks:
             metrics.answers.labels(
-                decision.responder or ("command" if post.aside else "none")
+                decision.responder or ("command" if post.is_command else "none")
             ).inc()
         if not post.history:
             seconds = (datetime.now(UTC) - post.time).total_seconds()

@@ -1,29 +1,31 @@
-"""Decides whether the bot speaks, and says why. No other code sets a reason."""
+"""Decides whether the bot speaks, and says why."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from rarm.model import Verdict
+
 from ..schema.settings import Mode
-from ..values import ME, Judgement, Post, Recipient
+from ..values import ME, Post, Recipient
 from .reasons import SPOKEN, Reason
 
 DONT_KNOW = "I don't know that one, sorry."
 QUOTING = re.compile(r"\s*+(?:[>`\"\u201c]|<\S+> )")  # as in "> rarm: help"
-REHEARSED = 0.5  # the least confidence at which a trial looks for an answer
+TRIAL_CONFIDENCE = 0.5  # from here up, a trial records what the bot would have answered
 
 
 @dataclass(frozen=True)
 class Situation:
-    """What the gate needs to know besides the post and its judgement."""
+    """What the gate needs to know besides the post and its verdict."""
 
     mode: Mode = "inferred"
-    prefixed: bool = False
+    prefixed: bool = False  # it starts like a command
     stale: bool = False
     quiet: bool = False
     ignored: bool = False
-    dismissed: bool = False
-    helped: bool = False
+    dismissed: bool = False  # its author has said `!notyou`
+    helped: bool = False  # someone else is talking to its author
     rate_limited: bool = False
     looping: bool = False
 
@@ -54,72 +56,92 @@ class Decision:
     score: float | None = None
     recipient: Recipient | None = None  # if it is not for the post's author
     privately: bool = False
-    rehearsal: bool = False  # the answer is looked for only to be recorded
 
     @property
     def speaks(self) -> bool:
         return self.reason in SPOKEN
 
-    def until_sent(self) -> "Decision":
-        return replace(self, reason=Reason.unsent)
 
-
-def decide(
-    post: Post, judgement: Judgement | None, now: Situation, found: Found | None = None
-) -> Decision:
-    """`unfinished` asks for an answer to be looked for. Then call it again with what was found."""
-    basis = judgement and judgement.basis
-    command, inferred = post.aside, basis == "inferred"
-    moderating = command and post.moderator
-    held_back = judgement and _held_back(judgement, now)
-    # A trial looks for an answer all the same, so that the operator can see what it would be.
-    rehearsed = now.mode != "inferred" and judgement and judgement.confidence >= REHEARSED
+def reason_for_silence(post: Post, verdict: Verdict | None, now: Situation) -> Reason | None:
+    """Whether to answer: the first reason not to, or None to look for an answer."""
+    if post.person == ME:
+        return Reason.own
+    if post.automated:
+        return Reason.automated
+    if post.history or now.stale:
+        return Reason.stale
+    if verdict is None:
+        return Reason.unjudged
+    inferred = verdict.basis == "inferred"
+    only_named = verdict.basis == "explicit" and not (post.called_person or post.is_command)
+    on_trial = now.mode != "inferred" and verdict.confidence >= TRIAL_CONFIDENCE
+    moderating = post.is_command and post.moderator
     silences = {
-        Reason.own: post.person == ME,
-        Reason.automated: post.automated,
-        Reason.stale: post.history or now.stale,
-        Reason.unjudged: judgement is None,
-        Reason.noise: basis == "noise",
-        Reason.for_room: basis == "room",
-        Reason.for_other: judgement and judgement.addressee_person != ME,
+        Reason.noise: verdict.basis == "noise",
+        Reason.for_room: verdict.basis == "room",
+        Reason.for_other: verdict.addressee_person != ME,
         Reason.other_command: inferred and now.prefixed,
-        Reason.quoting: basis == "explicit"
-        and not post.called_person
-        and not command
-        and QUOTING.match(post.text),
-        Reason.unsure: held_back is Reason.unsure and not rehearsed,
+        Reason.quoting: only_named and QUOTING.match(post.text),
+        Reason.unsure: not verdict.actionable and not on_trial,
         Reason.named_only: inferred and post.id is None,
-        Reason.dismissed: now.dismissed and (inferred or (found and not command)),
+        Reason.dismissed: inferred and now.dismissed,
         Reason.helped: inferred and now.helped,
         Reason.quiet: now.quiet and not moderating,
         Reason.ignored: now.ignored and not moderating,
         Reason.rate_limit: now.rate_limited and not moderating,
-        Reason.loop: now.looping and not command,
-        Reason.thanked: found and found.thanked,
+        Reason.loop: now.looping and not post.is_command,
     }
-    if silence := next((reason for reason, applies in silences.items() if applies), None):
+    return _first(silences)
+
+
+def choose_reply(post: Post, verdict: Verdict, now: Situation, found: Found) -> Decision:
+    """What to reply. A mute that came while the answer was looked for still stops it."""
+    if now.dismissed and not post.is_command:
+        return Decision(Reason.dismissed)
+    if silence := reason_for_silence(post, verdict, now):
         return Decision(silence)
-    if found is None:
-        return Decision(Reason.unfinished, rehearsal=bool(held_back))
-    if not found.items and (inferred or command):
-        reason = held_back or (Reason.failed if found.failed else Reason.no_answer)
-        return Decision(reason, source=found.source, score=found.score)
+    if found.thanked:
+        return Decision(Reason.thanked)
+    inferred = verdict.basis == "inferred"
+    withheld = reason_to_withhold(verdict, now)
+    if not found.items and (inferred or post.is_command):
+        reason = Reason.failed if found.failed else Reason.no_answer
+        return Decision(withheld or reason, source=found.source, score=found.score)
     observing = now.mode == "observe"
-    answers = {
+    reasons = {
         Reason.observed: observing and not (found.even_if_observing or found.for_moderator),
         Reason.unknown: not found.items,
         Reason.guessed: found.guess,
-        Reason.command: command,
+        Reason.command: post.is_command,
         Reason.private: post.channel.private,
         Reason.inferred: inferred,
     }
-    spoken = next((reason for reason, applies in answers.items() if applies), Reason.named)
-    items = found.items or [DONT_KNOW]
-    about = found.responder, found.source, found.score, found.recipient
-    return Decision(held_back or spoken, items, *about, privately=observing and found.for_moderator)
+    return Decision(
+        reason=withheld or _first(reasons) or Reason.named,
+        items=found.items or [DONT_KNOW],
+        responder=found.responder,
+        source=found.source,
+        score=found.score,
+        recipient=found.recipient,
+        privately=observing and found.for_moderator,
+    )
 
 
-def _held_back(judgement: Judgement, now: Situation) -> Reason | None:
-    if not judgement.actionable:
+def reason_to_withhold(verdict: Verdict, now: Situation) -> Reason | None:
+    """Why an answer is only recorded, for an operator who is trying the bot out."""
+    if not verdict.actionable:
         return Reason.unsure
-    return Reason.named_only if now.mode == "named" and judgement.basis == "inferred" else None
+    if now.mode == "named" and verdict.basis == "inferred":
+        return Reason.named_only
+    return None
+
+
+def with_threshold(verdict: Verdict | None, threshold: float | None) -> Verdict | None:
+    """Applies a channel's own threshold, if it has one."""
+    if verdict and verdict.basis == "inferred" and threshold is not None:
+        return replace(verdict, actionable=verdict.confidence >= threshold)
+    return verdict
+
+
+def _first(reasons: Mapping[Reason, object]) -> Reason | None:
+    return next((reason for reason, applies in reasons.items() if applies), None)

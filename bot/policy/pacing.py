@@ -44,7 +44,7 @@ class Pacing:
             exchange.answered.append(post.time)
             while post.time - exchange.answered[0] > MINUTE:
                 exchange.answered.popleft()
-            exchange.texts += [] if post.aside else [hash(post.text)]
+            exchange.texts += [] if post.is_command else [hash(post.text)]
 
     def _exchange(self, post: Post) -> _Exchange:
         exchange = self._exchanges.get(_key(post))

@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 
 from cachetools import LRUCache
 
+from rarm.model import Verdict
+
 from ..schema.settings import BotConfig
-from ..values import ME, Judgement, Post
+from ..values import ME, Post
 from .gate import Decision, Situation
 from .mutes import Mutes
 from .pacing import Pacing
@@ -30,9 +32,9 @@ class PolicyState:
             rate_limited=self._pacing.rate_limited(post, settings.answers_per_minute),
             looping=self._pacing.looping(post, settings.max_exchanges),
         )
-        return self.with_mutes(situation, post, settings, now)
+        return self.refresh(situation, post, settings, now)
 
-    def with_mutes(
+    def refresh(
         self, situation: Situation, post: Post, settings: BotConfig, now: datetime
     ) -> Situation:
         """With what holds the bot back now, which may have come while a responder worked."""
@@ -46,21 +48,21 @@ class PolicyState:
             dismissed=self.mutes.holds("dismissed", post, now),
         )
 
-    def take_up(self, post: Post) -> None:
+    def begin_answer(self, post: Post) -> None:
         """The bot is about to look for an answer. A call ends a `!notyou`, or another's help."""
-        if not post.aside:
+        if not post.is_command:
             self.mutes.lift("dismissed", post.channel.id, post.person)
             self._helped.pop((post.channel.id, post.person), None)
 
-    def overhear(self, post: Post, judgement: Judgement | None) -> None:
+    def note_helper(self, post: Post, verdict: Verdict | None) -> None:
         """Whoever speaks to someone is taken to be helping them."""
-        to = judgement.addressee_person if judgement and judgement.confidence > 0.5 else None
+        to = verdict.addressee_person if verdict and verdict.confidence > 0.5 else None
         if to and ME not in (to, post.person) and not post.automated:
             self._helped[post.channel.id, to] = post.time
 
-    def note(self, post: Post, decision: Decision) -> None:
+    def count(self, post: Post, decision: Decision) -> None:
         """Count a decision towards the limits. An answer that is under way counts as given."""
-        if decision.rehearsal or decision.reason in (Reason.unsure, Reason.named_only):
+        if decision.reason in (Reason.unsure, Reason.named_only):
             return
         answered = bool(decision.items) or decision.reason is Reason.unfinished
         if answered or decision.reason in UNANSWERED:

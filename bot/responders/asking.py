@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from rarm.model import Verdict
 from rarm.model.features.calls import without_call
 from rarm.model.features.mentions import without_name
 
@@ -13,7 +14,7 @@ from ..networks.defusing import as_written
 from ..policy.gate import Found
 from ..store import Store
 from ..store.quoting import Quoting
-from ..values import ME, Channel, Judgement, Post, Recipient
+from ..values import ME, Channel, Post, Recipient
 from . import Question, Turn
 from .chain import Chain, Outcome
 from .phrases import TELL
@@ -32,22 +33,21 @@ class Responders:
         """A line that is off the record goes to the FAQ alone."""
         return post.id is not None and bool(set(self.current.responders(post.channel)) - {FAQ})
 
-    async def ask(self, post: Post, judgement: Judgement, only_faq: bool) -> Found:
+    async def ask(self, post: Post, verdict: Verdict, only_faq: bool) -> Found:
         channel, store = post.channel, self.store
         names = [name for name in self.current.responders(channel) if name == FAQ or not only_faq]
         audience = self.audience(channel)
         quoting = Quoting(store.history, audience)
-        exchange = await store.run(store.history.exchange, post, judgement.conversation, MAX_TURNS)
+        exchange = await store.run(store.history.exchange, post, verdict.conversation, MAX_TURNS)
         earlier = await store.run(quoting.allowed, exchange)
         question = Question(
             network=channel.network,
             channel=None if channel.private else channel.title,
             speaker=post.speaker,
-            text=_bare(post, judgement),
-            inferred=judgement.basis == "inferred",
+            text=_bare(post, verdict),
+            inferred=verdict.basis == "inferred",
             conversation=[
-                Turn(r.post.speaker, _bare(r.post, r.judgement), r.post.person == ME)
-                for r in earlier
+                Turn(r.post.speaker, _bare(r.post, r.verdict), r.post.person == ME) for r in earlier
             ],
         )
         recipient = None
@@ -91,12 +91,12 @@ def _found(outcome: Outcome, recipient: Recipient | None) -> Found:
     )
 
 
-def _bare(post: Post, judgement: Judgement | None) -> str:
+def _bare(post: Post, verdict: Verdict | None) -> str:
     """Without the call, where that is to the bot or by it."""
     if post.person == ME:
         return without_call(as_written(post.text), post.called_name or "")
     if post.called_person == ME:
         return without_call(post.text, post.called_name or "")
-    if judgement and (judgement.basis, judgement.addressee_person) == ("explicit", ME):
-        return without_name(post.text, (judgement.addressee or "").partition(" ")[0])
+    if verdict and (verdict.basis, verdict.addressee_person) == ("explicit", ME):
+        return without_name(post.text, (verdict.addressee or "").partition(" ")[0])
     return post.text

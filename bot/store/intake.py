@@ -71,7 +71,7 @@ class Intake:
         self.choices.lend(identity)
         said = {name: getattr(heard, name) for name in UTTERANCE}
         if choice or self._keeps_private(heard):
-            said |= {"text": without_nolog(heard.text), "aside": bool(command)}
+            said |= {"text": without_nolog(heard.text), "is_command": bool(command)}
             said["partial"] = not whole
             self.received.off_record.append(Post(id=None, channel=channel, command=command, **said))
             return

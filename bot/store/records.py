@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from rarm.model import Verdict
+
 from ..policy.gate import Decision
 from ..policy.reasons import Reason
-from ..values import Channel, Command, Judgement, Post, Utterance
+from ..values import Channel, Command, Post, Utterance
 from .tables import HINDSIGHT, VERDICT, ChannelRow
 
 UTTERANCE = [field.name for field in fields(Utterance)]
@@ -20,9 +22,9 @@ class Record:
     """A post, and all that the bot has made of it."""
 
     post: Post
-    judgement: Judgement | None = None
+    verdict: Verdict | None = None
     decision: Decision | None = None
-    hindsight: Judgement | None = None
+    hindsight: Verdict | None = None
     disputed: bool = False
 
 
@@ -36,15 +38,17 @@ def record_of(row: Row, channel: Channel) -> Record:
     if channel.private != row["private"]:
         channel = replace(channel, private=row["private"])
     post = Post(
-        **{name: row[name] for name in (*UTTERANCE, "id", "quoted", "aside", "edit_id", "edited")},
+        **{name: row[name] for name in (*UTTERANCE, "id", "quoted", "edit_id", "edited")},
         channel=channel,
+        is_command=row["aside"],
         command=row["command"] and Command(row["command"], row["argument"]),
     )
     items = row["answer"].split("\n") if row["answer"] else ()
     decision = row["reason"] and Decision(
         Reason[row["reason"]], items, row["responder"], row["source"], row["score"]
     )
-    live, hindsight = _judgement(row, VERDICT), _judgement(row, HINDSIGHT)
+    live = _verdict(row, VERDICT)
+    hindsight = _verdict(row, HINDSIGHT)
     return Record(post, live, decision, hindsight, row["disputed"])
 
 
@@ -52,9 +56,9 @@ def decided_columns(record: Record) -> dict[str, Any]:
     decision = record.decision
     assert decision
     # A command's output quotes other messages, which may be erased before this one.
-    answer = None if record.post.aside else "\n".join(decision.items) or None
+    answer = None if record.post.is_command else "\n".join(decision.items) or None
     return {
-        **(vars(record.judgement) if record.judgement else UNJUDGED),
+        **(_columns(record.verdict, VERDICT) if record.verdict else UNJUDGED),
         "reason": decision.reason.name,
         "answer": answer,
         "responder": decision.responder,
@@ -65,10 +69,17 @@ def decided_columns(record: Record) -> dict[str, Any]:
     }
 
 
-def hindsight_columns(judgement: Judgement) -> dict[str, Any]:
-    return {f"hindsight_{name}": value for name, value in vars(judgement).items()}
+def hindsight_columns(verdict: Verdict) -> dict[str, Any]:
+    return _columns(verdict, HINDSIGHT)
 
 
-def _judgement(row: Row, columns: tuple[str, ...]) -> Judgement | None:
+def _columns(verdict: Verdict, columns: tuple[str, ...]) -> dict[str, Any]:
+    return {column: getattr(verdict, name) for name, column in zip(VERDICT, columns, strict=True)}
+
+
+def _verdict(row: Row, columns: tuple[str, ...]) -> Verdict | None:
     values = {name: row[column] for name, column in zip(VERDICT, columns, strict=True)}
-    return Judgement(**values) if values["basis"] else None
+    if not values["basis"]:
+        return None
+    said = {name: row[name] for name in ("time", "speaker", "text")}
+    return Verdict(line=row["id"], **said, **values)

@@ -10,14 +10,14 @@ from sqlalchemy import ColumnElement, bindparam, func, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session, sessionmaker
 
-from rarm.model import RarmError
+from rarm.model import RarmError, Verdict
 
 from ..config import StoreConfig
 from ..networks.events import Event
 from ..policy.mutes import Mute
 from ..policy.privacy import PRIVACY_CHOICES
 from ..policy.reasons import Reason
-from ..values import ME, Channel, Command, Judgement, Post
+from ..values import ME, Channel, Command, Post
 from . import erasure
 from .archive import Archive, Period
 from .claims import claim
@@ -104,7 +104,7 @@ class Store:
             return session.scalar(select(func.count()).where(_waiting(networks))) or 0
 
     def save(self, records: Sequence[Record], mutes: Sequence[Mute] = ()) -> None:
-        """Keep judgements and decisions, but nothing that an erasure or an edit has overtaken."""
+        """Keep verdicts and decisions, but nothing that an erasure or an edit has overtaken."""
         with self.transaction() as session:
             outdated = _outdated(session, {record.post.channel for record in records})
             rows = [
@@ -118,8 +118,8 @@ class Store:
             for mute in mutes:
                 session.merge(MuteRow(**vars(mute)))
 
-    def save_hindsight(self, judgements: Mapping[int, Judgement], channel: Channel) -> None:
-        rows = [{"post": id} | hindsight_columns(judged) for id, judged in judgements.items()]
+    def save_hindsight(self, verdicts: Mapping[int, Verdict], channel: Channel) -> None:
+        rows = [{"post": id} | hindsight_columns(judged) for id, judged in verdicts.items()]
         with self.transaction() as session:
             if not _outdated(session, {channel}):
                 session.connection().execute(BY_ID, rows)
@@ -211,12 +211,9 @@ def _outdated(session: Session, channels: Collection[Channel]) -> set[Channel]:
 
 def _nameless(record: Record) -> Record:
     """Its addressee may be the one who was erased."""
-    judged = record.judgement
-    return (
-        record
-        if not judged or judged.addressee_person in (None, ME)
-        else replace(record, judgement=None)
-    )
+    if record.verdict and record.verdict.addressee_person not in (None, ME):
+        return replace(record, verdict=None)
+    return record
 
 
 def _waiting(networks: Collection[str]) -> ColumnElement[bool]:

@@ -54,9 +54,9 @@ def withdraw_quotations(session: Session, line: MessageRow) -> None:
 
 def command_output(where: ColumnElement[bool]) -> Iterator[Change]:
     """It can quote any line. Marking its command keeps out an echo that is yet to come."""
-    asides = where & text("aside") & ~MessageRow.withdrawn
-    yield MessageRow, asides & BY_THE_BOT, None
-    yield MessageRow, asides & MessageRow.reason.is_not(None), WITHDRAWN
+    commands = where & text("aside") & ~MessageRow.withdrawn
+    yield MessageRow, commands & BY_THE_BOT, None
+    yield MessageRow, commands & MessageRow.reason.is_not(None), WITHDRAWN
 
 
 def _withdraw_answers(session: Session, questions: ColumnElement[bool]) -> None:

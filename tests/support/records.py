@@ -10,7 +10,8 @@ from rarm.bot.networks.events import Edited, Heard, MembershipChanged
 from rarm.bot.policy.gate import Decision
 from rarm.bot.policy.reasons import Reason
 from rarm.bot.store import Record
-from rarm.bot.values import ME, Channel, Judgement, Place, Post
+from rarm.bot.values import ME, Channel, Place, Post
+from rarm.model import Verdict
 from rarm.model.message import MembershipEvent
 
 EVENT_IDS = map(str, count())
@@ -54,7 +55,7 @@ def judge(store, tracker):
     judge, records = Judge(tracker, store.history, lambda _: "rarm"), []
     while posts := store.undecided(["net"], JUDGED_AT_ONCE):
         judged = zip(posts, asyncio.run(judge.judge(posts)), strict=True)
-        records += [Record(post, judgement, SILENCE) for post, judgement in judged]
+        records += [Record(*pair, SILENCE) for pair in judged]
         store.save(records[-len(posts) :])
     return records
 
@@ -65,15 +66,17 @@ def post(**fields):
     return Post(**{**defaults, "text": "and on windows?", **fields})
 
 
-def judgement(**fields):
+def verdict(**fields):
     """That a line seems to be for the bot."""
     defaults = {"addressee": "rarm", "addressee_person": ME, "basis": "inferred"}
-    return Judgement(**{**defaults, "confidence": 0.9, "actionable": True, **fields})
+    defaults |= {"line": 1, "time": datetime.now(UTC), "speaker": "alice", "text": ""}
+    defaults |= {"reply_to": None, "conversation": None}
+    return Verdict(**{**defaults, "confidence": 0.9, "actionable": True, **fields})
 
 
 def for_room(post):
     nobody = {"addressee": None, "addressee_person": None, "actionable": False}
-    return judgement(**nobody, basis="room", conversation=post.id)
+    return verdict(**nobody, basis="room", conversation=post.id)
 
 
 def transcript_of(store, channel=None, network=None, **selection):

@@ -20,7 +20,7 @@ def saved(transcript, folder):
 
 
 def stored_report(folder, events, verdicts):
-    """`verdicts` gives what sets each line's judgement and decision apart."""
+    """`verdicts` gives what sets each line's verdict and decision apart."""
     with closing(Store(StoreConfig(url=f"sqlite:///{folder}/rarm.db"))) as store:
         add(store, *events)
         records = []

@@ -66,11 +66,11 @@ def stored(config):
 
 
 def flat(record):
-    """A record's post, judgement and decision, as one."""
-    judged = vars(record.judgement) if record.judgement else dict.fromkeys(["addressee", "basis"])
+    """A record's post, verdict and decision, as one."""
+    judged = vars(record.verdict) if record.verdict else dict.fromkeys(["addressee", "basis"])
     decision = record.decision
     decided = {"reason": decision.reason.name, "answer": "\n".join(decision.items) or None}
-    return SimpleNamespace(**vars(record.post), **judged, **decided, responder=decision.responder)
+    return SimpleNamespace(**judged | vars(record.post), **decided, responder=decision.responder)
 
 
 class RunningBot:

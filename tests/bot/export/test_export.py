@@ -32,9 +32,9 @@ from support.records import (
     happened,
     heard,
     judge,
-    judgement,
     stored_rows,
     transcript_of,
+    verdict,
 )
 
 HOSTILE = [
@@ -179,7 +179,7 @@ def test_scenes_read_back_with_the_bot_as_rarm_and_disputed_lines_for_nobody(sto
     def said(text, speaker, to, **fields):
         add(store, heard(text, speaker, **fields))
         [post] = store.undecided(["net"], 1)
-        judged = judgement(addressee=to, addressee_person=ME if to == "Helper" else to)
+        judged = verdict(addressee=to, addressee_person=ME if to == "Helper" else to)
         store.save(
             [Record(post, judged if to else for_room(post), Decision(Reason.inferred, ["Yes."]))]
         )

@@ -3,14 +3,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from rarm.bot.policy.gate import DONT_KNOW, Found, Situation, decide
+from rarm.bot.policy.gate import DONT_KNOW, Found, Situation, choose_reply, reason_for_silence
 from rarm.bot.policy.pacing import Pacing
 from rarm.bot.values import ME, Channel
-from support.records import judgement, post
+from support.records import post, verdict
 
-GUESS, CALL = judgement(), judgement(basis="explicit")
+GUESS, CALL = verdict(), verdict(basis="explicit")
 PRIVATE = {"channel": Channel("alice", private=True, id=2, network="net")}
-COMMAND, MODERATOR = {"aside": True}, {"moderator": True}
+COMMAND, MODERATOR = {"is_command": True}, {"moderator": True}
 
 
 @pytest.mark.parametrize(
@@ -21,10 +21,10 @@ COMMAND, MODERATOR = {"aside": True}, {"moderator": True}
         (PRIVATE, CALL, {}, "private"),
         (COMMAND, CALL, {"prefixed": True}, "command"),
         ({}, replace(GUESS, actionable=False), {}, "unsure"),
-        ({}, judgement(basis="noise", addressee_person=None), {}, "noise"),
-        ({}, judgement(basis="room", addressee_person=None), {}, "for_room"),
+        ({}, verdict(basis="noise", addressee_person=None), {}, "noise"),
+        ({}, verdict(basis="room", addressee_person=None), {}, "for_room"),
         ({}, None, {}, "unjudged"),
-        ({}, judgement(addressee_person="bob"), {}, "for_other"),
+        ({}, verdict(addressee_person="bob"), {}, "for_other"),
         ({}, GUESS, {"prefixed": True}, "other_command"),
         ({"text": "> rarm: what can you do?"}, CALL, {}, "quoting"),
         ({"text": "<ivy> rarm: help"}, CALL, {}, "quoting"),
@@ -47,7 +47,7 @@ COMMAND, MODERATOR = {"aside": True}, {"moderator": True}
     ],
 )
 def test_the_reason_when_there_is_an_answer(fields, judged, situation, reason):
-    decision = decide(post(**fields), judged, Situation(**situation), Found(["yes"]))
+    decision = choose_reply(post(**fields), judged, Situation(**situation), Found(["yes"]))
     assert decision.reason.name == reason
     assert decision.speaks == (reason in ("inferred", "named", "private", "command"))
 
@@ -55,19 +55,18 @@ def test_the_reason_when_there_is_an_answer(fields, judged, situation, reason):
 @pytest.mark.parametrize(
     ("judged", "found", "reason", "items"),
     [
-        (GUESS, None, "unfinished", []),
         (GUESS, Found(), "no_answer", []),
         (GUESS, Found(failed=True), "failed", []),
         (CALL, Found(failed=True), "unknown", [DONT_KNOW]),
     ],
 )
 def test_only_a_call_gets_i_dont_know(judged, found, reason, items):
-    decision = decide(post(), judged, Situation(), found)
+    decision = choose_reply(post(), judged, Situation(), found)
     assert (decision.reason.name, list(decision.items)) == (reason, items)
 
 
 def test_a_call_is_taken_up_after_notyou():
-    assert decide(post(), CALL, Situation(dismissed=True)).reason.name == "unfinished"
+    assert reason_for_silence(post(), CALL, Situation(dismissed=True)) is None
 
 
 def at(seconds, **fields):

@@ -21,8 +21,8 @@ from support.records import (
     happened,
     heard,
     judge,
-    judgement,
     stored_rows,
+    verdict,
 )
 
 
@@ -168,9 +168,9 @@ def test_a_verdict_that_is_saved_after_an_erasure_does_not_bring_the_name_back(s
     add(store, heard("any ideas?", "zelda"), heard("try this", "bob"))
     _, reply = store.undecided(["net"], 10)
     add(store, heard("!forget", "zelda"))
-    verdict = judgement(addressee="zelda", addressee_person="zelda")
-    store.save([Record(reply, verdict, SILENCE)])
-    store.save_hindsight({reply.id: verdict}, reply.channel)
+    judged = verdict(addressee="zelda", addressee_person="zelda")
+    store.save([Record(reply, judged, SILENCE)])
+    store.save_hindsight({reply.id: judged}, reply.channel)
     assert "zelda" not in everything(store)
     assert not store.undecided(["net"], 10)
 
