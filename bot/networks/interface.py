@@ -14,7 +14,7 @@ from rarm.model.relays import relay_pattern
 
 from ..health import StageHealth
 from ..schema.fields import Table, like
-from ..schema.settings import BotConfig, ChannelConfig
+from ..schema.settings import ChannelConfig
 from ..values import Place, Post
 from .audience import Audience
 from .events import Dispatch, Event
@@ -103,9 +103,6 @@ class NetworkConfig(Table):
     @abstractmethod
     def channel_tables(self) -> Mapping[str, ChannelConfig]:
         """The settings of single channels, by name."""
-
-    @abstractmethod
-    def build(self, bot: BotConfig) -> Network: ...
 
     def own_server(self, announce: bool = True) -> AbstractContextManager[object]:
         """Runs the server too, where the table asks for that."""

@@ -5,7 +5,8 @@ from typing import Self
 from pydantic import model_validator
 
 from ..schema.fields import Table
-from .interface import NetworkConfig
+from ..schema.settings import BotConfig
+from .interface import Network, NetworkConfig
 from .irc.config import IrcConfig
 from .matrix.config import MatrixConfig
 
@@ -24,3 +25,15 @@ class NetworkTables(Table):
         if twice := {name for name in names if names.count(name) > 1}:
             raise ValueError(f'name: two networks are called "{twice.pop()}": rename one')
         return self
+
+
+def build_network(table: NetworkConfig, bot: BotConfig) -> Network:
+    """An adapter is slow to import, so it waits until it is wanted."""
+    if isinstance(table, IrcConfig):
+        from .irc.network import IrcNetwork
+
+        return IrcNetwork(table, bot.label)
+    assert isinstance(table, MatrixConfig)
+    from .matrix.network import MatrixNetwork
+
+    return MatrixNetwork(table, bot)

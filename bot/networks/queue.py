@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from time import monotonic
@@ -12,12 +11,12 @@ from time import monotonic
 from cachetools import LRUCache
 
 from ..health import StageHealth
+from .changes import Changes
 from .events import Dispatch, Reply
 
 logger = logging.getLogger(__name__)
 
 MAX_WAITING = 200
-TICK_SECONDS = 0.05
 GRACE_SECONDS = 20  # to finish a reply that was begun in time
 PRIVATE = ""  # all private conversations share the turn of one channel
 
@@ -31,18 +30,20 @@ class _Waiting:
     def sender(self) -> tuple[str, str]:
         """Whose turn it takes: a channel's, and a person's there."""
         reply = self.dispatch.reply
-        return (
-            (PRIVATE, reply.place.name) if reply.place.private else (reply.place.name, reply.person)
-        )
+        if reply.place.private:
+            return PRIVATE, reply.place.name
+        return reply.place.name, reply.person
 
 
 class SendQueue:
     def __init__(self, network: str) -> None:
-        self.network, self.health = network, StageHealth()
+        self.network = network
+        self.health = StageHealth()
+        self.changes = Changes()  # the network notifies it when a reply may have become ready
         self._waiting: list[_Waiting] = []
         self._sending: _Waiting | None = None
         self._served: LRUCache[object, int] = LRUCache(5000)  # each one's latest turn
-        self._turns, self._added = count(1), asyncio.Event()
+        self._turns = count(1)
 
     def __len__(self) -> int:
         return len(self._waiting) + bool(self._sending)
@@ -53,7 +54,7 @@ class SendQueue:
     def add(self, dispatch: Dispatch) -> None:
         """When it is full, whoever has the most waiting loses their newest."""
         self._waiting.append(_Waiting(dispatch, monotonic() + dispatch.patience_seconds))
-        self._added.set()
+        self.changes.notify()
         if len(self._waiting) > MAX_WAITING:
             people = Counter(waiting.sender for waiting in self._waiting)
             channels = Counter(waiting.sender[0] for waiting in self._waiting)
@@ -74,16 +75,16 @@ class SendQueue:
                     await self._send(waiting, send)
                 finally:
                     self._sending = None
-                continue
-            self._added.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(TICK_SECONDS if self._waiting else None):
-                    await self._added.wait()
+                    self.changes.notify()
+            else:
+                patience = (waiting.deadline - monotonic() for waiting in self._waiting)
+                await self.changes.wait(min(patience, default=None))
 
     def _take(self, ready: Callable[[Reply], bool]) -> _Waiting | None:
         for stale in [waiting for waiting in self._waiting if waiting.deadline < monotonic()]:
             self._waiting.remove(stale)
             self._drop(stale, "it came too late")
+            self.changes.notify()
         served = self._served
         chosen = min(
             (waiting for waiting in self._waiting if ready(waiting.dispatch.reply)),

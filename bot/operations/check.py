@@ -10,6 +10,7 @@ from rarm.model import RarmError
 
 from ..config import Config
 from ..networks.interface import Network, NetworkConfig
+from ..networks.kinds import build_network
 from ..responders import Question
 from ..responders.kinds import build_responders
 from ..responders.knowledge.library import Library
@@ -55,7 +56,7 @@ def _export_folder(config: Config) -> None:
 
 def _log_in(table: NetworkConfig, config: Config) -> Remark | None:
     """A refusal need not fail the check: the running bot may hold the nick."""
-    network = table.build(config.bot)
+    network = build_network(table, config.bot)
     with ExitStack() as stack:
         with suppress(RarmError):  # the bot may be running it
             stack.enter_context(table.own_server(announce=False))

@@ -10,6 +10,7 @@ from rarm.model import RarmError
 
 from ..config import Config, ModelConfig
 from ..networks.interface import Network, NetworkConfig
+from ..networks.kinds import build_network
 from ..responders import Responder
 from ..responders.kinds import build_responders
 from ..responders.knowledge.library import read_faqs
@@ -47,7 +48,7 @@ def prepare(config: Config) -> Iterator[Prepared]:
 
 def build_networks(config: Config) -> list[Network]:
     """This reads their secrets and certificates, and connects to nothing."""
-    return [table.build(config.bot) for table in require_networks(config)]
+    return [build_network(table, config.bot) for table in require_networks(config)]
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -173,9 +173,10 @@ async def test_a_long_answer_arrives_whole_and_within_the_flood_limit(
         await alice.expect(":rarm!", "JOIN")
         await alice.say(f"rarm: {QUESTION}")
         parts = []
-        while len("".join(parts)) < len(answer):
+        while "".join(parts).count("語") < len(answer):
             parts.append(await alice.answer())
-    assert "".join(parts) == answer
+    assert parts[0].startswith(QUESTION)
+    assert "".join(parts).removeprefix(QUESTION).lstrip() == answer
     assert len(parts) >= 28
 
 

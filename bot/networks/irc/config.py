@@ -7,9 +7,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from rarm.bot.schema.fields import ExistingPath, Port, Seconds, like
-from rarm.bot.schema.settings import BotConfig, ChannelConfig
+from rarm.bot.schema.settings import ChannelConfig
 
-from ..interface import Network, NetworkConfig
+from ..interface import NetworkConfig
 
 LOOPBACK = "127.0.0.1", "localhost"
 NICK_RULE = ", with a letter first, and then up to 49 letters, digits or any of -_[]\\^`{|}"
@@ -57,11 +57,6 @@ class IrcConfig(NetworkConfig):
     @property
     def channel_tables(self) -> Mapping[str, ChannelConfig]:
         return self.channel
-
-    def build(self, bot: BotConfig) -> Network:
-        from .network import IrcNetwork
-
-        return IrcNetwork(self, bot.label)
 
     def own_server(self, announce: bool = True) -> AbstractContextManager[object]:
         from .server import local_server

@@ -6,7 +6,6 @@ import math
 import socket
 import ssl
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,32 +30,39 @@ from .session import Session
 
 logger = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.1
+TICK_SECONDS = 1  # for the session's timers: pings, rejoins and a WHO that is never answered
 CONNECT_SECONDS = 30
 USERHOST_SECONDS = 10
 STABLE_SECONDS = 60  # a connection that lasts this long resets the back-off
 MAX_UNSTORED = 20_000  # beyond this, lines wait in the socket
 STORED_AT_ONCE = 250
 # A transaction costs as much as several verdicts, so the more lines come, the longer they gather.
-GATHER_SECONDS_A_LINE, LONGEST_GATHER = 0.02, 0.25
+GATHER_SECONDS_A_LINE = 0.02
+LONGEST_GATHER = 0.25
 
 
 class IrcNetwork:
     def __init__(self, config: IrcConfig, realname: str) -> None:
-        self.name, self.config, self.realname = config.name, config, f"rarm-bot ({realname})"
+        self.name = config.name
+        self.config = config
+        self.realname = f"rarm-bot ({realname})"
         self._password = config.secret("password")
         self._sasl_password = config.secret("sasl_password")
         keys = {name.lower(): channel.secret("key") for name, channel in config.channel.items()}
         self._keys = {name: key for name, key in keys.items() if key}
         self._tls = _tls_context(config) if config.tls else None
-        self._refusals, self._replies = Refusals(config.name), Replies()
+        self._refusals = Refusals(config.name)
+        self._replies = Replies()
         self._session = self._new_session()
-        self._queue, self._pace = SendQueue(config.name), Pace(config.send_seconds)
-        self.sending, self._replies_turn = self._queue.health, False
+        self._queue = SendQueue(config.name)
+        self._changes = self._queue.changes
+        self._pace = Pace(config.send_seconds)
+        self.sending = self._queue.health
+        self._replies_turn = False
         self._connection: Connection | None = None
         self._unstored: list[Event] = []
         self._failure: Exception | None = None
-        self._heard, self._wake, self._stopped = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._stopped = False
 
     def my_name(self, place: Place) -> str:
         return self._session.roster.nick
@@ -76,8 +82,8 @@ class IrcNetwork:
     async def check(self) -> None:
         self.config = self.config.model_copy(update={"channels": []})
         connecting = asyncio.create_task(self._connect_once())
-        while not connecting.done() and not self.connected:
-            await asyncio.wait([connecting], timeout=TICK_SECONDS)
+        connecting.add_done_callback(self._changes.notify)
+        await self._changes.until(lambda: connecting.done() or self.connected)
         self.stop()
         try:
             await connecting
@@ -88,18 +94,18 @@ class IrcNetwork:
 
     async def run(self, inbox: Inbox) -> None:
         connected = asyncio.create_task(self._stay_connected())
-        connected.add_done_callback(lambda _: self._heard.set())
+        connected.add_done_callback(self._changes.notify)
         sending = asyncio.create_task(self._queue.run(self._may_send, self._send))
         try:
             while self._unstored or not connected.done():
                 if batch := self._unstored[:STORED_AT_ONCE]:
                     await inbox.deliver(batch)
                     del self._unstored[: len(batch)]
+                    self._changes.notify()
                     if len(batch) < STORED_AT_ONCE:
                         await asyncio.sleep(min(len(batch) * GATHER_SECONDS_A_LINE, LONGEST_GATHER))
                 else:
-                    await self._heard.wait()
-                    self._heard.clear()
+                    await self._changes.wait()
             connected.result()
         finally:
             connected.cancel()
@@ -110,7 +116,8 @@ class IrcNetwork:
 
     def notify(self, place: Place, person: str, text: str) -> None:
         if nick := self.members(place).get(person):
-            self._session.parser.private.note(event_id := uuid4().hex, nick)
+            event_id = uuid4().hex
+            self._session.parser.private.note(event_id, nick)
             reply = Reply.whispered(event_id, Recipient(person, nick), [text])
             self.send(Dispatch(replace(reply, quiet=True)))
 
@@ -119,11 +126,15 @@ class IrcNetwork:
         self.send(Dispatch(Reply.whispered(request.event_id, to, [text])))
 
     async def drain(self) -> None:
-        while (self._queue and self._session.ready) or self._unstored:
-            await asyncio.sleep(TICK_SECONDS)
+        def drained() -> bool:
+            sending = self._queue and self.connected
+            return not sending and not self._unstored
+
+        await self._changes.until(drained)
 
     def stop(self) -> None:
-        self._stopped.set()
+        self._stopped = True
+        self._changes.notify()
 
     def configured_as(self, place: Place, names: Collection[str]) -> str:
         fold = self._session.roster.fold
@@ -145,7 +156,7 @@ class IrcNetwork:
 
     async def _stay_connected(self) -> None:
         waits = back_off()
-        while not self._stopped.is_set():
+        while not self._stopped:
             started = monotonic()
             try:
                 await self._connect_once()
@@ -155,48 +166,52 @@ class IrcNetwork:
                 logger.warning(
                     "%s: %s. Connecting again in %.0f s", self.name, self._explain(error), wait
                 )
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._stopped.wait(), wait)
+                await self._changes.until(lambda: self._stopped, wait)
 
     async def _connect_once(self) -> None:
-        self._session, self._failure = self._new_session(), None
-        config, connection = self.config, Connection(self._on_line, self.config.fallback_encoding)
+        self._session = self._new_session()
+        self._failure = None
+        config = self.config
+        connection = Connection(self._on_line, config.fallback_encoding)
         login = {"password": self._password, "username": "rarm", "ircname": self.realname}
         opening = asyncio.create_task(
             connection.open(config.address, self._tls, config.nick, **login)
         )
+        opening.add_done_callback(self._changes.notify)
+        closing = asyncio.create_task(connection.closed.wait())
+        closing.add_done_callback(self._changes.notify)
         self._connection = connection
         try:
-            deadline = monotonic() + CONNECT_SECONDS
-            while not opening.done() and not self._stopped.is_set() and monotonic() < deadline:
-                await asyncio.wait([opening], timeout=TICK_SECONDS)
+            await self._changes.until(lambda: opening.done() or self._stopped, CONNECT_SECONDS)
             if opening.done():
                 opening.result()
                 await self._serve(connection)
-            elif not self._stopped.is_set():
+            elif not self._stopped:
                 raise TimeoutError("no answer")
         finally:
             opening.cancel()
+            closing.cancel()
             self._keep(*self._session.accounts.release(math.inf))
             self._session.ready = False
             self._session.roster.channels.clear()
             connection.disconnect("Goodbye")
+            self._changes.notify()
 
     async def _serve(self, connection: Connection) -> None:
-        while not self._stopped.is_set():
+        while not self._stopped:
             if self._failure or connection.closed.is_set():
                 raise self._failure or ConnectionError("the server closed the connection")
+            now = monotonic()
             if len(self._unstored) > MAX_UNSTORED:
                 connection.transport.pause_reading()
             else:
                 connection.transport.resume_reading()
-                self._session.tick(monotonic())
-            self._keep(*self._session.accounts.release(monotonic()))
-            self._flush(connection)
-            self._wake.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(TICK_SECONDS):
-                    await self._wake.wait()
+                self._session.tick(now)
+            self._keep(*self._session.accounts.release(now))
+            self._flush(connection, now)
+            self._changes.notify()  # it may be a reply's turn now
+            tick = min(TICK_SECONDS, self.config.ping_seconds)
+            await self._changes.wait(min(self._pace.wait(now) or tick, tick))
 
     def _on_line(self, line: Line) -> None:
         if self._failure:
@@ -205,17 +220,16 @@ class IrcNetwork:
             self._keep(*self._session.handle(line, monotonic()))
         except (RarmError, ConnectionError) as error:
             self._failure = error
-        if self._session.urgent or self._failure:
-            self._wake.set()
+        self._changes.notify()
 
-    def _flush(self, connection: Connection) -> None:
+    def _flush(self, connection: Connection, now: float) -> None:
         session = self._session
         while session.urgent:
             connection.send_raw(session.urgent.pop(0))
         # Joins take turns with replies, so that neither can keep the other waiting.
-        while session.paced and not self._pace.wait(monotonic()) and not self._reply_is_due():
+        while session.paced and not self._pace.wait(now) and not self._reply_is_due():
             connection.send_raw(session.paced.popleft())
-            self._pace.count_line(monotonic())
+            self._pace.count_line(now)
             self._replies_turn = True
 
     def _reply_is_due(self) -> bool:
@@ -232,11 +246,14 @@ class IrcNetwork:
         )
 
     async def _send(self, dispatch: Dispatch) -> bool:
-        reply, connection, sent = dispatch.reply, self._connection, False
+        reply = dispatch.reply
+        connection = self._connection
+        sent = False
         for text in lines_of(reply, self.audience(reply.place)):
             await asyncio.sleep(self._pace.wait(monotonic()))
             await self._look_up_recipient(reply)
-            if not await dispatch.still_wanted() or not (target := self._target(reply)):
+            target = self._target(reply) if await dispatch.still_wanted() else None
+            if not target:
                 break
             if not connection or connection.closed.is_set():
                 raise ConnectionError("the connection was lost")
@@ -247,9 +264,12 @@ class IrcNetwork:
             self._pace.count_line(monotonic())
             self._refusals.lift(roster.fold(target))  # if it still holds, the server says so again
             if not reply.whisper:
-                self._keep(own := self._own_line(reply, text))
+                own = self._own_line(reply, text)
+                self._keep(own)
                 self._replies.await_echo(text, own.event_id)
-            self._replies_turn, sent = False, True
+            self._replies_turn = False
+            self._changes.notify()
+            sent = True
         return sent
 
     async def _look_up_recipient(self, reply: Reply) -> None:
@@ -257,13 +277,10 @@ class IrcNetwork:
         if not (reply.place.private and private.is_unseen(reply.event_id)):
             return
         self._session.urgent.append(private.look_up(reply.speaker))
-        self._wake.set()
+        self._changes.notify()
         self._pace.count_line(monotonic())
-        deadline = monotonic() + USERHOST_SECONDS
-        while not private.looked_up:
-            if monotonic() > deadline:
-                raise ConnectionError("the server did not say who has the asker's nick")
-            await asyncio.sleep(TICK_SECONDS / 10)
+        if not await self._changes.until(lambda: private.looked_up, USERHOST_SECONDS):
+            raise ConnectionError("the server did not say who has the asker's nick")
 
     def _target(self, reply: Reply) -> str | None:
         if reply.place.private:
@@ -273,7 +290,7 @@ class IrcNetwork:
     def _keep(self, *events: Event) -> None:
         if events:
             self._unstored += events
-            self._heard.set()
+            self._changes.notify()
 
     def _own_line(self, reply: Reply, text: str) -> Heard:
         return Heard(

@@ -7,9 +7,9 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from rarm.bot.schema.fields import ExistingPath, RelativePath, like
-from rarm.bot.schema.settings import BotConfig, ChannelConfig
+from rarm.bot.schema.settings import ChannelConfig
 
-from ..interface import Network, NetworkConfig
+from ..interface import NetworkConfig
 
 MatrixRoomName = Annotated[str, like(r"#\S+:\S+|!\S+", "#help:example.org")]
 UserId = Annotated[str, like(r"@\S+:\S+", "@alice:example.org")]
@@ -37,11 +37,6 @@ class MatrixConfig(NetworkConfig):
     @property
     def channel_tables(self) -> Mapping[str, ChannelConfig]:
         return self.room
-
-    def build(self, bot: BotConfig) -> Network:
-        from .network import MatrixNetwork  # slow to import
-
-        return MatrixNetwork(self, bot)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -38,7 +38,8 @@ CHECK_SECONDS = 30
 
 class MatrixNetwork:
     def __init__(self, config: MatrixConfig, bot: BotConfig) -> None:
-        self.name, self.config = config.name, config
+        self.name = config.name
+        self.config = config
         self._user_name = user_name(config.user_id)
         self._profile = f"{self._user_name} ({bot.label})" if bot.contact else None
         self._account = Account(config)
@@ -112,8 +113,7 @@ class MatrixNetwork:
         await send_file(self._timeline.client, request.person, file, text)
 
     async def drain(self) -> None:
-        while self._queue and self.connected:
-            await asyncio.sleep(0.02)
+        await self._queue.changes.until(lambda: not (self._queue and self.connected))
 
     def stop(self) -> None:
         self._stopped.set()
@@ -146,10 +146,8 @@ class MatrixNetwork:
                 wait = max(
                     next(waits), error.wait_seconds if isinstance(error, RequestError) else 0
                 )
-                problem, unforeseen = (
-                    str(error) or type(error).__name__,
-                    not isinstance(error, PASSING),
-                )
+                problem = str(error) or type(error).__name__
+                unforeseen = not isinstance(error, PASSING)
                 logger.warning(
                     "%s: %s. Connecting again in %.0f s",
                     self.name,
@@ -159,6 +157,7 @@ class MatrixNetwork:
                 )
             finally:
                 self._timeline = None
+                self._queue.changes.notify()
                 await client.close()
             await asyncio.sleep(wait)
 
@@ -173,6 +172,7 @@ class MatrixNetwork:
             await membership.join()
             membership.note_invites(await timeline.advance())
             self._timeline = timeline
+            self._queue.changes.notify()
             await self._account.tend_keys(client)
 
     async def _set_profile(self, client: AsyncClient) -> None:
