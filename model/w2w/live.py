@@ -49,8 +49,7 @@ class W2WConfig:
     dropout: float = 0.3
 
 
-@dataclass(frozen=True)
-class Memory:
+class Memory(NamedTuple):
     """What a channel's next lines need to know of the earlier ones."""
 
     window: Window

@@ -1,6 +1,11 @@
-"""Exports the live models' graphs, without their weights. `make graphs` runs it."""
+"""Exports the live models' graphs, without their weights. `make graphs` runs it.
+
+A graph's inputs are named after a method's arguments, and its outputs after the keys that the
+method returns. A named tuple gives one for each field, such as `window.vectors`.
+"""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,90 +14,108 @@ from onnxscript.optimizer import optimize
 from torch import Tensor, nn
 from torch._higher_order_ops.scan import scan
 from torch.nn.functional import pad
+from torch.utils._pytree import tree_map
+from transformers import BertConfig, BertModel
 
-from rarm.model.features.cues import Beliefs, word_shares
+from rarm.model.features.cues import word_shares
 from rarm.model.features.lines import REACH, Line, describe
 from rarm.model.features.shortlist import Shortlist
 from rarm.model.features.slots import SpeakerSlots
 from rarm.model.features.window import Window
 from rarm.model.rarm.live import TOKENS, LiveRarm, Queries, RarmConfig
+from rarm.model.rarm.reader import Reader
 from rarm.model.w2w.live import FutureContext, Judged, LiveW2W, Memory, Pending, W2WConfig, settled
 
 from .graphs import CHANNELS, STRIDE, WEIGHT, Graph
 
-Tensors = tuple[Tensor, ...]
-FIELDS = len(Window._fields)
+Values = dict[str, Any]  # tensors, and named tuples of them
 
 
-class Both(nn.Module):
-    """The models, with one of the stages below as their forward pass."""
+class Graphs(nn.Module):
+    """The models, with one of the methods below as their forward pass."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.w2w, self.rarm = LiveW2W(W2WConfig()), LiveRarm(RarmConfig())
-        self.stage: Callable[..., Tensors] = self.follow
+        self.w2w = LiveW2W(W2WConfig())
+        self.rarm = LiveRarm(RarmConfig())
+        encoder = BertConfig(hidden_size=W2WConfig.encoder_width, num_hidden_layers=0)
+        self.reader = Reader(BertModel(encoder))
+        self.method: Callable[..., Values] = self.step
 
-    def forward(self, *tensors: Tensor) -> Tensors:
-        return self.stage(*tensors)
+    def forward(self, inputs: Values) -> Values:
+        return self.method(**inputs)
 
-    def follow(self, *tensors: Tensor) -> Tensors:
-        """New lines and the memory give beliefs, what RARM needs, and the next memory."""
-        return self._live(self._judge(tensors))
+    def step(self, window: Window, memory: Memory) -> Values:
+        return _live(self.w2w(window, memory))
 
-    def stride(self, *tensors: Tensor) -> Tensors:
-        """The same, and then what hindsight needs."""
-        judged = self._judge(tensors)
-        beliefs = settled(judged.stages[-1], judged.cues)
-        shares = word_shares(Window(*tensors[:FIELDS]).words, self.w2w.rarity)
-        return *self._live(judged), *beliefs, shares, *judged.cues.shortlist, *judged.pending
+    def stride(self, window: Window, memory: Memory) -> Values:
+        """The same as a step, and what hindsight needs."""
+        judged = self.w2w(window, memory)
+        return _live(judged) | {
+            "settled": settled(judged.stages[-1], judged.cues),
+            "shares": word_shares(window.words, self.w2w.rarity),
+            "shortlist": judged.cues.shortlist,
+            "pending": judged.pending,
+        }
 
-    def ahead(self, *tensors: Tensor) -> Tensors:
-        """For a stride with REACH lines on either side."""
-        window, beliefs = Window(*tensors[:FIELDS]), Beliefs(*tensors[FIELDS : FIELDS + 2])
-        shares, lines, users, *own = tensors[FIELDS + 2 :]
-        now, shortlist, pending = (
-            slice(REACH, REACH + STRIDE),
-            Shortlist(*own[:5]),
-            Pending(*own[5:]),
-        )
-        context = window, beliefs, shares, lines
-        future, users = self.w2w.look_ahead(*context, now, shortlist, pending, users)
-        return *future, users
+    def ahead(self, around: Memory, shortlist: Shortlist, pending: Pending) -> Values:
+        """`around` is a stride with REACH lines on either side, and the backward scan's state."""
+        context = around.window, around.beliefs, around.shares, around.lines
+        now = slice(REACH, REACH + STRIDE)
+        future, users = self.w2w.look_ahead(*context, now, shortlist, pending, around.users)
+        return {"future": future, "users": users}
 
-    def reread(self, state: Tensor, *tensors: Tensor) -> Tensors:
-        return tuple(self.w2w.reread(state, Shortlist(*tensors[:5]), FutureContext(*tensors[5:])))
+    def reread(self, state: Tensor, shortlist: Shortlist, future: FutureContext) -> Values:
+        return {"beliefs": self.w2w.reread(state, shortlist, future)}
 
-    def veto(self, *queries: Tensor) -> Tensors:
-        return (self.rarm.noise_log_odds(Queries(*queries)),)
+    def veto(self, queries: Queries) -> Values:
+        return {"log_odds": self.rarm.noise_log_odds(queries)}
 
-    def _judge(self, tensors: Tensors) -> Judged:
-        judged: Judged = self.w2w(Window(*tensors[:FIELDS]), Memory.of(tensors[FIELDS:]))
-        return judged
+    def reader_head(self, means: Tensor) -> Values:
+        """Its outputs are the fields of a ReaderOutput."""
+        read = self.reader.recognise(self.reader.h(means))
+        noise, for_bot, for_others = read.found.logits.unbind(1)
+        return {"noise": noise, "for_bot": for_bot, "for_others": for_others, "trust": read.trust}
 
-    def _live(self, judged: Judged) -> Tensors:
-        context = judged.cues.shortlist.first(TOKENS)
-        for_rarm = context.rows, judged.cues.opening[:, :, :TOKENS], context.valid
-        return *judged.stages[-1], *for_rarm, *judged.memory.tensors()
+
+def _live(judged: Judged) -> Values:
+    """The beliefs, what RARM needs for its veto, and the next memory."""
+    context = judged.cues.shortlist.first(TOKENS)
+    return {
+        "beliefs": judged.stages[-1],
+        "context.rows": context.rows,
+        "context.cues": judged.cues.opening[:, :, :TOKENS],
+        "context.valid": context.valid,
+        "next.memory": judged.memory,
+    }
 
 
 def export_graphs() -> None:
     torch.backends.mha.set_fastpath_enabled(False)  # ONNX has no such kernel
-    both = Both().eval().requires_grad_(False)
-    memory = both.w2w.blank_memory(_window(REACH))
-    step, stride = ((*_window(lines), *memory.tensors()) for lines in (1, STRIDE))
-    judged = both._judge(stride)
-    wide, own = both.w2w.blank_memory(_window(STRIDE + 2 * REACH)), judged.cues.shortlist
-    ahead = *wide.tensors(), *own, *judged.pending
-    known, match, lines, _ = both.ahead(*ahead)
-    reread = judged.pending.state, *own, known, match, pad(lines, (0, 0, REACH, 0))
+    graphs = Graphs().eval().requires_grad_(False)
+    memory = graphs.w2w.blank_memory(_window(REACH))
+    step = {"window": _window(1), "memory": memory}
+    stride = {"window": _window(STRIDE), "memory": memory}
+    judged = graphs.w2w(**stride)
+    shortlist = judged.cues.shortlist
+    around = graphs.w2w.blank_memory(_window(STRIDE + 2 * REACH))
+    ahead = {"around": around, "shortlist": shortlist, "pending": judged.pending}
+    future = graphs.ahead(**ahead)["future"]
+    future = future._replace(lines=pad(future.lines, (0, 0, REACH, 0)))
+    reread = {"state": judged.pending.state, "shortlist": shortlist, "future": future}
+    means = torch.zeros(1, graphs.reader.h.in_features)
 
-    _export(both, both.follow, step, Graph.step)
-    _export(both, both.follow, [torch.cat([x] * CHANNELS) for x in step], Graph.channels)
-    _export(both, both.veto, Queries.of(judged.cues), Graph.veto, any_batch=True)
-    both.w2w.forward_scan.iterate = both.w2w.backward_scan.iterate = _as_one_node
-    _export(both, both.stride, stride, Graph.stride)
-    _export(both, both.ahead, ahead, Graph.ahead)
-    _export(both, both.reread, reread, Graph.reread)
+    _export(Graph.step, graphs, graphs.step, step)
+    _export(
+        Graph.channels, graphs, graphs.step, tree_map(lambda x: torch.cat([x] * CHANNELS), step)
+    )
+    _export(Graph.veto, graphs, graphs.veto, {"queries": Queries.of(judged.cues)})
+    _export(Graph.reader_head, graphs, graphs.reader_head, {"means": means})
+    graphs.w2w.forward_scan.iterate = _as_one_node
+    graphs.w2w.backward_scan.iterate = _as_one_node
+    _export(Graph.stride, graphs, graphs.stride, stride)
+    _export(Graph.ahead, graphs, graphs.ahead, ahead)
+    _export(Graph.reread, graphs, graphs.reread, reread)
 
 
 def _window(count: int) -> Window:
@@ -111,34 +134,42 @@ def _as_one_node(
     return users, states.transpose(0, 1)
 
 
-def _export(
-    both: Both,
-    stage: Callable[..., Tensors],
-    inputs: Sequence[Tensor],
-    graph: Graph,
-    any_batch: bool = False,
-) -> None:
-    both.stage, example = (
-        stage,
-        tuple(x.clone(memory_format=torch.contiguous_format) for x in inputs),
-    )
-    shapes = (tuple({0: torch.export.Dim.DYNAMIC} for _ in example),) if any_batch else None
-    names = [f"input_{number}" for number in range(len(example))]
+def _names(values: Values, prefix: str = "") -> list[str]:
+    names = []
+    for name, value in values.items():
+        if isinstance(value, Tensor):
+            names.append(prefix + name)
+        else:
+            names += _names(value._asdict(), f"{prefix}{name}.")
+    return names
+
+
+def _export(graph: Graph, graphs: Graphs, method: Callable[..., Values], inputs: Values) -> None:
+    graphs.method = method
+    example = {"inputs": tree_map(lambda x: x.clone(memory_format=torch.contiguous_format), inputs)}
+    any_batch = tree_map(lambda _: {0: torch.export.Dim.DYNAMIC}, example)
     program = torch.onnx.export(
-        both, example, input_names=names, dynamic_shapes=shapes, optimize=False, verbose=False
+        graphs,
+        kwargs=example,
+        input_names=_names(inputs),
+        output_names=_names(method(**inputs)),
+        dynamic_shapes=any_batch if graph is Graph.veto else None,
+        optimize=False,
+        verbose=False,
     )
     assert program is not None
-    model, weights = program.model, both.state_dict()
+    model = program.model
+    weights = graphs.state_dict()
     for name in [name for name in model.graph.initializers if name in weights]:
         value = model.graph.initializers.pop(name)
-        value.name, value.const_value = WEIGHT + name, None
+        value.name = WEIGHT + name
+        value.const_value = None
         model.graph.inputs.append(value)
     optimize(model, output_size_limit=1024)  # ONNX Runtime folds the large constants as it loads
     CommonSubexpressionEliminationPass()(model)
-    for unused in [
-        x for x in model.graph.inputs if str(x.name).startswith(WEIGHT) and not x.uses()
-    ]:
-        model.graph.inputs.remove(unused)
+    for value in list(model.graph.inputs):
+        if str(value.name).startswith(WEIGHT) and not value.uses():
+            model.graph.inputs.remove(value)
     ClearMetadataAndDocStringPass()(model)  # it holds the paths of the source
     program.save(graph.path)
 

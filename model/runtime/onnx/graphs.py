@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 from ..weights_file import WeightsFile
 from .sessions import session
 
-STRIDE, CHANNELS = 32, 8
+STRIDE = 32
+CHANNELS = 8
 WEIGHT = "weight:"  # the start of the name of an input that is a weight
+
+Values = dict[str, NDArray[Any]]  # inputs or outputs, by name
 
 
 class Graph(Enum):
@@ -23,6 +26,7 @@ class Graph(Enum):
     ahead = auto()  # for hindsight: what later lines say of a stride
     reread = auto()  # and its third stage
     veto = auto()  # RARM, on any number of lines
+    reader_head = auto()  # from the mean states of one excerpt
 
     @property
     def path(self) -> Path:
@@ -32,20 +36,18 @@ class Graph(Enum):
 def fits(file: WeightsFile) -> bool:
     shapes = {WEIGHT + name: array.shape for name, array in file.arrays.items()}
     return all(
-        shapes.get(wanted.name) == _shape(wanted)
+        shapes.get(name) == shape
         for graph in (Graph.stride, Graph.ahead, Graph.reread, Graph.veto)
-        for wanted in onnx.load(graph.path).graph.input
-        if wanted.name.startswith(WEIGHT)
+        for name, shape in input_shapes(graph).items()
+        if name.startswith(WEIGHT)
     )
 
 
-def state_shapes() -> list[tuple[int, ...]]:
-    """Of what a channel's memory holds besides its lines."""
-    return list(map(_shape, onnx.load(Graph.step.path).graph.output[-5:]))
-
-
-def _shape(value: onnx.ValueInfoProto) -> tuple[int, ...]:
-    return tuple(size.dim_value for size in value.type.tensor_type.shape.dim)
+def input_shapes(graph: Graph) -> dict[str, tuple[int, ...]]:
+    return {
+        value.name: tuple(size.dim_value for size in value.type.tensor_type.shape.dim)
+        for value in onnx.load(graph.path).graph.input
+    }
 
 
 class Loaded:
@@ -55,13 +57,13 @@ class Loaded:
         model = onnx.load(graph.path)
         for wanted in [x for x in model.graph.input if x.name.startswith(WEIGHT)]:
             model.graph.input.remove(wanted)
-            array = file.arrays[wanted.name.removeprefix(WEIGHT)]
+            array = file.array(wanted.name.removeprefix(WEIGHT))
             model.graph.initializer.append(onnx.numpy_helper.from_array(array, wanted.name))
         self._session = session(model)
-        self._names = [wanted.name for wanted in self._session.get_inputs()]
+        self._inputs = [value.name for value in model.graph.input]
+        self._outputs = [value.name for value in model.graph.output]
 
-    def __call__(self, *inputs: NDArray[Any]) -> list[NDArray[Any]]:
-        results: list[NDArray[Any]] = self._session.run(
-            None, dict(zip(self._names, inputs, strict=True))
-        )
-        return results
+    def __call__(self, values: Values) -> Values:
+        """It takes the inputs that it needs, and ignores the rest."""
+        results = self._session.run(self._outputs, {name: values[name] for name in self._inputs})
+        return dict(zip(self._outputs, results, strict=True))

@@ -2,25 +2,27 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rarm.model.features.lines import REACH
 from rarm.model.features.slots import Arrays, blanks
 
 from ..interface import Floats, Output
 from ..weights_file import WeightsFile
-from .graphs import CHANNELS, STRIDE, Graph, Loaded, state_shapes
+from .graphs import CHANNELS, STRIDE, Graph, Loaded, Values, input_shapes
 from .sessions import THREADS, Workers
 
-BELIEFS, FOR_RARM, MEMORY = slice(2), slice(2, 5), slice(5, 17)
-SETTLED, OWN = slice(17, 20), slice(20, 31)  # a stride gives these too, for hindsight
-SHORTLIST, STATE, TEXTS = slice(5), slice(5, 6), slice(6, 7)  # within OWN
+BELIEFS = "beliefs.addressees", "beliefs.parents"
+CONTEXT = "context.rows", "context.cues", "context.valid"
+# What the look ahead needs of the lines around a stride, and the strides' outputs that give it.
+AROUND = {
+    "around.beliefs.addressees": "settled.addressees",
+    "around.beliefs.parents": "settled.parents",
+    "around.shares": "shares",
+    "around.lines": "pending.lines",
+}
 VETOED_AT_ONCE = 64
-
-Channel = tuple[Arrays, Arrays | None]  # its new lines, and its memory
 
 
 class OnnxModels:
@@ -28,124 +30,136 @@ class OnnxModels:
 
     def __init__(self, file: WeightsFile) -> None:
         self._graph = cache(partial(Loaded, file=file))  # each is loaded when first needed
-        self._workers, self._states = Workers(), state_shapes()
+        self._workers = Workers()
+        shapes = input_shapes(Graph.step)
+        self._window = [name for name in shapes if name.startswith("window.")]
+        self._memory = {name: shapes[name] for name in shapes if name.startswith("memory.")}
 
-    def live(self, channels: Sequence[Channel]) -> list[tuple[Output, Arrays]]:
+    def live(self, channels: Sequence[tuple[Arrays, Values | None]]) -> list[tuple[Output, Values]]:
         """Whole strides go channel by channel, and the remaining lines across channels."""
-        runs = [_Run(lines, memory or self._blank_memory(lines)) for lines, memory in channels]
+        runs = [self._start(lines, memory) for lines, memory in channels]
         if long := [run for run in runs if run.left >= STRIDE]:
             self._workers.map(partial(self._take_strides, self._graph(Graph.stride)), long)
         while waiting := [run for run in runs if run.left]:
             groups = [waiting[n : n + CHANNELS] for n in range(0, len(waiting), CHANNELS)]
             self._workers.map(self._take_steps, groups)
-        return [(self._output(run, run.joined(BELIEFS), slice(None)), run.memory) for run in runs]
+        return [(self._output(run, _joined(run.results, BELIEFS)), run.memory) for run in runs]
 
     def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> Iterable[Output]:
         stride, ahead, reread = map(self._graph, (Graph.stride, Graph.ahead, Graph.reread))
         return self._workers.start(partial(self._review, stride, ahead, reread), windows)
 
+    def _start(self, lines: Arrays, memory: Values | None = None) -> "_Run":
+        if memory is None:
+            memory = {name: np.zeros(shape, np.float32) for name, shape in self._memory.items()}
+            memory |= self._named(blanks(lines, REACH), "memory.")
+        return _Run(self._named(lines), memory)
+
+    def _named(self, lines: Arrays, prefix: str = "") -> Values:
+        return {prefix + name: array for name, array in zip(self._window, lines, strict=True)}
+
     def _take_strides(self, graph: Loaded, run: "_Run") -> None:
         while run.left >= STRIDE:
-            run.add(graph(*run.next(STRIDE), *run.memory))
+            run.add(graph(run.inputs(STRIDE)))
 
     def _take_steps(self, runs: Sequence["_Run"]) -> None:
         if len(runs) < CHANNELS // 2:
             for run in runs:
-                run.add(self._graph(Graph.step)(*run.next(1), *run.memory))
+                run.add(self._graph(Graph.step)(run.inputs(1)))
             return
-        inputs = [(*run.next(1), *run.memory) for run in runs]
-        filled = inputs + inputs[:1] * (CHANNELS - len(runs))
-        results = self._graph(Graph.channels)(*map(np.concatenate, zip(*filled, strict=True)))
+        inputs = [run.inputs(1) for run in runs]
+        inputs += inputs[:1] * (CHANNELS - len(runs))
+        results = self._graph(Graph.channels)(_joined(inputs, inputs[0], axis=0))
         for row, run in enumerate(runs):  # copied, so that a quiet channel holds on to no others
-            run.add([result[row : row + 1].copy() for result in results])
+            run.add({name: array[row : row + 1].copy() for name, array in results.items()})
 
     def _review(
         self, stride: Loaded, ahead: Loaded, reread: Loaded, window: tuple[Arrays, slice]
     ) -> Output:
         """Forwards through the strides, then backwards, and then those that are wanted."""
         lines, wanted = window
-        count = lines[0].shape[1]
-        first, last, _ = wanted.indices(count)
-        missing = -count % STRIDE
-        lines = _joined([blanks(lines, missing), lines])
-        first, last, count = first + missing, last + missing, count + missing
-        self._take_strides(stride, run := _Run(lines, self._blank_memory(lines)))
-        own = dict(zip(range(0, count, STRIDE), run.take(OWN), strict=True))
+        missing = -lines[0].shape[1] % STRIDE
+        first, last, _ = wanted.indices(lines[0].shape[1])
+        first += missing
+        last += missing
+        lines = _then(blanks(lines, missing), lines)
+        run = self._start(lines)
+        self._take_strides(stride, run)
+        strides = {n * STRIDE: results for n, results in enumerate(run.results)}
 
         margin = blanks(lines, REACH)
-        [texts] = _joined([results[TEXTS] for results in own.values()])
-        context = (
-            *_joined([margin, lines, margin]),
-            *(_padded(x, REACH) for x in (*_joined(run.take(SETTLED)), texts)),
-        )
-        users, futures = np.zeros_like(run.memory[-1]), {}
-        for start in reversed(range(max(0, first - REACH) // STRIDE * STRIDE, count, STRIDE)):
-            around = _rows(context, start, STRIDE + 2 * REACH)
-            *futures[start], users = ahead(*around, users, *own[start])
+        around = self._named(_then(margin, lines, margin), "around.")
+        whole = _joined(run.results, AROUND.values())
+        around |= {name: _padded(whole[source], REACH) for name, source in AROUND.items()}
+        users = np.zeros_like(run.memory["memory.users"])
+        starts = [start for start in strides if start + STRIDE > first - REACH]
+        for start in reversed(starts):
+            near = _rows(around, start, STRIDE + 2 * REACH)
+            strides[start] |= ahead(strides[start] | near | {"around.users": users})
+            users = strides[start]["users"]
 
-        informed = np.concatenate([future[2] for future in reversed(futures.values())], 1)
-        informed, beliefs = _padded(informed, REACH + min(futures)), []
-        for start in (starts := range(first // STRIDE * STRIDE, last, STRIDE)):
+        informed = np.concatenate([strides[start]["future.lines"] for start in starts], 1)
+        informed = _padded(informed, REACH + starts[0])
+        beliefs = []
+        for start in range(first - first % STRIDE, last, STRIDE):
+            own = strides[start]
             earlier = informed[:, start : start + REACH + STRIDE]
-            state, shortlist = own[start][STATE], own[start][SHORTLIST]
-            beliefs.append(reread(*state, *shortlist, *futures[start][:2], earlier))
-        return self._output(
-            run, _rows(_joined(beliefs), first - starts[0], last - first), slice(first, last)
-        )
+            beliefs.append(reread(own | {"state": own["pending.state"], "future.lines": earlier}))
+        judged = _rows(_joined(beliefs, BELIEFS), first % STRIDE, last - first)
+        return self._output(run, judged, first)
 
-    def _output(self, run: "_Run", beliefs: Arrays, rows: slice) -> Output:
-        return Output(beliefs[0][0], beliefs[1][0], partial(self._veto, run, rows.start or 0))
+    def _output(self, run: "_Run", beliefs: Values, first: int = 0) -> Output:
+        """The veto keeps only what it needs of the run."""
+        veto = partial(self._veto, run.vectors, _joined(run.results, CONTEXT), first)
+        return Output(beliefs["beliefs.addressees"][0], beliefs["beliefs.parents"][0], veto)
 
-    def _veto(self, run: "_Run", first: int, rows: list[int]) -> Floats:
-        vectors = np.concatenate([run.earlier_vectors, run.lines[0][0]])
-        context, cues, valid = (x[0] for x in run.joined(FOR_RARM))
+    def _veto(self, parts: list[Floats], context: Values, first: int, rows: list[int]) -> Floats:
+        vectors = np.concatenate(parts)
         odds = []
         for start in range(0, len(rows), VETOED_AT_ONCE):
             some = np.add(rows[start : start + VETOED_AT_ONCE], first)
             # A row of context counts from the start of its own pass, and the first is the line.
-            seen = context[some] - context[some, :1] + (some + REACH)[:, None]
-            odds += self._graph(Graph.veto)(vectors[seen], cues[some], valid[some])
+            seen = context["context.rows"][0, some]
+            queries = {
+                "queries.vectors": vectors[seen - seen[:, :1] + (some + REACH)[:, None]],
+                "queries.cues": context["context.cues"][0, some],
+                "queries.valid": context["context.valid"][0, some],
+            }
+            odds.append(self._graph(Graph.veto)(queries)["log_odds"])
         return np.concatenate(odds)
-
-    def _blank_memory(self, lines: Arrays) -> Arrays:
-        return *blanks(lines, REACH), *(np.zeros(shape, np.float32) for shape in self._states)
 
 
 class _Run:
     """One channel's way through its new lines."""
 
-    def __init__(self, lines: Arrays, memory: Arrays) -> None:
-        self.lines, self.memory, self.earlier_vectors = lines, memory, memory[0][0]
-        self.left: int = lines[0].shape[1]
-        self._results: list[list[Any]] = []
+    def __init__(self, window: Values, memory: Values) -> None:
+        self.window = window
+        self.memory = memory
+        self.vectors = [memory["memory.window.vectors"][0], window["window.vectors"][0]]
+        self.left = self._length = len(self.vectors[-1])
+        self.results: list[Values] = []  # of each pass
 
-    def next(self, count: int) -> Arrays:
-        return _rows(self.lines, self.lines[0].shape[1] - self.left, count)
+    def inputs(self, count: int) -> Values:
+        return _rows(self.window, self._length - self.left, count) | self.memory
 
-    def add(self, results: list[Any]) -> None:
-        self.memory, self.left = tuple(results[MEMORY]), self.left - results[0].shape[1]
-        results[MEMORY] = [None] * len(self.memory)
-        self._results.append(results)
-
-    def take(self, part: slice) -> list[list[Any]]:
-        """From each pass. The run lives on for the veto, and does not keep them."""
-        taken = [results[part] for results in self._results]
-        for results in self._results:
-            results[part] = [None] * len(results[part])
-        return taken
-
-    def joined(self, part: slice) -> Arrays:
-        return _joined([results[part] for results in self._results])
+    def add(self, results: Values) -> None:
+        self.memory = {name: results.pop(f"next.{name}") for name in self.memory}
+        self.left -= results["beliefs.parents"].shape[1]
+        self.results.append(results)
 
 
-def _joined(parts: Sequence[Sequence[NDArray[Any]]]) -> Arrays:
+def _joined(parts: Sequence[Values], names: Iterable[str], axis: int = 1) -> Values:
     if len(parts) == 1:
-        return tuple(parts[0])
-    return tuple(np.concatenate(field, 1) for field in zip(*parts, strict=True))
+        return {name: parts[0][name] for name in names}
+    return {name: np.concatenate([part[name] for part in parts], axis) for name in names}
 
 
-def _rows(arrays: Iterable[NDArray[Any]], start: int, count: int) -> Arrays:
-    return tuple(array[:, start : start + count] for array in arrays)
+def _then(*windows: Arrays) -> Arrays:
+    return tuple(np.concatenate(field, 1) for field in zip(*windows, strict=True))
+
+
+def _rows(values: Values, start: int, count: int) -> Values:
+    return {name: array[:, start : start + count] for name, array in values.items()}
 
 
 def _padded(array: Floats, rows: int) -> Floats:

@@ -1,7 +1,7 @@
-"""The reader of rarm/reader.py: its Transformer on ONNX Runtime, and its small head in NumPy."""
+"""The reader of rarm/reader.py, on ONNX Runtime."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Lock
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..interface import Floats, ReaderOutput
 from ..weights_file import SHIPPED, WeightsFile, shapes_in, unusable
 from .bert import bert
 from .encoder import OnnxEncoder
+from .graphs import Graph, Loaded
 from .sessions import Workers, session
 
 LAYERS = "reader.transformer."
@@ -21,44 +22,39 @@ LAYERS = "reader.transformer."
 class OnnxReader:
     def __init__(self, file: WeightsFile, encoder: OnnxEncoder) -> None:
         _check_shapes(file, encoder)
-        self._file, self._encoder = file, encoder
-        self._workers, self._building = Workers(), Lock()
+        self._file = file
+        self._encoder = encoder
+        self._workers = Workers()
+        self._building = Lock()
 
     def read(self, excerpts: Sequence[Tokens]) -> list[ReaderOutput]:
         with self._building:
-            graph = self._graph
-        return self._workers.map(lambda excerpt: self._read(graph, excerpt), excerpts)
+            transformer, head = self._graphs
+        return self._workers.map(partial(self._read, transformer, head), excerpts)
 
-    def _read(self, graph: InferenceSession, excerpt: Tokens) -> ReaderOutput:
+    def _read(self, transformer: InferenceSession, head: Loaded, excerpt: Tokens) -> ReaderOutput:
         marks = self._own("marks.weight")[excerpt.marks].sum(1)
-        [[states]] = graph.run(None, {"x": self._encoder.embed_tokens(excerpt.ids[None]) + marks})
+        embedded = self._encoder.embed_tokens(excerpt.ids[None]) + marks
+        [[states]] = transformer.run(None, {"x": embedded})
         means = np.concatenate([states[: excerpt.query_length].mean(0), states.mean(0)])
-        rest, codebook = self._linear("h", means), self._own("recogniser.codebook.e")
-        z = np.empty((self._own("trust.weight").size // len(rest), len(rest)), np.float32)
-        for code in z:
-            code[:] = codebook[np.square(codebook - rest).sum(1).argmin()]
-            rest -= code
-        outputs = (self._linear(name, z.ravel()) for name in ("recogniser.classifier", "trust"))
-        return ReaderOutput(*np.concatenate(list(outputs)).tolist())
-
-    def _linear(self, name: str, x: Floats) -> Floats:
-        return self._own(f"{name}.weight") @ x + self._own(f"{name}.bias")
+        outputs = head({"means": means[None]})
+        return ReaderOutput(**{name: value.item() for name, value in outputs.items()})
 
     def _own(self, name: str) -> Floats:
         return self._file.array(f"reader.{name}")
 
     @cached_property
-    def _graph(self) -> InferenceSession:
-        """Built when it is first needed, which without a bot is never."""
+    def _graphs(self) -> tuple[InferenceSession, Loaded]:
+        """Built when they are first needed, which without a bot is never."""
 
         def tensor(name: str) -> Floats:
             borrowed = name.startswith("embeddings")
             return self._encoder.tensor(name) if borrowed else self._own(f"transformer.{name}")
 
-        graph = session(bert(self._encoder.config, tensor))
+        transformer = session(bert(self._encoder.config, tensor))
         for name in [name for name in self._file.arrays if name.startswith(LAYERS)]:
             del self._file.arrays[name]  # the graph has its own copy
-        return graph
+        return transformer, Loaded(Graph.reader_head, self._file)
 
 
 def _check_shapes(file: WeightsFile, encoder: OnnxEncoder) -> None:
