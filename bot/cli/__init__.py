@@ -9,14 +9,14 @@ import typer
 
 from rarm.model import RarmError
 
-from . import answers, init, logs, models, running
+from . import answers, data, init, logs, models, running
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     *(running.demo, init.init, running.check, running.serve),
     *(answers.ask, answers.learnt),
     *(logs.annotate, logs.export, logs.summary, logs.exports, logs.forget),
-    *(models.train, models.evaluate, models.bench),
+    *(data.fetch_data, models.train, models.evaluate, models.bench),
 ):
     app.command()(command)
 

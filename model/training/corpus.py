@@ -1,4 +1,4 @@
-"""The project's own scenes, and the public data in the folder that docs/training.md describes."""
+"""The project's own scenes, and the public data in the folder that `fetch-data` fills."""
 
 import csv
 import json
@@ -37,7 +37,7 @@ class Corpus:
     work: Path  # where the archive is unpacked
 
     def replies(self, split: str) -> list[LabelledLog]:
-        return read_labelled_folder(self.folder / "replies" / split)
+        return read_labelled_folder(self._find(f"replies/{split}"))
 
     def channel_days(self, split: str) -> dict[Path, list[Message]]:
         """Each day of each channel in ubuntu-2013."""
@@ -100,11 +100,11 @@ class Corpus:
 
     def _packed_rows(self, name: str) -> list[str]:
         if not (path := self.folder / name).exists():
-            logger.warning("Training without %s: docs/training.md says where to get it", path)
+            logger.warning("Training without %s: `rarm-bot fetch-data` gets it", path)
             return []
         return list(filter(None, lzma.decompress(path.read_bytes()).decode().split("\n")))
 
     def _find(self, name: str) -> Path:
         if not (path := self.folder / name).exists():
-            raise RarmError(f"{path} is missing: docs/training.md says where to get it")
+            raise RarmError(f"{path} is missing: run `rarm-bot fetch-data {self.folder}`")
         return path
