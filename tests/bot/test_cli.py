@@ -81,6 +81,7 @@ def test_mistakes_get_one_line_and_these_load_no_model(tmp_path, arguments, mess
     assert not re.search(r"\b(torch|onnxruntime)\b", done.stderr)
 
 
+@pytest.mark.slow
 def test_bench_times_each_path(tmp_path):
     done = rarm_bot("bench", write_log(tmp_path / "chat.txt", chat(60)[0]), "--device", "cpu")
     figures = json.loads(done.stdout)

@@ -82,6 +82,7 @@ async def test_on_a_full_disk_the_bot_tells_the_truth_and_finishes_later(tmp_pat
         assert b"secret" not in in_files(tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 async def test_whatever_happens_no_erased_text_stays_in_the_files(tmp_path, tracker, seed):
     draw, kept, erased = Random(seed), {}, set()  # the lines, by the word that only they hold

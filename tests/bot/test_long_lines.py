@@ -79,6 +79,7 @@ def seconds(work, *arguments):
     return time.process_time() - started
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filler", FILLERS)
 def test_messages(filler):
     run = filler * (60_000 // len(filler))

@@ -56,7 +56,7 @@ def test_an_attempt_would_be_seen(traces, kind):
     assert attempts > 0
 
 
-@pytest.mark.parametrize("tuned", [True, False], ids=["onnx", "pytorch"])
+@pytest.mark.parametrize("tuned", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_the_tracker_contacts_nothing(traces, tuned):
     """Telemetry would write its device id at once, though it sends only later."""
     assert traces(sys.executable, "-c", PROGRAM.format(tuned=tuned)) == (0, [])

@@ -9,7 +9,6 @@ from rarm.model.evaluation.figures import Outcome
 from rarm.model.evaluation.report import Evaluation
 from rarm.model.logs.labels import read_labelled_folder
 from rarm.model.logs.sessions import Session, Turn, sessions
-from rarm.model.papers.results import ranking_figures
 from support.chat import chat, write_labelled
 from support.running import rarm_bot
 
@@ -67,6 +66,8 @@ def test_calibration_error_and_intervals():
 
 
 def test_the_papers_figures():
+    from rarm.model.papers.results import ranking_figures
+
     turns = [Turn("a", "", "c"), Turn("b", "", None), Turn("c", "", "gone"), Turn("b", "", "c")]
     session = Session(turns)
     assert (session.users, session.labelled) == (["c", "b", "a"], {0: "c", 3: "c"})

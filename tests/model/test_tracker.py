@@ -3,11 +3,9 @@
 from dataclasses import replace
 
 import pytest
-import torch
 from transformers import BertConfig, BertModel
 
 from rarm.model import RarmError, Tracker
-from rarm.model.runtime.pytorch.encoder import Encoder
 from rarm.model.runtime.weights_file import SHIPPED
 from support.chat import chat
 
@@ -101,6 +99,8 @@ def test_any_text_gets_a_verdict(tracker, text):
 
 
 def test_the_encoder_loads_from_a_folder_but_must_be_the_right_one(tmp_path, tracker):
+    from rarm.model.runtime.pytorch.encoder import Encoder
+
     encoder = Encoder()
     encoder.tokenizer.save_pretrained(tmp_path)
     encoder.transformer.save_pretrained(tmp_path)
@@ -126,7 +126,7 @@ def test_the_shipped_weights_are_small():
     assert SHIPPED.stat().st_size < 40e6
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
-def test_cuda_without_a_gpu_is_refused():
+def test_cuda_without_a_gpu_is_refused(monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     with pytest.raises(RarmError, match="no GPU"):
         Tracker(device="cuda")

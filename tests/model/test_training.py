@@ -57,6 +57,7 @@ def corpus(tmp_path_factory):
     return Corpus(data, tmp_path_factory.mktemp("work"))
 
 
+@pytest.mark.slow
 def test_training_learns_from_scratch(corpus, tmp_path):
     output = tmp_path / "new.safetensors"
     done = rarm_bot(
@@ -78,6 +79,7 @@ def test_training_learns_from_scratch(corpus, tmp_path):
     assert right > 1.5 * previous_line
 
 
+@pytest.mark.slow
 def test_the_live_rarm_learns_to_tell_noise_from_clean_lines(corpus, encoder, tmp_path):
     trainer, shipped = (
         Trainer(encoder, tmp_path, effort=0.08),
@@ -94,6 +96,7 @@ def test_the_live_rarm_learns_to_tell_noise_from_clean_lines(corpus, encoder, tm
     assert (odds[batch.classes == OTHER_WORLD] > 0).float().mean() > 0.8
 
 
+@pytest.mark.slow
 def test_an_operators_scenes_teach_the_reader(tmp_path):
     """In this channel, "anyone else" is how people ask the bot for more."""
     topics = "the mirror", "my quota", "the backup", "the build", "the wiki", "the printer"
@@ -115,6 +118,7 @@ def test_an_operators_scenes_teach_the_reader(tmp_path):
     assert (before["for_bot"], before["caught"] < 50, after["caught"] > 50) == (6, True, True)
 
 
+@pytest.mark.slow
 def test_fine_tuned_weights_load_from_the_config(encoder, tmp_path):
     messages, parents = chat(200)
     logs = write_log(tmp_path / "logs/day.txt", messages).parent
@@ -130,6 +134,7 @@ def test_fine_tuned_weights_load_from_the_config(encoder, tmp_path):
         trainer.fine_tune(base, [write_log(tmp_path / "short.txt", messages[:5])], [])
 
 
+@pytest.mark.slow
 def test_every_stage_runs_on_another_device_in_mixed_precision(corpus, tmp_path, pretend_gpu):
     weights = Trainer(Encoder(), tmp_path, effort=0.001).train(corpus)
     weights.save(tmp_path / "weights.safetensors")
@@ -137,6 +142,7 @@ def test_every_stage_runs_on_another_device_in_mixed_precision(corpus, tmp_path,
     assert all(parameter.isfinite().all() for model in models for parameter in model.parameters())
 
 
+@pytest.mark.slow
 def test_both_paper_presets_train_and_evaluate(corpus, encoder, tmp_path, monkeypatch):
     monkeypatch.setitem(KINDS, "in-domain", 0)  # the made-up chat is too alike to tell that kind
     experiments.train("w2w-5", corpus, encoder, tmp_path, seed=0, effort=0.04)

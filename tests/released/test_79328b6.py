@@ -7,18 +7,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-import torch
 import typer
-from safetensors.torch import save_file
 
 from rarm.bot.cli import app
 from rarm.bot.config import read_config
 from rarm.bot.store import Store
 from rarm.model import Tracker
 from rarm.model.logs.sessions import sessions
-from rarm.model.papers import experiments
-from rarm.model.rarm.examples import Example
-from rarm.model.runtime.pytorch.encoder import Encoder
 from support.chat import chat
 from support.records import add, heard, stored_rows
 from support.running import rarm_bot
@@ -80,6 +75,13 @@ def test_its_weights_give_the_same_verdicts():
 @pytest.mark.parametrize("run", ["w2w-5", "rarm-5"])
 def test_a_folder_of_its_paper_preset_still_runs(run, tmp_path):
     """Its files are large, so only the shapes of their own tensors are kept here."""
+    import torch
+    from safetensors.torch import save_file
+
+    from rarm.model.papers import experiments
+    from rarm.model.rarm.examples import Example
+    from rarm.model.runtime.pytorch.encoder import Encoder
+
     shapes, encoder = json.loads((HERE / "paper-shapes.json").read_text())[run], Encoder()
     tensors = {name: torch.randn(shape) / 10 for name, shape in shapes.items()}
     if run == "rarm-5":

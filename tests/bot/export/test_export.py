@@ -213,6 +213,7 @@ def test_links_and_raw_make_a_labelled_log(store, tracker, tmp_path):
     assert parents == {r["line"]: {r["reply_to"] or r["line"]} for r in stored_rows(store)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("config", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("format", ["jsonl", "html"])
 def test_an_export_streams(store, format, tmp_path, monkeypatch):

@@ -9,7 +9,6 @@ from safetensors.numpy import load_file, save_file
 
 from rarm.model import RarmError, Tracker
 from rarm.model.runtime.weights_file import SHIPPED, WeightsFile
-from rarm.model.training.calibrate import NO_VETO
 
 REFUSAL = r"\Acannot load weights from .*`rarm-bot train`\Z"
 LAYER = "reader.transformer.encoder.layer.0.output.dense"
@@ -107,6 +106,8 @@ def test_missing_and_misshapen_tensors(tmp_path, names, change, tuned):
 
 
 def test_a_veto_that_training_switched_off_is_no_damage(tmp_path):
+    from rarm.model.training.calibrate import NO_VETO
+
     keys = {"calibration": {"noise_offset": NO_VETO}}
     path = altered(tmp_path, about=lambda text: json.dumps(json.loads(text) | keys))
     assert WeightsFile.read(path).calibration.noise_offset == NO_VETO

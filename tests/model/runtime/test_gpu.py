@@ -109,6 +109,7 @@ def test_verdicts_keep_their_tensors_on_the_device(pretend_gpu):
     assert tracker._reader_stage.lines_read
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("run", ["w2w-5", "rarm-5"])
 def test_the_papers_keep_their_tensors_on_the_device(pretend_gpu, tmp_path, run):
     corpus = SceneCorpus(tmp_path, tmp_path)
@@ -159,12 +160,14 @@ def gpu_check(tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 def test_the_check_fails_without_a_gpu(gpu_check):
     done = gpu_check("")
     assert done.returncode
     assert "finds no GPU" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_checks_steps_pass_on_the_cpu_with_only_the_packages_that_it_names(gpu_check):
     done = gpu_check("--device cpu --lines 200")
     assert done.returncode == 0, done.stdout + done.stderr
