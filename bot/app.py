@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from .judging.backlog import Backlog
 from .judging.live import Judge
 from .networks.audience import Audience
 from .networks.events import Event
-from .networks.interface import Network
+from .networks.interface import Inbox, Network
 from .operations.jobs import Jobs
 from .operations.lateness import LateCalls
 from .operations.newcomers import Newcomers
@@ -81,7 +81,6 @@ class Bot:
         self.pipeline.listeners.append(LateCalls().note)
         self._stopping = asyncio.Event()
         self._heard = asyncio.Event()
-        self._turn = asyncio.Lock()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -104,11 +103,11 @@ class Bot:
 
     async def settle(self) -> None:
         """Return once what has been heard is decided, and the answers are sent."""
-        await self._catch_up()
+        await self.pipeline.catch_up()
         await self.background.wait()
         await asyncio.gather(*(network.drain() for network in self.networks))
         await self.background.wait()
-        await self._catch_up()
+        await self.pipeline.catch_up()
 
     async def receive(self, network: str, events: Sequence[Event], cursor: str | None) -> None:
         newcomers = await self.pipeline.receive(network, events, cursor)
@@ -138,8 +137,10 @@ class Bot:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _connect(self, network: Network) -> None:
+        deliver = partial(self.receive, network.name)
+        cursor = partial(self.store.run, self.store.cursor, network.name)
         try:
-            await network.run(_Inbox(self, network.name))
+            await network.run(Inbox(deliver, cursor))
         except RarmError as error:
             logger.error("%s: stopped: %s", network.name, error)
         except Exception:
@@ -147,13 +148,9 @@ class Bot:
 
     async def _respond(self) -> None:
         while True:
-            await self._catch_up()
+            await self.pipeline.catch_up()
             await self._heard.wait()
             self._heard.clear()
-
-    async def _catch_up(self) -> None:
-        async with self._turn:
-            await self.pipeline.catch_up()
 
     async def _drain(self, connections: asyncio.Future[list[None]]) -> None:
         logger.info("Stopping")
@@ -167,19 +164,7 @@ class Bot:
         except TimeoutError:
             raise RarmError("stopped before the last messages could be stored") from None
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._catch_up(), DRAIN_SECONDS)
-
-
-@dataclass(frozen=True)
-class _Inbox:
-    bot: Bot
-    network: str
-
-    async def deliver(self, events: Sequence[Event], cursor: str | None = None) -> None:
-        await self.bot.receive(self.network, events, cursor)
-
-    async def cursor(self) -> str | None:
-        return await self.bot.store.run(self.bot.store.cursor, self.network)
+            await asyncio.wait_for(self.pipeline.catch_up(), DRAIN_SECONDS)
 
 
 async def run_with_signals(bot: Bot, config: Path, early_sighup: threading.Event) -> None:

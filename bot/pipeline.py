@@ -20,7 +20,7 @@ from .networks.audience import Audience
 from .networks.events import Dispatch, Event, Reply
 from .networks.limits import bounded
 from .policy import gate
-from .policy.gate import Decision, Found, Situation
+from .policy.gate import Decision, Situation
 from .policy.reasons import Reason
 from .policy.state import PolicyState
 from .responders.asking import Responders
@@ -47,6 +47,7 @@ class Pipeline:
     send: Callable[[str, Dispatch], None]  # on the network of that name
     listeners: list[Callable[[Record], None]] = field(default_factory=list)
     intake: StageHealth = field(default_factory=StageHealth)
+    _catching_up: Lock = field(default_factory=Lock)
     _turns: WeakValueDictionary[tuple[int, str], Lock] = field(default_factory=WeakValueDictionary)
 
     async def receive(
@@ -74,12 +75,13 @@ class Pipeline:
 
     async def catch_up(self) -> None:
         """Take all that waits in the backlog through the other steps."""
-        async for posts in self.backlog.batches():
-            decide = partial(self._decide, decided=set())
-            async for post, error in failures_of(decide, posts):
-                logger.error("Message %s cannot be decided", post.id, exc_info=error)
-                self.judge.health.note(succeeded=False)
-                await self.store.run(self.store.replace_reason, [post], None, Reason.unjudged)
+        async with self._catching_up:
+            async for posts in self.backlog.batches():
+                decide = partial(self._decide, decided=set())
+                async for post, error in failures_of(decide, posts):
+                    logger.error("Message %s cannot be decided", post.id, exc_info=error)
+                    self.judge.health.note(succeeded=False)
+                    await self.store.run(self.store.replace_reason, post, None, Reason.unjudged)
 
     async def _decide(self, batch: Sequence[Post], decided: set[Post]) -> None:
         """2. Judge, and 3. decide whether to answer. A retry skips what is already `decided`."""
@@ -114,10 +116,9 @@ class Pipeline:
             await self._save([Record(post, verdict, unfinished)])
             self.background.start(self._answer_later(post, verdict, situation))
             return
-        found = await self._find(post, verdict, only_faq=True)
-        decision = self._choose_reply(post, verdict, situation, found)
+        decision = await self._find_reply(post, verdict, situation, only_faq=True)
         self.policy.count(post, decision)
-        await self._send(post, verdict, decision, found)
+        await self._send(post, verdict, decision)
 
     def _goes_to_background(self, post: Post) -> bool:
         if post.command:
@@ -129,23 +130,21 @@ class Pipeline:
         """One person's questions take turns, so that their answers keep their order."""
         async with self._turns.setdefault((post.channel.id, post.person), Lock()):
             if await self.store.run(self.store.may_answer, post):
-                found = await self._find(post, verdict, only_faq=False)
-                decision = self._choose_reply(post, verdict, situation, found)
-                await self._send(post, verdict, decision, found)
+                decision = await self._find_reply(post, verdict, situation, only_faq=False)
+                await self._send(post, verdict, decision)
 
-    async def _find(self, post: Post, verdict: Verdict, only_faq: bool) -> Found:
-        if post.command:
-            return await self.commands.run(post, post.command)
-        return await self.responders.ask(post, verdict, only_faq)
-
-    def _choose_reply(
-        self, post: Post, verdict: Verdict, situation: Situation, found: Found
+    async def _find_reply(
+        self, post: Post, verdict: Verdict, situation: Situation, only_faq: bool
     ) -> Decision:
+        if post.command:
+            found = await self.commands.run(post, post.command)
+        else:
+            found = await self.responders.ask(post, verdict, only_faq)
         settings = self.current.settings(post.channel)
         situation = self.policy.refresh(situation, post, settings, datetime.now(UTC))
         return gate.choose_reply(post, verdict, situation, found)
 
-    async def _send(self, post: Post, verdict: Verdict, decision: Decision, found: Found) -> None:
+    async def _send(self, post: Post, verdict: Verdict, decision: Decision) -> None:
         """5. Send. The decision is stored first, so that a crash cannot repeat an answer."""
         record = Record(post, verdict, decision)
         if not decision.speaks:
@@ -153,28 +152,27 @@ class Pipeline:
             return
         unsent = Record(post, verdict, replace(decision, reason=Reason.unsent))
         await self._save([unsent])
+        store = self.store
 
         async def done(sent: bool) -> None:
             if sent and post.id:
-                await self.store.run(
-                    self.store.replace_reason, [post], Reason.unsent, decision.reason
-                )
+                await store.run(store.replace_reason, post, Reason.unsent, decision.reason)
             self._notify(record if sent else unsent)
 
         dispatch = Dispatch(
             Reply.to(post, decision),
             patience_seconds=self.current.settings(post.channel).stale_seconds,
-            still_wanted=partial(self._is_still_wanted, post, found),
+            still_wanted=partial(self._is_still_wanted, post, decision),
             done=lambda sent: self.background.start(done(sent)),
         )
         self.send(post.channel.network, dispatch)
 
-    async def _is_still_wanted(self, post: Post, found: Found) -> bool:
+    async def _is_still_wanted(self, post: Post, decision: Decision) -> bool:
         """Not after an erasure, or once someone has come who could not see what it quotes."""
         if not await self.store.run(self.store.may_answer, post):
             return False
         audience = self.audience(post.channel)
-        return all(map(audience.could_see, found.quoted))
+        return all(map(audience.could_see, decision.quoted))
 
     async def _finish(self, records: Sequence[Record]) -> None:
         if records:

@@ -41,32 +41,20 @@ class Invocation:
 Handler = Callable[[Invocation], list[str] | Awaitable[list[str]]]
 
 
-@dataclass(frozen=True)
-class Entry:
-    handler: Handler
-    help: str | None  # what follows its name in `!help`; none leaves it out
-    for_moderators: bool
-    even_if_observing: bool
-    reviews: bool  # a moderator gets its reply, privately, where the bot only observes
-    arguments: tuple[str, ...] | None  # with any other, the line is no command of ours
+@dataclass
+class command:
+    """A decorator that enters a function in the table, under the function's name."""
 
+    help: str | None = None  # what follows its name in `!help`; none leaves it out
+    for_moderators: bool = False
+    even_if_observing: bool = False
+    reviews: bool = False  # a moderator gets its reply, privately, where the bot only observes
+    arguments: tuple[str, ...] | None = None  # with any other, the line is no command of ours
 
-TABLE: dict[str, Entry] = {}
-
-
-def command(
-    help: str | None = None,
-    *,
-    for_moderators: bool = False,
-    even_if_observing: bool = False,
-    reviews: bool = False,
-    arguments: tuple[str, ...] | None = None,
-) -> Callable[[Handler], Handler]:
-    """Enter a function in the table, under its own name."""
-
-    def enter(handler: Handler) -> Handler:
-        rules = for_moderators, even_if_observing, reviews, arguments
-        TABLE[handler.__name__] = Entry(handler, help, *rules)
+    def __call__(self, handler: Handler) -> Handler:
+        self.handler = handler
+        TABLE[handler.__name__] = self
         return handler
 
-    return enter
+
+TABLE: dict[str, command] = {}

@@ -24,16 +24,13 @@ def review_channel(
         due_before = datetime.now(UTC) - wait
         records = store.history.thread_from(first, AT_ONCE + AFTER)
         posts = [record.post for record in records]
-        if len(posts) < AT_ONCE + AFTER and first.time > due_before:
-            return
-        due = [
-            post
-            for row, post in enumerate(posts)
-            if row + AFTER < len(posts)
-            or (post.time <= due_before and len(posts) < AT_ONCE + AFTER)
-        ]
+        due = {post.id for post in posts[:-AFTER]}
+        if len(posts) < AT_ONCE + AFTER:
+            if first.time > due_before:
+                return
+            due |= {post.id for post in posts if post.time <= due_before}
         context = store.history.window(first, BEFORE) + records
-        if verdicts := _judge(judge, context, {post.id for post in due}):
+        if verdicts := _judge(judge, context, due):
             store.save_hindsight(verdicts, channel)
         after = first.id or 0
 

@@ -65,8 +65,8 @@ class Reply:
     """Plain text for the author of a message. `items` are its lines, or the entries of a list."""
 
     place: Place
-    event_id: str  # empty where it answers no message
-    thread: str | None
+    event_id: str = ""  # empty where it answers no message
+    thread: str | None = None
     person: str
     speaker: str
     items: Sequence[str]
@@ -94,7 +94,6 @@ class Reply:
         return Reply(
             place=Place(to.person, private=True),
             event_id=event_id,
-            thread=None,
             person=to.person,
             speaker=to.name,
             items=items,

@@ -2,8 +2,9 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Protocol
 
@@ -20,13 +21,12 @@ from .audience import Audience
 from .events import Dispatch, Event
 
 
-class Inbox(Protocol):
-    """Where a network leaves what it hears."""
+@dataclass(frozen=True)
+class Inbox:
+    """`deliver` returns once the events are stored, with the `cursor` to resume from, if any."""
 
-    async def deliver(self, events: Sequence[Event], cursor: str | None = None) -> None:
-        """Return once the events are stored, together with the point to resume from."""
-
-    async def cursor(self) -> str | None: ...
+    deliver: Callable[[Sequence[Event], str | None], Awaitable[None]]
+    cursor: Callable[[], Awaitable[str | None]]
 
 
 class Network(Protocol):

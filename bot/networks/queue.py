@@ -70,12 +70,7 @@ class SendQueue:
         """`send` returns False for a reply that is no longer wanted, and raises if it fails."""
         while True:
             if waiting := self._take(ready):
-                self._sending = waiting
-                try:
-                    await self._send(waiting, send)
-                finally:
-                    self._sending = None
-                    self.changes.notify()
+                await self._send(waiting, send)
             else:
                 patience = (waiting.deadline - monotonic() for waiting in self._waiting)
                 await self.changes.wait(min(patience, default=None))
@@ -97,6 +92,7 @@ class SendQueue:
         return chosen
 
     async def _send(self, waiting: _Waiting, send: Callable[[Dispatch], Awaitable[bool]]) -> None:
+        self._sending = waiting
         try:
             with self.health.working():
                 async with asyncio.timeout(max(waiting.deadline - monotonic(), GRACE_SECONDS)):
@@ -107,6 +103,9 @@ class SendQueue:
         else:
             self.health.note(succeeded=True)
             waiting.dispatch.done(sent)
+        finally:
+            self._sending = None
+            self.changes.notify()
 
     def _drop(self, waiting: _Waiting, why: str) -> None:
         where = waiting.sender[0] or "private"

@@ -56,6 +56,7 @@ class Decision:
     score: float | None = None
     recipient: Recipient | None = None  # if it is not for the post's author
     privately: bool = False
+    quoted: Sequence[Post] = ()
 
     @property
     def speaks(self) -> bool:
@@ -124,6 +125,7 @@ def choose_reply(post: Post, verdict: Verdict, now: Situation, found: Found) -> 
         score=found.score,
         recipient=found.recipient,
         privately=observing and found.for_moderator,
+        quoted=found.quoted,
     )
 
 

@@ -58,7 +58,7 @@ def decided_columns(record: Record) -> dict[str, Any]:
     # A command's output quotes other messages, which may be erased before this one.
     answer = None if record.post.is_command else "\n".join(decision.items) or None
     return {
-        **(_columns(record.verdict, VERDICT) if record.verdict else UNJUDGED),
+        **(verdict_columns(record.verdict, VERDICT) if record.verdict else UNJUDGED),
         "reason": decision.reason.name,
         "answer": answer,
         "responder": decision.responder,
@@ -69,11 +69,7 @@ def decided_columns(record: Record) -> dict[str, Any]:
     }
 
 
-def hindsight_columns(verdict: Verdict) -> dict[str, Any]:
-    return _columns(verdict, HINDSIGHT)
-
-
-def _columns(verdict: Verdict, columns: tuple[str, ...]) -> dict[str, Any]:
+def verdict_columns(verdict: Verdict, columns: tuple[str, ...]) -> dict[str, Any]:
     return {column: getattr(verdict, name) for name, column in zip(VERDICT, columns, strict=True)}
 
 

@@ -26,11 +26,11 @@ from .exports import ExportLog
 from .history import History
 from .intake import Intake, Received
 from .lessons import Lessons
-from .records import Record, channel_of, decided_columns, hindsight_columns, record_of
+from .records import Record, channel_of, decided_columns, record_of, verdict_columns
 from .retention import count_expired, end_mutes, expire, set_retention
 from .scrubbing import Files, scrub
 from .sqlite_file import SqliteFile
-from .tables import ChannelRow, CursorRow, MessageRow, MuteRow
+from .tables import HINDSIGHT, ChannelRow, CursorRow, MessageRow, MuteRow
 from .worker import StoreWorker
 
 BY_ID = update(MessageRow).where(MessageRow.id == bindparam("post"))
@@ -119,7 +119,7 @@ class Store:
                 session.merge(MuteRow(**vars(mute)))
 
     def save_hindsight(self, verdicts: Mapping[int, Verdict], channel: Channel) -> None:
-        rows = [{"post": id} | hindsight_columns(judged) for id, judged in verdicts.items()]
+        rows = [{"post": id} | verdict_columns(new, HINDSIGHT) for id, new in verdicts.items()]
         with self.transaction() as session:
             if not _outdated(session, {channel}):
                 session.connection().execute(BY_ID, rows)
@@ -132,10 +132,9 @@ class Store:
             held = select(MessageRow.id).filter_by(id=post.id).where(UNCHANGED)
             return not post.id or bool(session.scalar(held, {"edit": post.edit_id or ""}))
 
-    def replace_reason(self, posts: Sequence[Post], old: Reason | None, new: Reason) -> None:
-        rows = update(MessageRow).where(MessageRow.id.in_([post.id for post in posts]))
+    def replace_reason(self, post: Post, old: Reason | None, new: Reason) -> None:
+        rows = update(MessageRow).filter_by(id=post.id, reason=old and old.name)
         with self.transaction() as session:
-            rows = rows.filter_by(reason=old and old.name)
             session.connection().execute(rows.values(reason=new.name, command=None, argument=None))
 
     def mutes(self) -> list[Mute]:
@@ -145,9 +144,8 @@ class Store:
 
     def channels(self) -> list[Channel]:
         with self.transaction() as session:
-            return list(
-                map(channel_of, session.scalars(select(ChannelRow).order_by(ChannelRow.id)))
-            )
+            rows = session.scalars(select(ChannelRow).order_by(ChannelRow.id))
+            return list(map(channel_of, rows))
 
     def archive(self, period: Period) -> Archive:
         self.finish_erasures()

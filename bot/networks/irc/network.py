@@ -6,6 +6,7 @@ import math
 import socket
 import ssl
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -62,7 +63,7 @@ class IrcNetwork:
         self._connection: Connection | None = None
         self._unstored: list[Event] = []
         self._failure: Exception | None = None
-        self._stopped = False
+        self._connecting: asyncio.Task[None] | None = None
 
     def my_name(self, place: Place) -> str:
         return self._session.roster.nick
@@ -84,29 +85,31 @@ class IrcNetwork:
         connecting = asyncio.create_task(self._connect_once())
         connecting.add_done_callback(self._changes.notify)
         await self._changes.until(lambda: connecting.done() or self.connected)
-        self.stop()
+        connecting.cancel()
         try:
-            await connecting
+            with suppress(asyncio.CancelledError):
+                await connecting
         except OSError as error:
             raise RarmError(self._explain(error)) from None
         if any(words.startswith(INVALID_NICK) for words in self.refusals):
             raise RarmError(f"the server does not allow the nick {self.config.nick}: change nick")
 
     async def run(self, inbox: Inbox) -> None:
-        connected = asyncio.create_task(self._stay_connected())
+        self._connecting = connected = asyncio.create_task(self._stay_connected())
         connected.add_done_callback(self._changes.notify)
         sending = asyncio.create_task(self._queue.run(self._may_send, self._send))
         try:
             while self._unstored or not connected.done():
                 if batch := self._unstored[:STORED_AT_ONCE]:
-                    await inbox.deliver(batch)
+                    await inbox.deliver(batch, None)
                     del self._unstored[: len(batch)]
                     self._changes.notify()
                     if len(batch) < STORED_AT_ONCE:
                         await asyncio.sleep(min(len(batch) * GATHER_SECONDS_A_LINE, LONGEST_GATHER))
                 else:
                     await self._changes.wait()
-            connected.result()
+            if not connected.cancelled():
+                connected.result()
         finally:
             connected.cancel()
             sending.cancel()
@@ -126,15 +129,12 @@ class IrcNetwork:
         self.send(Dispatch(Reply.whispered(request.event_id, to, [text])))
 
     async def drain(self) -> None:
-        def drained() -> bool:
-            sending = self._queue and self.connected
-            return not sending and not self._unstored
-
-        await self._changes.until(drained)
+        while self._unstored or (self._queue and self.connected):
+            await self._changes.wait()
 
     def stop(self) -> None:
-        self._stopped = True
-        self._changes.notify()
+        if self._connecting:
+            self._connecting.cancel()
 
     def configured_as(self, place: Place, names: Collection[str]) -> str:
         fold = self._session.roster.fold
@@ -156,17 +156,16 @@ class IrcNetwork:
 
     async def _stay_connected(self) -> None:
         waits = back_off()
-        while not self._stopped:
+        while True:
             started = monotonic()
             try:
                 await self._connect_once()
             except OSError as error:
                 waits = back_off() if monotonic() - started > STABLE_SECONDS else waits
                 wait = next(waits)
-                logger.warning(
-                    "%s: %s. Connecting again in %.0f s", self.name, self._explain(error), wait
-                )
-                await self._changes.until(lambda: self._stopped, wait)
+                problem = self._explain(error)
+                logger.warning("%s: %s. Connecting again in %.0f s", self.name, problem, wait)
+                await asyncio.sleep(wait)
 
     async def _connect_once(self) -> None:
         self._session = self._new_session()
@@ -174,22 +173,14 @@ class IrcNetwork:
         config = self.config
         connection = Connection(self._on_line, config.fallback_encoding)
         login = {"password": self._password, "username": "rarm", "ircname": self.realname}
-        opening = asyncio.create_task(
-            connection.open(config.address, self._tls, config.nick, **login)
-        )
-        opening.add_done_callback(self._changes.notify)
         closing = asyncio.create_task(connection.closed.wait())
         closing.add_done_callback(self._changes.notify)
         self._connection = connection
         try:
-            await self._changes.until(lambda: opening.done() or self._stopped, CONNECT_SECONDS)
-            if opening.done():
-                opening.result()
-                await self._serve(connection)
-            elif not self._stopped:
-                raise TimeoutError("no answer")
+            async with asyncio.timeout(CONNECT_SECONDS):
+                await connection.open(config.address, self._tls, config.nick, **login)
+            await self._serve(connection)
         finally:
-            opening.cancel()
             closing.cancel()
             self._keep(*self._session.accounts.release(math.inf))
             self._session.ready = False
@@ -198,7 +189,7 @@ class IrcNetwork:
             self._changes.notify()
 
     async def _serve(self, connection: Connection) -> None:
-        while not self._stopped:
+        while True:
             if self._failure or connection.closed.is_set():
                 raise self._failure or ConnectionError("the server closed the connection")
             now = monotonic()
@@ -240,10 +231,8 @@ class IrcNetwork:
         return its_turn and not self._pace.wait(monotonic()) and self._reachable(reply)
 
     def _reachable(self, reply: Reply) -> bool:
-        session = self._session
-        return session.ready and (
-            reply.place.private or reply.place.name in session.roster.channels
-        )
+        joined = reply.place.name in self._session.roster.channels
+        return self.connected and (joined or reply.place.private)
 
     async def _send(self, dispatch: Dispatch) -> bool:
         reply = dispatch.reply
@@ -309,6 +298,8 @@ class IrcNetwork:
 
     def _explain(self, error: OSError) -> str:
         where = "{}:{}".format(*self.config.address)
+        if isinstance(error, TimeoutError):
+            return f"{where}: no answer"
         if isinstance(error, ssl.SSLCertVerificationError):
             return f"{where}: untrusted certificate ({error.verify_message}); check host or ca_file"
         if isinstance(error, ssl.SSLError):
@@ -326,7 +317,6 @@ def _tls_context(config: IrcConfig) -> ssl.SSLContext:
         if config.certificate_file:
             context.load_cert_chain(config.certificate_file, password="")
     except OSError:
-        raise RarmError(
-            f"{key}: cannot use {getattr(config, key)}: give an unencrypted PEM file"
-        ) from None
+        path = getattr(config, key)
+        raise RarmError(f"{key}: cannot use {path}: give an unencrypted PEM file") from None
     return context

@@ -99,13 +99,7 @@ class MatrixNetwork:
         """In the room, since an invitation to a private one would be far more intrusive."""
         name = self.members(place).get(person, person)
         items = [f"{name}: {text}"]
-        self.send(
-            Dispatch(
-                Reply(
-                    place=place, event_id="", thread=None, person=person, speaker=name, items=items
-                )
-            )
-        )
+        self.send(Dispatch(Reply(place=place, person=person, speaker=name, items=items)))
 
     async def hand_over(self, request: Post, file: Path, text: str) -> None:
         if not self._timeline:
@@ -143,18 +137,12 @@ class MatrixNetwork:
                 raise
             except Exception as error:
                 waits = back_off() if timeline.synced else waits
-                wait = max(
-                    next(waits), error.wait_seconds if isinstance(error, RequestError) else 0
-                )
+                asked = error.wait_seconds if isinstance(error, RequestError) else 0
+                wait = max(next(waits), asked)
                 problem = str(error) or type(error).__name__
                 unforeseen = not isinstance(error, PASSING)
-                logger.warning(
-                    "%s: %s. Connecting again in %.0f s",
-                    self.name,
-                    problem,
-                    wait,
-                    exc_info=unforeseen,
-                )
+                message = "%s: %s. Connecting again in %.0f s"
+                logger.warning(message, self.name, problem, wait, exc_info=unforeseen)
             finally:
                 self._timeline = None
                 self._queue.changes.notify()
@@ -176,11 +164,10 @@ class MatrixNetwork:
             await self._account.tend_keys(client)
 
     async def _set_profile(self, client: AsyncClient) -> None:
+        if not self._profile:
+            return
         try:
-            if (
-                self._profile
-                and checked(await client.get_displayname()).displayname != self._profile
-            ):
+            if checked(await client.get_displayname()).displayname != self._profile:
                 checked(await client.set_displayname(self._profile))
         except RequestError as error:
             logger.warning("%s: cannot put the contact in the profile: %s", self.name, error)

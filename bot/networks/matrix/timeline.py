@@ -62,7 +62,7 @@ class Timeline:
             for event in *joined.state, *filter(_may_be_state, joined.timeline.events):
                 room.note_state(event.source)
         if upgrades := self._link_upgrades():
-            await self.inbox.deliver(upgrades)
+            await self.inbox.deliver(upgrades, None)
 
         events = await self._retry_undecrypted()
         for room_id, joined in response.rooms.join.items():
@@ -114,7 +114,7 @@ class Timeline:
                     raise
                 logger.warning("%s: cannot fetch missed messages: %s", self.config.name, error)
                 return
-            await self.inbox.deliver(await self._hear(room, page.chunk, history=False))
+            await self.inbox.deliver(await self._hear(room, page.chunk, history=False), None)
             start = page.end if page.end != start else None
 
     async def _hear(self, room: Room, events: Sequence[Any], history: bool) -> list[Event]:
