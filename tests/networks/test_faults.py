@@ -73,7 +73,7 @@ async def test_sigterm_sends_the_waiting_answers_and_exits_0(tmp_path, ngircd, c
     try:
         await until(lambda: any(line.startswith(":rarm!") for line in alice.transcript))
         for number in range(9):
-            await alice.say(f"{QUESTION} ({number})")
+            await alice.say(QUESTION + "?" * number)
         await until(lambda: len(stored(config)) > 9)
     finally:
         process.send_signal(signal.SIGTERM)
