@@ -15,6 +15,7 @@ class Message:
     `bot` is the name of whoever would act on the verdict. A log also notes a message's `thread`,
     by the line that began it, and whether it is a `notice`. The tracker reads neither.
     A `person` is an id that outlasts a change of name. It defaults to the case-folded name.
+    `members` are names that are there, though they may not have spoken. They are remembered.
     """
 
     line: int
@@ -29,6 +30,7 @@ class Message:
     person: str | None = None
     addressee_person: str | None = None
     bot_person: str | None = None
+    members: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

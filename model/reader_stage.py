@@ -17,7 +17,7 @@ WORTH_READING = 0.01  # the least probability, by W2W, that the line is for the 
 
 def excerpt_for(line: Line, earlier: Iterable[Line], scores: Scores) -> Excerpt | None:
     """None for a line that the reader need not see."""
-    if not line.bot or line.bot == line.speaker or line.called:
+    if not line.bot or line.bot == line.speaker or line.called or line.to_stranger:
         return None
     probability = scores.addressees.get(line.bot, 0)
     worth_reading = probability >= WORTH_READING or names_the_bot(line)

@@ -63,6 +63,8 @@ class LinkFollower:
         addressees: Addressees = {called: 1.0}
         if not called:
             addressees = self._infer(line.speaker, people, by_slot, parents)
+        if line.meant is not None:
+            addressees = _only(addressees, line.meant)
         self._earlier.append((line.speaker, addressees))
         return addressees
 
@@ -82,6 +84,12 @@ class LinkFollower:
             for addressee, p in theirs.items():
                 total[addressee] += LINK_SHARE * linked * p
         return {person: p for person, p in total.items() if p > NEGLIGIBLE}
+
+
+def _only(addressees: Addressees, people: frozenset[str]) -> Addressees:
+    """What the others lose goes to nobody."""
+    kept: Addressees = {person: p for person, p in addressees.items() if person in people}
+    return kept | {None: max(1 - sum(kept.values()), NEGLIGIBLE)}
 
 
 def _needs_veto(line: Line, addressees: Addressees) -> bool:

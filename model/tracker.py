@@ -89,13 +89,16 @@ class Tracker:
         addressee: str | None = None,
         reply_to: int | None = None,
         bot: str | None = None,
+        members: Iterable[str] = (),
     ) -> Verdict:
         """The live verdict on a channel's next message. Pass every message, a bot's own too.
 
         `time` defaults to now. Where the platform knows, give the `addressee`, or as `reply_to`
         the `line` of an earlier verdict. Give your `bot`'s name, and lines that may be for it
-        are also read word by word.
+        are also read word by word. `members` are names that are there, and are remembered.
         """
+        if isinstance(members, str):
+            raise RarmError(f"members is {members!r}: give a list of names")
         if not isinstance(time, datetime):
             time = datetime.now(UTC) if time is None else datetime.fromtimestamp(time, UTC)
         recent = self._channels[channel].decider.recent if channel in self._channels else ()
@@ -112,6 +115,7 @@ class Tracker:
             addressee=addressee,
             reply_to=reply_to,
             bot=bot,
+            members=tuple(members),
         )
         return self.observe_all(channel, [message])[0]
 

@@ -127,6 +127,8 @@ class Decider:
     def _learn_names(self, message: Message, line: Line) -> None:
         """People spell their own names best, so another's spelling only stands for a new name."""
         self._names[line.speaker] = message.speaker
+        if line.member:
+            self._names[line.member.casefold()] = line.member
         called = line.called if message.addressee else None
         for person, name in (line.bot, message.bot), (called, message.addressee):
             if person and name:

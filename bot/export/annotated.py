@@ -64,7 +64,7 @@ def _items(
         return _live(tracker, for_bot, window) if live else tracker.hindsight(for_bot)
 
     shown, judged = tee(entries)
-    verdicts = judge_apart((e for e in judged if isinstance(e, Message)), threads, judge)
+    verdicts = judge_apart(_with_members(judged), threads, judge)
     for entry in shown:
         if isinstance(entry, MembershipEvent):
             yield people.moved(entry)
@@ -75,6 +75,22 @@ def _items(
             yield Said(
                 verdict.as_dict() | labels, by, to, from_bot=by == ME, automated=entry.notice
             )
+
+
+def _with_members(entries: Iterable[Entry]) -> Iterator[Message]:
+    """The messages. One in the room brings the names that have joined since the last."""
+    joined: list[str] = []
+    for entry in entries:
+        if isinstance(entry, MembershipEvent):
+            if entry.kind == "join":
+                joined.append(entry.name)
+            elif entry.kind == "rename" and entry.other:
+                joined.append(entry.other)
+        elif joined and entry.thread is None:
+            yield replace(entry, members=tuple(joined))
+            joined.clear()
+        else:
+            yield entry
 
 
 def _live(tracker: Tracker, messages: Iterator[Message], window: str) -> Iterator[Verdict]:

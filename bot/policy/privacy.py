@@ -8,7 +8,7 @@ from ..schema.settings import BotConfig
 
 PRIVACY_CHOICES = "optout", "optin", "forget"
 # At the start of a line, or straight after its call.
-CALL = rf"(?:[^\s{MARKS}]++|[^:]{{1,60}})(?:[{MARKS}]| -++)\s*+|@\S++\s++"
+CALL = rf"(?:[^\s{MARKS}]++|[^:]{{1,60}})(?:[{MARKS}?!\uff1f\uff01]| -++)\s*+|@\S++\s++"
 NOLOG = re.compile(rf"\s*+(?P<call>{CALL})??\[nolog\]:?\s*+", re.IGNORECASE)
 
 

@@ -45,6 +45,9 @@ class NewMessage(BaseModel):
     )
     reply_to: int | None = Field(None, description="The `line` of the verdict that it replies to.")
     bot: Name | None = Field(None, description="Your bot's name, even before it has spoken.")
+    members: list[Name] = Field(
+        [], max_length=2000, description="Names that are in the channel. They are remembered."
+    )
 
 
 class Channels:
@@ -76,7 +79,11 @@ class Channels:
         )
         said = message.channel, message.speaker, message.text, message.time
         verdict = self.tracker.observe(
-            *said, addressee=next(others, None), reply_to=message.reply_to, bot=message.bot
+            *said,
+            addressee=next(others, None),
+            reply_to=message.reply_to,
+            bot=message.bot,
+            members=message.members,
         )
         self.names[message.channel] = None
         return verdict

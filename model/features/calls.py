@@ -4,21 +4,37 @@ Users' text can be 64 kB of anything, so each pattern is possessive, and takes l
 """
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 NICK = r"[\w\[\]\\`^{}|-]++"
+LONGEST_NAME = 40
 COLON, COMMA = ":\uff1a", ",\uff0c\u3001"  # with the forms of Chinese and Japanese
 MARKS = f"{COLON}{COMMA};>"
-NAME = rf"[^\s{MARKS}][^{MARKS}]{{0,39}}?"  # a display name can hold spaces
+NAME = rf"[^\s{MARKS}][^{MARKS}]{{0,{LONGEST_NAME - 1}}}?"  # a display name can hold spaces
+ENDS = "?!\uff1f\uff01"
+# Thai, Japanese, Chinese and Korean, in which a word can follow a name with no space.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+GREETINGS = (
+    r"(?:he+y+a?|hi+(?:ya)?|h[aeu]llo+|yo+|oi|howdy|ahoy|hola|greetings|dear|(?:was+|s|what'?s )up"
+    r"|(?:good )?(?:morning|afternoon|evening)|gm|g'?day|ok(?:ay)?|thanks|thank you|thx|ty|cheers)"
+    r"(?: there| again)?"
+)
+ASKING = (
+    r"(?:wh(?:at|ere|ich|o|y)|how|please|any idea|is (?:it|this|that|there)"
+    r"|(?:can|could|did|do|are|have|would) (?:i|you|u))\b"
+)
 OPENING_CALL = re.compile(rf"\s*+@?({NAME})(?:\s*+[{MARKS}](?!//)|\s++-++\s|\s*+[?!]*+\s*+$)\s*+")
+HAIL = re.compile(rf"\s*+@?({NAME}) ?[{ENDS}]++(?:\s++|(?<![?!])|(?=[{UNSPACED}]))")
 SHARED_CALL = re.compile(
     rf"\s*+((?:@?{NICK}(?:\s*+[{COMMA}&+]\s*+| and )){{1,5}}@?{NICK})[{COLON}](?!//)\s*+"
 )
-AT_CALL = re.compile(rf"(?<!\S)@({NICK})")
+AT_CALL = re.compile(rf"(?<![^\s{UNSPACED}\u3000-\u303f\uff01-\uff1f])@({NICK})")
+NAME_END = re.compile(rf"(?=[{UNSPACED}])|$")
 CLOSING_CALL = re.compile(rf"[{COMMA}]\s*+({NICK})\s*+[?!.\uff1f\uff01\u3002]*+\s*+$")
 GREETING = re.compile(
-    rf"(?:hey|hi|hello|ok|okay|thanks|thank you),? ({NICK})\s*+(?:[,:!?.]++(?:\s++|$)|$)",
+    rf"\s*+{GREETINGS}[,!]? ({NICK})\s*+"
+    rf"(?:[,:!?.]++(?:\s++|$)|-++\s++|[\uff0c\uff1a]|$|(?={ASKING}))",
     re.IGNORECASE,
 )
 
@@ -30,7 +46,7 @@ class Call:
 
 
 def find_call(text: str, names: Container[str], bot: str | None = None) -> Call | None:
-    """Find `bob: ...`, `@bob`, `..., bob?` or `hey bob, ...`, for the case-folded `names`.
+    """Find `bob: ...`, `bob? ...`, `@bob`, `..., bob?` or `yo bob, ...`, for case-folded `names`.
 
     `ann, bob: ...` calls the first of them, unless another is the `bot`.
     """
@@ -40,16 +56,27 @@ def find_call(text: str, names: Container[str], bot: str | None = None) -> Call 
         and bot in re.findall(NICK, shared[1].casefold())
     ):
         return Call(bot, text[shared.end() :].strip())
-    if (opening := OPENING_CALL.match(text)) and opening[1].casefold() in names:
-        return Call(opening[1].casefold(), text[opening.end() :].strip())
-    for found in (*AT_CALL.finditer(text), *CLOSING_CALL.finditer(text)):
-        if found[1].casefold() in names:
-            rest = text[: found.start()].rstrip() + text[found.end(1) :]
-            return Call(found[1].casefold(), rest.lstrip(":, ").strip())
+    for opening in OPENING_CALL.match(text), HAIL.match(text):
+        if opening and opening[1].casefold() in names:
+            return Call(opening[1].casefold(), text[opening.end() :].strip())
+    for start, name, end in _names_within(text):
+        if name.casefold() in names:
+            rest = text[:start].rstrip() + text[end:]
+            return Call(name.casefold(), rest.lstrip(f"{COLON}{COMMA} ").strip())
     if (greeting := GREETING.match(text)) and greeting[1].casefold() in names:
         rest = text[greeting.end() :] or text[: greeting.start(1)].strip()
         return Call(greeting[1].casefold(), rest)
     return None
+
+
+def _names_within(text: str) -> Iterator[tuple[int, str, int]]:
+    """Each name that `@bob` or `..., bob?` may hold, between the call's start and its end."""
+    for found in AT_CALL.finditer(text):
+        ends = [end.start() for end in NAME_END.finditer(found[1][: LONGEST_NAME + 1])]
+        for end in reversed(ends):
+            yield found.start(), found[1][:end], found.start(1) + end
+    if found_last := CLOSING_CALL.search(text):
+        yield found_last.start(), found_last[1], found_last.end(1)
 
 
 def without_call(text: str, addressee: str) -> str:

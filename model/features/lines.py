@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import deque
+from collections import ChainMap, deque
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -11,10 +11,13 @@ from cachetools import FIFOCache
 from ..message import Message
 from ..text import without_formatting
 from .calls import find_call, without_call
-from .mentions import URL, Mention, find_mentions
+from .mentions import URL, Mention, find_mentions, misspelt
+from .strangers import may_be_a_slip, stranger_called
 
 REACH = 80  # how many earlier messages a verdict looks at
 KNOWN_SPEAKERS = 2000
+RECENT_TEXTS = 8  # a word that these use for a thing is no name
+SLIPS = Mention.ALIKE, Mention.MISSPELT_CALL
 MAX_CHARACTERS = 1000
 MAX_WORDS = 40
 VOCABULARY = 1 << 14  # words are hashed into this many ids, and 0 is padding
@@ -51,6 +54,12 @@ class Line:
     text: str = ""  # as written, but for a call
     bot: str | None = None
     names: tuple[tuple[str, str], ...] = ()  # the case-folded name and id of everyone mentioned
+    meant: frozenset[str] | None = None  # if it calls an unknown name, whom that may be a slip for
+    member: str | None = None  # the name of whom it calls, if they are only known to be there
+
+    @property
+    def to_stranger(self) -> bool:
+        return self.meant is not None
 
     @property
     def called(self) -> str | None:
@@ -63,12 +72,15 @@ class LineParser:
     def __init__(self) -> None:
         self._people = FIFOCache[str, str](KNOWN_SPEAKERS)  # ids, by case-folded name
         self._recent: deque[str] = deque(maxlen=REACH)  # the latest speakers' names
+        self._members = FIFOCache[str, str](KNOWN_SPEAKERS)  # as written, by case-folded name
+        self._texts: deque[str] = deque(maxlen=RECENT_TEXTS)
 
     def parse(self, message: Message) -> Line:
         own_name = message.speaker.casefold()
         bot_name = message.bot.casefold() if message.bot else None
         speaker = self._learn(own_name, message.person)
         bot = self._learn(bot_name, message.bot_person) if bot_name else None
+        self._members.update((name.casefold(), name) for name in message.members)
         call, text = self._call(message, speaker, bot_name)
         text = text[:MAX_CHARACTERS]
 
@@ -79,15 +91,34 @@ class LineParser:
         found, nameless = find_mentions(text, others)
         people = {name: self._people[name] for name in found}
         mentions = {people[name]: how for name, how in found.items() if people[name] != speaker}
+        member = None
         if call:
             name, called = call
+            member = None if name in self._people else self._members[name]
             people[name] = called
             mentions[called] = Mention.CALL
 
+        opens_to_bot = mentions.get(bot or "", 0) >= Mention.MISSPELT_CALL
+        stranger = None if call or opens_to_bot else self._stranger(text, bot_name)
+        meant = None
+        if stranger:
+            alike = {self._people[name] for name in others if may_be_a_slip(stranger, name)}
+            alike |= {who for who, how in mentions.items() if how in SLIPS}
+            meant = frozenset(alike - {bot})
+
         self._recent.append(own_name)
+        self._texts.append(text)
         seconds = message.time.timestamp() // 60 * 60
         names = tuple(people.items())
-        return Line(speaker, seconds, mentions, *describe(nameless), text, bot, names)
+        described = describe(nameless)
+        return Line(speaker, seconds, mentions, *described, text, bot, names, meant, member)
+
+    def _stranger(self, text: str, bot_name: str | None) -> str | None:
+        """The unknown name that a text is addressed to."""
+        name = stranger_called(text, self._texts)
+        if not name or name in self._people:
+            return None
+        return None if bot_name and misspelt(name, [bot_name]) else name
 
     def _call(
         self, message: Message, speaker: str, bot_name: str | None
@@ -95,9 +126,9 @@ class LineParser:
         """The name and id of whoever is called, and the text without the call."""
         text = without_formatting(message.text)
         call = None
-        typed = find_call(text, self._people, bot_name)
-        if typed and self._people[typed.name] != speaker:
-            call = typed.name, self._people[typed.name]
+        typed = find_call(text, ChainMap(self._people, self._members), bot_name)
+        if typed and (person := self._people.get(typed.name, typed.name)) != speaker:
+            call = typed.name, person
             text = typed.rest
         name = (message.addressee or "").casefold()
         if message.addressee and (message.addressee_person or name) != speaker:

@@ -44,7 +44,7 @@ def find_mentions(text: str, names: Collection[str]) -> tuple[dict[str, Mention]
     """The case-folded `names` that stand in a text short of a call, and the text without them."""
     mentions: dict[str, Mention] = {}
     opening = OPENING_CALL.match(text)
-    if opening and opening.end() < len(text) and (name := _misspelt(opening[1].casefold(), names)):
+    if opening and opening.end() < len(text) and (name := misspelt(opening[1].casefold(), names)):
         mentions[name] = Mention.MISSPELT_CALL
         text = text[opening.end() :]
     words = words_in(text)
@@ -59,7 +59,8 @@ def find_mentions(text: str, names: Collection[str]) -> tuple[dict[str, Mention]
     return mentions, text.strip()
 
 
-def _misspelt(word: str, names: Collection[str]) -> str | None:
+def misspelt(word: str, names: Collection[str]) -> str | None:
+    """The name that a word is a slip for, or short for."""
     if " " in word or word in names:
         return None
     return _shortened(word, names) or next(iter(get_close_matches(word, names, 1, 0.75)), None)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from ..features.calls import UNSPACED
 from .matrix_events import Content, user_name
 
 SENTENCE_ENDS = tuple(",.!?\n")
@@ -39,7 +40,10 @@ def _written(user: str, content: Content, shown: str) -> re.Pattern[str]:
     labels = {label.removeprefix("@") for label in (*labels, user_name(user))} - {""}
     name = "|".join(map(re.escape, sorted(labels, key=len, reverse=True))) or "(?!)"
     link = r"(?:\(https://matrix\.to/[^\s()]{1,800}\))?"
-    return re.compile(rf"(?<![\w/@])(?:@?\[@?(?:{name})\]{link}|@?(?:{name})(?!\w))")
+    return re.compile(
+        rf"(?<![\w/@])(?:@?\[@?(?:{name})\]{link}|@?(?:{name})(?!\w)"
+        rf"|@(?:{name})(?=[{UNSPACED}]))"
+    )
 
 
 def _stands_last(name: re.Match[str]) -> bool:

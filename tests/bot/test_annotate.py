@@ -88,3 +88,14 @@ def test_a_thread_and_its_root_are_judged_apart_from_the_room(tmp_path, tracker,
         assert [(row["addressee"], row["confidence"], row["reply_to"]) for row in rows] == [
             (verdict.addressee, verdict.confidence, verdict.reply_to) for verdict in alone[1:]
         ]
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_a_name_that_has_joined_is_known_before_it_speaks(tmp_path, tracker, live):
+    (log := tmp_path / "a.log").write_text(
+        "[10:00] <ida> hello\n"
+        "=== Pickle [~p@example.org] has joined #help\n"
+        "[10:01] <ida> pickle, the latest one\n"
+    )
+    row = annotated(Log(log), tracker, live)[-1].row
+    assert (row["addressee"], row["basis"]) == ("Pickle", "explicit")

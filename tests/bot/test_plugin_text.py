@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from rarm.bot.networks.irc import text as irc_text
 from rarm.bot.policy import privacy
 from rarm.model import text as model_text
+from rarm.model.features.calls import GREETINGS
 from rarm.model.logs.matrix_events import read_content
 from support.hosts import ROOT
 
 LIMNORIA = run_path(ROOT / "plugins/limnoria/Rarm/text.py")
 MAUBOT = run_path(ROOT / "plugins/maubot/rarm_maubot/text.py")
 PIECES = [
-    *" \t\n\xa0:,;>-@*\uff1a\uff0c\u3001\x01\x02\x0f\x11\x1d\x1e\u202e\u2066",
+    *" \t\n\xa0:,;>?!-@*\uff1a\uff0c\u3001\x01\x02\x0f\x11\x1d\x1e\u202e\u2066",
     *("bob", "Bob Smith", " -", "\x0304,1", "\x04ff0000", "> <@a:b> hi\n", "> hi\n\n", "x" * 58),
 ]
 TAGS = "[nolog]", "[NoLog]:", "[no\x02log]", "[nolog", "nolog"
@@ -45,4 +46,11 @@ def test_maubot_agrees_with_the_bot(body, is_reply):
 def test_a_new_form_in_the_bot_must_reach_the_plugins(plugin):
     """Their hosts may run Python 3.10, which has no possessive quantifiers."""
     assert plugin["CALL"] == privacy.CALL.replace("++", "+").replace("*+", "*")
+    assert plugin["GREETINGS"] == GREETINGS
     assert plugin["REORDERING"] == model_text.REORDERING
+
+
+@pytest.mark.parametrize("call", ["rarm: ", "rarm?? ", "yo rarm, ", "Morning @rarm! "])
+def test_a_line_is_off_the_record_after_any_call(call):
+    assert privacy.is_off_record(f"{call}[nolog] my key")
+    assert MAUBOT["without_call"](f"{call}roll 2", "rarm") == "roll 2"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from rarm.model import Message, Tracker
+from rarm.model import Message, RarmError, Tracker
 from rarm.model.evaluation.scenes import scene_figures
 from rarm.model.logs.scenes import read_scenes
 from rarm.model.training.corpus import HELD_OUT
@@ -87,3 +87,30 @@ def test_a_readers_score_depends_on_neither_its_batch_nor_later_lines(tracker):
 def test_hindsight_reads_too(tracker):
     first = Message(line=1, time=START, speaker="ann", text="rarm where are the docs", bot="rarm")
     assert next(tracker.hindsight([first])).basis == "explicit"
+
+
+@pytest.mark.parametrize("bot", ["rarm", None])
+@pytest.mark.parametrize(
+    "text", ["nadia, which page is that?", "@kwabena where is that link?", "zed_: ask rarm again"]
+)
+def test_a_call_to_an_unknown_name_is_for_nobody_here(tracker, text, bot):
+    verdict = last(tracker, [*ANSWERED, ("ann", text)], bot)
+    assert (verdict.addressee, verdict.actionable) == (None, False)
+
+
+@pytest.mark.parametrize("text", ["ok, and where is that page?", "ramr: where is that page?"])
+def test_a_word_or_a_slip_for_its_name_leaves_a_line_to_the_bot(tracker, text):
+    assert wakes(last(tracker, [*ANSWERED, ("ann", text)]))
+
+
+def test_a_member_is_known_before_they_speak(tracker):
+    tracker.observe("#test", "ann", "hello", members=["Pickle"])
+    verdict = tracker.observe("#test", "ann", "pickle, the latest one")
+    assert (verdict.addressee, verdict.basis) == ("Pickle", "explicit")
+    with pytest.raises(RarmError, match="a list of names"):
+        tracker.observe("#test", "ann", "hello", members="Pickle")
+
+
+def test_a_wrongly_completed_nick_keeps_its_addressee(tracker):
+    lines = [("ann", "my disk is full"), ("kwilson", "ann: which one?"), ("ann", "kwabena: sda1")]
+    assert last(tracker, lines).addressee == "kwilson"

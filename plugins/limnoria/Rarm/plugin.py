@@ -9,11 +9,12 @@ from supybot.irclib import Irc
 from supybot.ircmsgs import IrcMsg
 
 from .service import Service
-from .text import is_off_record, not_a_command, plain
+from .text import GREETINGS, is_off_record, not_a_command, plain
 from .visibility import is_closed, is_for_operators
 
 GUESSED = "rarmGuessed"
 USAGE = re.compile(r"\(\x02.{0,500}\x02\) -- ")
+NICK = re.compile(r"[\w\[\]\\`^{}|-]+")
 WHOM_MOST = 10
 SNIPPET_CHARACTERS = 28
 
@@ -54,6 +55,7 @@ class Rarm(callbacks.Plugin):  # type: ignore[misc]
             "speaker": irc.nick if own else msg.nick or msg.prefix,
             "text": text,
             "bot": irc.nick,
+            "members": _members_named(irc, msg, text),
         }
         if verdict := self._service.observe(message | {"mentions": [irc.nick] * bool(addressed)}):
             self._recent[key].append(verdict | {"closed": is_closed(irc, msg.channel)})
@@ -101,6 +103,12 @@ def _key(irc: Irc, msg: IrcMsg) -> str:
     return f"{irc.network}/{irc.nick}/{ircutils.toLower(msg.channel)}"
 
 
+def _members_named(irc: Irc, msg: IrcMsg, text: str) -> list[str]:
+    """The service needs no more of the roster than this."""
+    channel = irc.state.channels.get(msg.channel)
+    return [word for word in NICK.findall(text) if channel and word in channel.users]
+
+
 def _promoted(irc: Irc, msg: IrcMsg, text: str) -> IrcMsg | None:
     """The line as addressed, but from a stranger, so that it has none of its sender's rights."""
     stranger = f"{msg.nick}!guess@{crc32(msg.host.encode()):x}.invalid"
@@ -116,7 +124,8 @@ def _promoted(irc: Irc, msg: IrcMsg, text: str) -> IrcMsg | None:
         >= conf.supybot.abuse.flood.command.maximum()
     ):
         return None  # chatter must not earn a punishment for flooding
-    call = rf"(?i)^@?{re.escape(irc.nick)}\b[:,]?|[, ] ?{re.escape(irc.nick)}\W{{0,9}}$"
+    nick = re.escape(irc.nick)
+    call = rf"(?ia)^(?:{GREETINGS}[,!]? )?@?{nick}\b[:,?!]*|[, ] ?{nick}[?!. ]{{0,9}}$"
     promoted.tag("addressed", re.sub(call, "", text).strip())
     promoted.tag(GUESSED)
     return promoted

@@ -3,7 +3,12 @@
 import re
 
 MARKS = ":\uff1a,\uff0c\u3001;>"
-CALL = rf"(?:[^\s{MARKS}]+|[^:]{{1,60}})(?:[{MARKS}]| -+)\s*|@\S+\s+"
+GREETINGS = (
+    r"(?:he+y+a?|hi+(?:ya)?|h[aeu]llo+|yo+|oi|howdy|ahoy|hola|greetings|dear|(?:was+|s|what'?s )up"
+    r"|(?:good )?(?:morning|afternoon|evening)|gm|g'?day|ok(?:ay)?|thanks|thank you|thx|ty|cheers)"
+    r"(?: there| again)?"
+)
+CALL = rf"(?:[^\s{MARKS}]+|[^:]{{1,60}})(?:[{MARKS}?!\uff1f\uff01]| -+)\s*|@\S+\s+"
 NOLOG = re.compile(rf"(?:{CALL})?\[nolog\]", re.IGNORECASE)
 REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 COLOUR = r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)?"

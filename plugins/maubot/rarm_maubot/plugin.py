@@ -12,7 +12,7 @@ from mautrix.types import EventType, MessageType, RedactionEvent, TextMessageEve
 from mautrix.util.config import BaseProxyConfig, ConfigUpdateHelper
 
 from .room import Room, Seen
-from .text import is_off_record, own_words
+from .text import is_off_record, own_words, without_call
 from .visibility import seen_since
 
 PAUSE_SECONDS = 30
@@ -120,7 +120,7 @@ class Rarm(Plugin):  # type: ignore[misc]
 
     def _promote(self, content: TextMessageEventContent, my_name: str) -> None:
         """maubot's commands need a "!", which only those on the list are given."""
-        request = re.sub(rf"(?i)^@?{re.escape(my_name)}[:,]?\s+", "", content.body)
+        request = without_call(content.body, my_name)
         if request.partition(" ")[0].lower() in self.config["commands"]:
             content.body, content.format, content.formatted_body = f"!{request}", None, None
         elif self.config["mention"]:

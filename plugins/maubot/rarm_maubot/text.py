@@ -3,7 +3,12 @@
 import re
 
 MARKS = ":\uff1a,\uff0c\u3001;>"
-CALL = rf"(?:[^\s{MARKS}]+|[^:]{{1,60}})(?:[{MARKS}]| -+)\s*|@\S+\s+"
+GREETINGS = (
+    r"(?:he+y+a?|hi+(?:ya)?|h[aeu]llo+|yo+|oi|howdy|ahoy|hola|greetings|dear|(?:was+|s|what'?s )up"
+    r"|(?:good )?(?:morning|afternoon|evening)|gm|g'?day|ok(?:ay)?|thanks|thank you|thx|ty|cheers)"
+    r"(?: there| again)?"
+)
+CALL = rf"(?:[^\s{MARKS}]+|[^:]{{1,60}})(?:[{MARKS}?!\uff1f\uff01]| -+)\s*|@\S+\s+"
 NOLOG = re.compile(rf"(?:{CALL})?\[nolog\]", re.IGNORECASE)
 REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 QUOTED_LINES = re.compile(r"\A(?:>.*\n)+\n?")
@@ -13,6 +18,11 @@ COMMAND = re.compile(r"[!#$%&*+,\-./:;=?@\\^_`|~>]")
 def own_words(body: str, is_reply: bool) -> str:
     """Older clients quote the message that they answer."""
     return (QUOTED_LINES.sub("", body) if is_reply else body).strip()
+
+
+def without_call(text: str, name: str) -> str:
+    call = rf"(?ia)^(?:{GREETINGS}[,!]? )?@?{re.escape(name)}(?:[:,?!]*\s+|(?=[^\x00-\u0dff]))"
+    return re.sub(call, "", text)
 
 
 def is_off_record(text: str) -> bool:

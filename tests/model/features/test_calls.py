@@ -3,7 +3,7 @@ import pytest
 from rarm.model.features.calls import Call, find_call
 from rarm.model.features.mentions import Mention, find_mentions
 
-NAMES = ["bob", "lukus001", "ann lee", "[x]"]
+NAMES = ["bob", "lukus001", "ann lee", "[x]", "小明"]
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,18 @@ NAMES = ["bob", "lukus001", "ann lee", "[x]"]
         ("Hey Bob, are you there?", "bob", "are you there?"),
         ("hello bob!", "bob", "hello"),
         ("bob\uff1a你好", "bob", "你好"),
+        ("bob? did it work", "bob", "did it work"),
+        ("Ann Lee?! it broke", "ann lee", "it broke"),
+        ("bob\uff1f在吗", "bob", "在吗"),
+        ("yo bob, it broke", "bob", "it broke"),
+        ("hiya bob! it broke", "bob", "it broke"),
+        ("Good morning, Bob. It broke", "bob", "It broke"),
+        ("sup bob how do I log in", "bob", "how do I log in"),
+        ("heyyy there bob - it broke", "bob", "it broke"),
+        ("@bob怎么登录", "bob", "怎么登录"),
+        ("请问@bob怎么登录", "bob", "请问怎么登录"),
+        ("@bobさん", "bob", "さん"),
+        ("@小明你好", "小明", "你好"),
     ],
 )
 def test_calls(text, name, rest):
@@ -40,6 +52,10 @@ def test_calls(text, name, rest):
         "hi bob.example.org",
         "hi all",
         "bob what a mess",
+        "bob?page=2 is the query",
+        "bob!user@host is banned",
+        "morning bob is down again",
+        "@bobby你好",
     ],
 )
 def test_what_is_no_call(text):
