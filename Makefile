@@ -4,7 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --prefer-binary -c constraints.txt -e
 # What `make demo` and `make install` bring: light, or full with torch. See docs/install.md.
 SIZE := $(shell nvidia-smi -L 2> /dev/null | grep -q ^GPU && echo full || echo light)
 # The folders under their package's name, for tools that cannot use the editable install.
-LINKS := .cache/path/rarm/bot .cache/path/rarm/migrations .cache/path/rarm/model
+LINKS := $(addprefix .cache/path/rarm/,bot chat migrations model)
 
 .PHONY: demo install test quick lint graphs gpu-check
 

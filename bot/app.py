@@ -10,7 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rarm.model import RarmError, Tracker
+from rarm.chat.errors import RarmError
+from rarm.model import Tracker
 
 from .background import Background
 from .commands import Commands

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 from weakref import WeakValueDictionary
 
-from rarm.model import Verdict
+from rarm.chat.message import Verdict
 
 from .background import Background
 from .commands import Commands, find_commands

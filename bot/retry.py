@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import TypeVar
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 T = TypeVar("T")
 

@@ -3,8 +3,10 @@
 import os
 from typing import TYPE_CHECKING
 
-from .errors import RarmError
-from .message import Message, Verdict
+from rarm.chat.errors import RarmError
+from rarm.chat.message import Message, Verdict
+
+from . import moved  # noqa: F401
 
 if TYPE_CHECKING:
     from .tracker import Tracker

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from .errors import RarmError
+from rarm.chat.errors import RarmError
 
 ADD_TORCH = (
     "install rarm-bot again with its torch extra, "

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import FIFOCache
 
-from .errors import RarmError
+from rarm.chat.errors import RarmError
+from rarm.chat.message import Message, Verdict
+
 from .features.lines import Line, LineParser
 from .features.static import StaticEncoder
-from .message import Message, Verdict
 from .reader_stage import Excerpts, ReaderStage
 from .runtime.interface import AFTER, BEFORE, BLOCK, Floats
 from .runtime.loading import load

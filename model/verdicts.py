@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from cachetools import FIFOCache
 
+from rarm.chat.message import Basis, Message, Verdict
+
 from .features.lines import KNOWN_SPEAKERS, REACH, Line
-from .message import Basis, Message, Verdict
 from .runtime.weights_file import Calibration, ReaderCalibration
 from .scores import Addressees, ReaderScore, Scores
 

@@ -17,8 +17,8 @@ from pathlib import Path
 from zlib import crc32
 
 from rarm.bot.operations.bench import busiest_helper
-from rarm.model.features.calls import NICK
-from rarm.model.logs import read_log
+from rarm.chat.calls import NICK
+from rarm.chat.logs import read_log
 from support.hosts import request
 from support.people import IrcPerson
 from support.running import COMMAND, irc_table, stored, table, write_config

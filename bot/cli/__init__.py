@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from . import answers, data, init, logs, models, running
 

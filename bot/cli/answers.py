@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from rarm.model.text import decode
+from rarm.chat.text import decode
 
 from .options import ConfigFile, Network, opened, stored
 

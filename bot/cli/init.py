@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, prompt
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 if TYPE_CHECKING:
     from ..config.draft import Draft

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..values import Format
 from .options import (
@@ -27,7 +27,7 @@ from .options import (
 )
 
 if TYPE_CHECKING:
-    from rarm.model.logs import Log, Relays
+    from rarm.chat.logs import Log, Relays
 
     from ..export.transcript import Transcript
 
@@ -66,7 +66,7 @@ def annotate(
     device: Device = "auto",
 ) -> None:
     """Say who each message of a log is for."""
-    from rarm.model.logs import Log, find_logs
+    from rarm.chat.logs import Log, find_logs
 
     if not logs and sys.stdin.isatty():
         raise RarmError("name a log, or pipe one in")
@@ -202,8 +202,8 @@ def forget(
 
 
 def _relays(names: list[str], pattern: str | None) -> "Relays | None":
-    from rarm.model.logs import Relays
-    from rarm.model.relays import relay_pattern
+    from rarm.chat.logs import Relays
+    from rarm.chat.relays import relay_pattern
 
     if pattern and not names:
         raise RarmError("--relay-pattern needs --relay NICK: whose lines have that form?")

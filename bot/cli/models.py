@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
+from rarm.chat.text import decode
 from rarm.model.extras import require
-from rarm.model.text import decode
 
 from .options import Device, Encoder, Output, Threshold, Weights, opened
 
@@ -47,7 +47,7 @@ def train(
     if preset == "paper" and output.is_file():
         raise RarmError(f"--output {output} is a file: name a folder, as each run writes its own")
     require("train")
-    from rarm.model.logs.scenes import read_scenes
+    from rarm.chat.logs.scenes import read_scenes
 
     own = [scene for path in scenes or [] for scene in read_scenes(path)]
     for folder in work, output.parent:
@@ -98,8 +98,8 @@ def evaluate(
         raise RarmError(f"--plots {plots}: name a .png or .svg file")
     if plots:
         require("--plots", "matplotlib")
-    from rarm.model.logs.labels import read_labelled_folder
-    from rarm.model.logs.scenes import read_scenes
+    from rarm.chat.logs.labels import read_labelled_folder
+    from rarm.chat.logs.scenes import read_scenes
 
     def tracker() -> "Tracker":
         from rarm.model import Tracker
@@ -161,7 +161,7 @@ def bench(
 ) -> None:
     """Time the tuned path, the eager path and one BERT-base pass. Writes JSON."""
     require("bench")
-    from rarm.model.logs import read_log
+    from rarm.chat.logs import read_log
 
     if len(lines := read_log(log)) < 50:
         raise RarmError(f"{log} holds {len(lines)} messages: give a log of at least 50")

@@ -32,7 +32,7 @@ def opened(output: Path | None) -> Iterator[TextIO]:
         with output.open("w", encoding="utf-8") as device:
             yield device
     else:
-        from rarm.model.files import replacing
+        from rarm.chat.files import replacing
 
         with replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             yield file

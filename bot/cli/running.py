@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Option
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from .options import ConfigFile, Device, Encoder, Threshold, Weights
 

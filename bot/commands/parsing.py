@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rarm.model.features.calls import without_call
+from rarm.chat.calls import without_call
 
 from ..networks.events import Edited, Event, Heard
 from ..policy.privacy import without_nolog

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from jinja2 import Environment, FileSystemLoader
 from pydantic import BaseModel, ValidationError
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..networks.irc.config import IrcConfig
 from ..networks.matrix.config import MatrixConfig

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..networks.interface import NetworkConfig
 from ..networks.kinds import NetworkTables

@@ -12,7 +12,7 @@ from threading import Thread
 from rich.console import Console
 from rich.text import Text
 
-from rarm.model.text import decode
+from rarm.chat.text import decode
 
 from ..app import Bot
 from ..config import Config

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from ipaddress import IPv6Address
 
-from rarm.model.names import LETTER
+from rarm.chat.names import LETTER
 
 USER_ID = re.compile(
     r"(?:@|matrix:u/)(?P<id>[!-9;-?A-~]{1,255}+:[a-z0-9_-]++(?:\.[a-z0-9_-]++)*+(?::\d++)?)"

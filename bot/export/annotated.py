@@ -9,9 +9,9 @@ from typing import Never
 
 from tqdm import tqdm
 
-from rarm.model import Message, Tracker, Verdict
-from rarm.model.logs import Entry, Log
-from rarm.model.message import VERDICT_FIELDS, MembershipEvent
+from rarm.chat.logs import Entry, Log
+from rarm.chat.message import VERDICT_FIELDS, MembershipEvent, Message, Verdict
+from rarm.model import Tracker
 
 from ..values import ME
 from .log_people import LogPeople

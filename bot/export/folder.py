@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
-from rarm.model.files import clear_abandoned, replacing
+from rarm.chat.files import clear_abandoned, replacing
 
 from ..config.current import CurrentConfig
 from ..networks.interface import Network

@@ -8,9 +8,9 @@ from typing import Any, TextIO
 
 from cachetools import FIFOCache
 
-from rarm.model.logs.clock import is_dated
-from rarm.model.message import MembershipEvent
-from rarm.model.text import with_formula_guard
+from rarm.chat.logs.clock import is_dated
+from rarm.chat.message import MembershipEvent
+from rarm.chat.text import with_formula_guard
 
 from ..values import Format
 from .report import write_html

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rarm.model.logs import Log
-from rarm.model.message import MembershipEvent
+from rarm.chat.logs import Log
+from rarm.chat.message import MembershipEvent
 
 from ..values import ME
 from .nicks import Nicks, folded

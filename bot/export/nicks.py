@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from operator import itemgetter
 
-from rarm.model.message import MembershipEvent
+from rarm.chat.message import MembershipEvent
 
 from ..networks.irc.text import fold
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from rarm.model.message import MembershipEvent
+from rarm.chat.message import MembershipEvent
 
 from ..values import ME
 from .nicks import Nicks

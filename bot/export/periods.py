@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..store.archive import Period
 

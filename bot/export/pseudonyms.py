@@ -8,8 +8,8 @@ from string import punctuation
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from rarm.model.message import MembershipEvent
-from rarm.model.names import TOKEN, as_seen, full_form, lowered, short_forms
+from rarm.chat.message import MembershipEvent
+from rarm.chat.names import TOKEN, as_seen, full_form, lowered, short_forms
 
 from ..values import ME
 from .addresses import USER_ID, addresses

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, TextIO
 
-from rarm.model.message import MembershipEvent
+from rarm.chat.message import MembershipEvent
 
 from .summary import Summary
 from .transcript import Said, Transcript

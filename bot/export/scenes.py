@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import TextIO
 
-from rarm.model.logs.scenes import BOT, LONGEST_GAP, NOBODY, SEPARATOR, UNCLEAR
-from rarm.model.text import ZERO_WIDTH_SPACE
+from rarm.chat.logs.scenes import BOT, LONGEST_GAP, NOBODY, SEPARATOR, UNCLEAR
+from rarm.chat.text import ZERO_WIDTH_SPACE
 
 from ..values import ME
 from .transcript import Said, Transcript

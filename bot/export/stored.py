@@ -6,8 +6,8 @@ from heapq import merge
 
 from cachetools import FIFOCache
 
-from rarm.model import RarmError
-from rarm.model.message import VERDICT_FIELDS, MembershipEvent
+from rarm.chat.errors import RarmError
+from rarm.chat.message import VERDICT_FIELDS, MembershipEvent
 
 from ..networks.irc.text import fold
 from ..store import Record, Store

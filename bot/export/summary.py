@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from rarm.model.features.calls import without_call
+from rarm.chat.calls import without_call
 
 from ..policy.gate import DONT_KNOW
 from ..policy.reasons import SPOKEN, Reason

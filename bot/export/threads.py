@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import tee
 
-from rarm.model import Message, Verdict
-from rarm.model.logs import Log
+from rarm.chat.logs import Log
+from rarm.chat.message import Message, Verdict
 
 Judge = Callable[[Iterable[Message], str], Iterator[Verdict]]  # the text names their window
 Threads = dict[int, list[Message]]  # each one's root and replies, by the root's line

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from rarm.model.message import MembershipEvent
+from rarm.chat.message import MembershipEvent
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from rarm.model.names import TOKEN
+from rarm.chat.names import TOKEN
 
 from ..policy.gate import DONT_KNOW
 from ..policy.reasons import SPOKEN, Reason

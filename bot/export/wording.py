@@ -2,8 +2,8 @@
 
 import re
 
-from rarm.model.message import MembershipEvent
-from rarm.model.text import without_formatting, without_reordering
+from rarm.chat.message import MembershipEvent
+from rarm.chat.text import without_formatting, without_reordering
 
 from ..policy.reasons import Reason
 from ..values import ME

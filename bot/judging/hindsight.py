@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from threading import Event
 
-from rarm.model import Verdict
+from rarm.chat.message import Verdict
 from rarm.model.runtime.interface import AFTER, BEFORE, BLOCK
 
 from ..store import Record, Store

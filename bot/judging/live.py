@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from rarm.model import Message, Tracker, Verdict
-from rarm.model.features.mentions import holds_name
+from rarm.chat.mentions import holds_name
+from rarm.chat.message import Message, Verdict
+from rarm.model import Tracker
 
 from ..health import StageHealth
 from ..retry import failures_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from rarm.model.text import ZERO_WIDTH_SPACE
+from rarm.chat.text import ZERO_WIDTH_SPACE
 
 from ..values import ME
 from .audience import Audience

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from rarm.model.message import MembershipEvent
+from rarm.chat.message import MembershipEvent
 
 from ..policy.gate import Decision
 from ..values import Place, Post, Recipient, Utterance

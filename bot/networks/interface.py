@@ -10,8 +10,8 @@ from typing import Annotated, Protocol
 
 from pydantic import field_validator
 
-from rarm.model import RarmError
-from rarm.model.relays import relay_pattern
+from rarm.chat.errors import RarmError
+from rarm.chat.relays import relay_pattern
 
 from ..health import StageHealth
 from ..schema.fields import Table, like

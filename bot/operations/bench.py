@@ -16,8 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from rarm.model import Message, RarmError, Tracker
-from rarm.model.features.calls import find_call
+from rarm.chat.calls import find_call
+from rarm.chat.errors import RarmError
+from rarm.chat.message import Message
+from rarm.model import Tracker
 from rarm.model.runtime.onnx.sessions import CORES
 
 logger = logging.getLogger(__name__)

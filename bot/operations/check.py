@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..config import Config
 from ..networks.interface import Network, NetworkConfig

@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.job import Job
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..config.current import CurrentConfig
 from ..export.folder import ExportFolder

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from pathlib import Path
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 from rarm.model.runtime.interface import SentenceEncoder
 
 from ..config import Config, read_config

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..config import Config, ModelConfig
 from ..networks.interface import Network, NetworkConfig

@@ -4,8 +4,8 @@ import logging
 from contextlib import closing
 from dataclasses import replace
 
-from rarm.model import RarmError
-from rarm.model.features.calls import find_call
+from rarm.chat.calls import find_call
+from rarm.chat.errors import RarmError
 
 from ..config import Config
 from ..export.stored import is_called

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rarm.model import Verdict
+from rarm.chat.message import Verdict
 
 from ..schema.settings import Mode
 from ..values import ME, Post, Recipient

@@ -2,7 +2,7 @@
 
 import re
 
-from rarm.model.features.calls import MARKS
+from rarm.chat.calls import MARKS
 
 from ..schema.settings import BotConfig
 

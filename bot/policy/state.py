@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from cachetools import LRUCache
 
-from rarm.model import Verdict
+from rarm.chat.message import Verdict
 
 from ..schema.settings import BotConfig
 from ..values import ME, Post

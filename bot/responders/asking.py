@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from rarm.model import Verdict
-from rarm.model.features.calls import without_call
-from rarm.model.features.mentions import without_name
+from rarm.chat.calls import without_call
+from rarm.chat.mentions import without_name
+from rarm.chat.message import Verdict
 
 from ..config import FAQ
 from ..config.current import CurrentConfig

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..config import FAQ
 from ..schema.settings import Sources

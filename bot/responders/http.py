@@ -5,7 +5,7 @@ from typing import Any
 
 from aiohttp import ClientError, ClientSession, ClientTimeout
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 MAX_RESPONSE_BYTES = 1 << 20
 HINTS = {401: "check token_env", 403: "check token_env", 404: "check url and model"}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..config import ResponderConfig
 from . import Answer, Question, Responder

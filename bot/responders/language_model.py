@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..config import ResponderConfig
 from . import Answer, Question

@@ -2,7 +2,7 @@
 
 import re
 
-from rarm.model.features.calls import NICK
+from rarm.chat.calls import NICK
 
 from . import Question
 

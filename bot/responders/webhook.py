@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..config import ResponderConfig
 from . import Answer, Question

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 
 def home_expanded(path: Path | str) -> Path:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -13,7 +13,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from rarm.model import RarmError, Tracker, Verdict
+from rarm.chat.errors import RarmError
+from rarm.chat.message import Verdict
+from rarm.model import Tracker
 
 from ..judging.followed import Followed
 from ..operations.metrics import Metrics

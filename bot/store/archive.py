@@ -18,7 +18,7 @@ from sqlalchemy import (
     union,
 )
 
-from rarm.model.message import MembershipEvent
+from rarm.chat.message import MembershipEvent
 
 from ..values import Channel
 from .records import Record, Row, record_of

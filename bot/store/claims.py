@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import Engine, func, select
 from sqlalchemy.exc import DBAPIError, OperationalError
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 # PostgreSQL releases a killed bot's lock only once it notices that the connection has closed.
 PATIENCE_MILLISECONDS = 3000

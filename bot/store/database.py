@@ -12,7 +12,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.exc import DBAPIError, OperationalError
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..config import StoreConfig
 from ..policy.reasons import Reason

@@ -9,7 +9,7 @@ from hashlib import sha256
 from sqlalchemy import Engine, select
 from sqlalchemy.orm import Session
 
-from rarm.model.names import LETTER, TOKEN, UNSPACED_WORD, full_form, short_forms
+from rarm.chat.names import LETTER, TOKEN, UNSPACED_WORD, full_form, short_forms
 
 from ..networks.irc.text import CASE_MAPPINGS
 from .tables import ChoiceRow

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from rarm.model import Verdict
+from rarm.chat.message import Verdict
 
 from ..policy.gate import Decision
 from ..policy.reasons import Reason

@@ -10,7 +10,8 @@ from sqlalchemy import ColumnElement, bindparam, func, select, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session, sessionmaker
 
-from rarm.model import RarmError, Verdict
+from rarm.chat.errors import RarmError
+from rarm.chat.message import Verdict
 
 from ..config import StoreConfig
 from ..networks.events import Event

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from rarm.model.message import Change
+from rarm.chat.message import Change
 
 LONG_ID = BigInteger().with_variant(Integer, "sqlite")
 SHORT_SPEAKER = "length(speaker) < 256"  # PostgreSQL cannot index a long text

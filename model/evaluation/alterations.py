@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from ..features.calls import NICK
-from ..logs.labels import LabelledLog
-from ..message import Message
+from rarm.chat.calls import NICK
+from rarm.chat.logs.labels import LabelledLog
+from rarm.chat.message import Message
 
 MIN_PLANTED_WORDS = 8  # shorter small talk fits any conversation
 QUESTION = re.compile(r"(how|what|why|where|who|which|can|is|are|does|do|any\w*)\b", re.IGNORECASE)

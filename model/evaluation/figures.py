@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..logs.labels import LabelledLog
-from ..message import Message, Verdict
+from rarm.chat.logs.labels import LabelledLog
+from rarm.chat.message import Message, Verdict
 
 # The corpus's own bots, whose lines nobody needs a model for.
 BOTS = {"ubottu", "ubotu", "wikibugs", "gerrit-wm", "eval", "mootbot", "meetingology", "wm-bot"}

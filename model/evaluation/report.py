@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from random import Random
 from typing import Any
 
-from ..errors import RarmError
-from ..logs.labels import LabelledLog
-from ..message import Message
-from ..progress import track
+from rarm.chat.errors import RarmError
+from rarm.chat.logs.labels import LabelledLog
+from rarm.chat.message import Message
+from rarm.chat.progress import track
+
 from ..tracker import Tracker
 from . import alterations, figures, rules
 from .figures import Outcome, Verdicts

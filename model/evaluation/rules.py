@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 
-from ..logs.labels import LabelledLog
-from ..message import Message
+from rarm.chat.logs.labels import LabelledLog
+from rarm.chat.message import Message
+
 from .figures import Outcome
 
 REACH = 50

@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import RarmError
-from ..features.calls import OPENING_CALL
-from ..logs.scenes import BOT, Scene
-from ..message import Message
-from ..progress import track
+from rarm.chat.calls import OPENING_CALL
+from rarm.chat.errors import RarmError
+from rarm.chat.logs.scenes import BOT, Scene
+from rarm.chat.message import Message
+from rarm.chat.progress import track
+
 from ..tracker import Tracker
 from .figures import Outcome, caught_and_butt_in, rates
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from rarm.chat.mentions import Mention
+
 from .lines import REACH
-from .mentions import Mention
 from .shortlist import Shortlist
 from .view import EXCHANGE_CUES, WEIGHTINGS, View
 from .window import Window

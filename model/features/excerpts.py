@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rarm.chat.mentions import URL, Mention, holds_name, words_in
+
 from .lines import Line
-from .mentions import URL, Mention, holds_name, words_in
 from .static import Tokenise
 
 LOOK_BACK = 40

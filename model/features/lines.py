@@ -8,10 +8,11 @@ from zlib import crc32
 
 from cachetools import FIFOCache
 
-from ..message import Message
-from ..text import without_formatting
-from .calls import find_call, without_call
-from .mentions import URL, Mention, find_mentions, misspelt
+from rarm.chat.calls import find_call, without_call
+from rarm.chat.mentions import URL, Mention, find_mentions, misspelt
+from rarm.chat.message import Message
+from rarm.chat.text import without_formatting
+
 from .strangers import may_be_a_slip, stranger_called
 
 REACH = 80  # how many earlier messages a verdict looks at

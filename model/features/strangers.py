@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from .calls import ASKING, GREETINGS, LONGEST_NAME, NICK
+from rarm.chat.calls import ASKING, GREETINGS, LONGEST_NAME, NICK
 
 ASSETS = Path(__file__).with_name("assets")
 GIVEN_NAMES = frozenset((ASSETS / "given-names.txt").read_text("utf-8").split())

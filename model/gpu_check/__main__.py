@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..errors import RarmError
+from rarm.chat.errors import RarmError
 
 FEWEST_LINES = 200
 PACKAGES = "torch", "transformers", "cachetools", "pydantic"

@@ -12,9 +12,10 @@ from pathlib import Path
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from ..logs.labels import LINKS, LabelledLog, read_labelled
-from ..logs.scenes import START, Scene, read_scenes
-from ..message import Message
+from rarm.chat.logs.labels import LINKS, LabelledLog, read_labelled
+from rarm.chat.logs.scenes import START, Scene, read_scenes
+from rarm.chat.message import Message
+
 from ..training.corpus import SCENES, Corpus
 from ..training.labelled_windows import LABELS
 

@@ -12,8 +12,9 @@ import transformers
 from torch import nn
 from transformers.utils.logging import disable_progress_bar
 
-from ..errors import RarmError
-from ..message import Message, Verdict
+from rarm.chat.errors import RarmError
+from rarm.chat.message import Message, Verdict
+
 from ..papers import experiments
 from ..papers.results import results
 from ..runtime.encoder_files import DEFAULT_ENCODER, WEIGHTS, is_cached

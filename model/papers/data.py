@@ -5,8 +5,9 @@ from functools import cache
 
 from torch import Tensor
 
-from ..logs.sessions import Session, sessions
-from ..message import Message
+from rarm.chat.logs.sessions import Session, sessions
+from rarm.chat.message import Message
+
 from ..runtime.loading import load_encoder
 from ..runtime.pytorch.encoder import Encoder
 from ..training.cache import VectorCache

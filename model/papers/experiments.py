@@ -10,8 +10,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from ..errors import RarmError
-from ..files import replacing
+from rarm.chat.errors import RarmError
+from rarm.chat.files import replacing
+
 from ..rarm.paper import PADDING, PaperRarm, Sizes
 from ..rarm.paper_format_1 import Format1Rarm
 from ..runtime.pytorch.encoder import Encoder

@@ -10,10 +10,11 @@ from typing import Any
 
 import torch
 
-from ..errors import RarmError
+from rarm.chat.errors import RarmError
+from rarm.chat.logs.sessions import Session
+from rarm.chat.progress import track
+
 from ..features.lines import describe
-from ..logs.sessions import Session
-from ..progress import track
 from ..rarm.cells import KINDS, NOISE
 from ..rarm.examples import Example, draw_example
 from ..rarm.paper import PaperRarm

@@ -8,7 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..logs.sessions import Session
+from rarm.chat.logs.sessions import Session
+
 from ..rarm.examples import Example, draw_example
 from ..rarm.paper import PaperRarm
 from ..training.loop import Schedule, fit

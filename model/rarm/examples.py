@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 
-from ..logs.sessions import Session
+from rarm.chat.logs.sessions import Session
+
 from .cells import KINDS, NOISE
 
 

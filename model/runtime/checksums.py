@@ -4,7 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
-from ..errors import RarmError
+from rarm.chat.errors import RarmError
 
 SHA256_DIGITS = 64
 CHECKSUM = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")

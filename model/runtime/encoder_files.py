@@ -8,7 +8,8 @@ from typing import TypedDict
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import RemoteEntryNotFoundError
 
-from ..errors import RarmError
+from rarm.chat.errors import RarmError
+
 from .checksums import verify
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import RarmError
+from rarm.chat.errors import RarmError
+
 from ..extras import ADD_TORCH, require
 from .encoder_files import WEIGHTS, is_folder
 from .interface import Models, ReaderRunner, SentenceEncoder

@@ -15,8 +15,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from ..errors import RarmError
-from ..files import replacing
+from rarm.chat.errors import RarmError
+from rarm.chat.files import replacing
+
 from .interface import SentenceEncoder
 
 FORMAT = 2

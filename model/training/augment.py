@@ -3,7 +3,8 @@
 from dataclasses import replace
 from random import Random
 
-from ..features.mentions import Mention
+from rarm.chat.mentions import Mention
+
 from .segments import Segment
 
 

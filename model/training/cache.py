@@ -7,7 +7,8 @@ from pathlib import Path
 from safetensors.torch import load_file, save_file
 from torch import Tensor, from_numpy
 
-from ..files import replacing
+from rarm.chat.files import replacing
+
 from ..runtime.interface import SentenceEncoder
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import product
 from math import log as ln
 
+from rarm.chat.logs.labels import LabelledLog
+
 from ..evaluation.figures import Outcome, at_threshold, caught_and_butt_in, rates, unmarked_lines
 from ..features.lines import Line
-from ..logs.labels import LabelledLog
 from ..reader_stage import ReaderStage
 from ..runtime.interface import Models
 from ..runtime.pytorch.models import TorchModels, TorchReader

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from zlib import crc32
 
-from ..errors import RarmError
-from ..files import replacing
-from ..logs import read_log
-from ..logs.labels import LabelledLog, read_labelled_folder
-from ..logs.scenes import Scene, read_scenes
-from ..message import Message
+from rarm.chat.errors import RarmError
+from rarm.chat.files import replacing
+from rarm.chat.logs import read_log
+from rarm.chat.logs.labels import LabelledLog, read_labelled_folder
+from rarm.chat.logs.scenes import Scene, read_scenes
+from rarm.chat.message import Message
+
 from .labelled_windows import LABELS, read_windows, scenes_of
 
 logger = logging.getLogger(__name__)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 
+from rarm.chat.progress import track
+
 from ..features.lines import Line, describe
-from ..progress import track
 from .corpus import Corpus, training_scenes
 from .noise import small_talk_segments
 from .segments import (

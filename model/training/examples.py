@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from ..features.calls import find_call
+from rarm.chat.calls import find_call
+from rarm.chat.logs.scenes import BOT, Scene
+from rarm.chat.mentions import Mention, holds_name
+
 from ..features.excerpts import LOOK_BACK, Excerpt, names_the_bot
 from ..features.lines import Line
-from ..features.mentions import Mention, holds_name
-from ..logs.scenes import BOT, Scene
 from ..reader_stage import excerpt_for
 from ..runtime.interface import Models
 from ..scores import ChannelState, NewLines, Scores, score_live

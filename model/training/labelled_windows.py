@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from ..logs.scenes import Scene
-from ..message import Message
+from rarm.chat.logs.scenes import Scene
+from rarm.chat.message import Message
 
 LABELS = Path(__file__).with_name("labels")
 NOBODY = "-"

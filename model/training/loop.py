@@ -10,8 +10,8 @@ from zlib import crc32
 import torch
 from torch import Tensor, nn
 
-from ..files import replacing
-from ..progress import track
+from rarm.chat.files import replacing
+from rarm.chat.progress import track
 
 logger = logging.getLogger(__name__)
 

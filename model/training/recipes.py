@@ -10,13 +10,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ..errors import RarmError
+from rarm.chat.errors import RarmError
+from rarm.chat.logs import find_logs
+from rarm.chat.logs.scenes import Scene, read_scenes
+from rarm.chat.message import Message
+from rarm.chat.progress import track
+
 from ..features.lines import describe
 from ..features.static import StaticEncoder
-from ..logs import find_logs
-from ..logs.scenes import Scene, read_scenes
-from ..message import Message
-from ..progress import track
 from ..rarm.live import LiveRarm, RarmConfig
 from ..rarm.reader import Reader
 from ..runtime.pytorch.encoder import Encoder

@@ -7,10 +7,11 @@ from hashlib import sha256
 import torch
 from torch import Tensor
 
+from rarm.chat.logs.labels import LabelledLog
+from rarm.chat.logs.scenes import Scene
+from rarm.chat.message import Message
+
 from ..features.lines import REACH, Line, LineParser
-from ..logs.labels import LabelledLog
-from ..logs.scenes import Scene
-from ..message import Message
 
 PIECE = 1000
 

@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..errors import RarmError
-from ..files import replacing
+from rarm.chat.errors import RarmError
+from rarm.chat.files import replacing
+
 from . import repack
 
 logger = logging.getLogger(__name__)

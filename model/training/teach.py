@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from ..files import replacing
-from ..progress import track
+from rarm.chat.files import replacing
+from rarm.chat.progress import track
+
 from ..runtime.pytorch.models import TorchModels
 from ..scores import score_in_hindsight
 from ..w2w.live import LiveW2W

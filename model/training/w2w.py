@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..errors import RarmError
+from rarm.chat.errors import RarmError
+
 from ..features.cues import Beliefs
 from ..features.lines import REACH, VOCABULARY
 from ..features.slots import SLOTS, SpeakerSlots

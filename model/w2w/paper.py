@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, one_hot
 from torch.nn.utils.rnn import pack_padded_sequence, pad_sequence
 
-from ..logs.sessions import Session
+from rarm.chat.logs.sessions import Session
+
 from ..runtime.pytorch.encoder import Encoder
 from .cells import COMPLETE, Ablation, Matching, Scan
 

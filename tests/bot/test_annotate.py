@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rarm.bot.export.annotated import annotated_transcript
-from rarm.model.logs import Log, Relays, read_log
+from rarm.chat.logs import Log, Relays, read_log
 from support.running import rarm_bot
 
 FOUND = Path(__file__).parents[1] / "samples" / "found"

@@ -23,14 +23,14 @@ from rarm.bot.responders.http import post
 from rarm.bot.responders.knowledge.faq import read_faq
 from rarm.bot.responders.knowledge.pages import read_pages
 from rarm.bot.store import Store
+from rarm.chat.files import replacing
+from rarm.chat.logs import read_log
 from rarm.model import RarmError
-from rarm.model.files import replacing
-from rarm.model.logs import read_log
 
 DEEP = "[" * 100_000 + "]" * 100_000
 WRITER = """
 import pathlib, sys
-from rarm.model.files import replacing
+from rarm.chat.files import replacing
 with replacing(pathlib.Path(sys.argv[1])) as partial:
     partial.write_text("begun")
     print(flush=True)

@@ -21,15 +21,15 @@ from rarm.bot.policy.privacy import without_nolog
 from rarm.bot.responders import language_model, phrases
 from rarm.bot.responders.knowledge import words
 from rarm.bot.values import ME
+from rarm.chat.calls import without_call
+from rarm.chat.logs.irc import read_irc
+from rarm.chat.logs.log import ELEMENT, JSON_LINES
+from rarm.chat.logs.matrix_events import read_content
+from rarm.chat.mentions import without_name
+from rarm.chat.relays import relayed
+from rarm.chat.text import with_formula_guard
 from rarm.model import Message
-from rarm.model.features.calls import without_call
 from rarm.model.features.lines import LineParser
-from rarm.model.features.mentions import without_name
-from rarm.model.logs.irc import read_irc
-from rarm.model.logs.log import ELEMENT, JSON_LINES
-from rarm.model.logs.matrix_events import read_content
-from rarm.model.relays import relayed
-from rarm.model.text import with_formula_guard
 from support.chat import START
 from support.records import heard
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from rarm.bot.networks.irc import text as irc_text
 from rarm.bot.policy import privacy
-from rarm.model import text as model_text
-from rarm.model.features.calls import GREETINGS
-from rarm.model.logs.matrix_events import read_content
+from rarm.chat import text as chat_text
+from rarm.chat.calls import GREETINGS
+from rarm.chat.logs.matrix_events import read_content
 from support.hosts import ROOT
 
 LIMNORIA = run_path(ROOT / "plugins/limnoria/Rarm/text.py")
@@ -47,7 +47,7 @@ def test_a_new_form_in_the_bot_must_reach_the_plugins(plugin):
     """Their hosts may run Python 3.10, which has no possessive quantifiers."""
     assert plugin["CALL"] == privacy.CALL.replace("++", "+").replace("*+", "*")
     assert plugin["GREETINGS"] == GREETINGS
-    assert plugin["REORDERING"] == model_text.REORDERING
+    assert plugin["REORDERING"] == chat_text.REORDERING
 
 
 @pytest.mark.parametrize("call", ["rarm: ", "rarm?? ", "yo rarm, ", "Morning @rarm! "])

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from rarm.chat.logs.labels import read_labelled_folder
+from rarm.chat.logs.sessions import Session, Turn, sessions
 from rarm.model.evaluation import alterations, figures, rules
 from rarm.model.evaluation.figures import Outcome
 from rarm.model.evaluation.report import Evaluation
-from rarm.model.logs.labels import read_labelled_folder
-from rarm.model.logs.sessions import Session, Turn, sessions
 from support.chat import chat, write_labelled
 from support.running import rarm_bot
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from rarm.chat.logs.scenes import read_scenes
 from rarm.model import Message, RarmError, Tracker
 from rarm.model.evaluation.scenes import scene_figures
-from rarm.model.logs.scenes import read_scenes
 from rarm.model.training.corpus import HELD_OUT
 from support.chat import START
 

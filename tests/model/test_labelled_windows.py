@@ -5,9 +5,9 @@ import tarfile
 
 import pytest
 
+from rarm.chat.logs import read_log
+from rarm.chat.logs.scenes import read_scenes
 from rarm.model.evaluation.scenes import DEV_SCENES
-from rarm.model.logs import read_log
-from rarm.model.logs.scenes import read_scenes
 from rarm.model.training.corpus import SCENES, Corpus
 from rarm.model.training.labelled_windows import LABELS, checksum, read_windows
 

@@ -1,7 +1,7 @@
 import pytest
 
+from rarm.chat.logs.scenes import read_scenes
 from rarm.model import RarmError
-from rarm.model.logs.scenes import read_scenes
 from rarm.model.training.corpus import DRILLS, HELD_OUT, training_scenes
 
 SCENE = "# a\n0 | ann|away | rarm: café? | rarm\n2.5 | rarm | no | Ann|away\n9 | bob | a | b | ?\n"

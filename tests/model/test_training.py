@@ -10,8 +10,8 @@ import torch
 
 from rarm.bot.config import read_config
 from rarm.bot.operations.startup import load_tracker
+from rarm.chat.logs.labels import read_labelled_folder
 from rarm.model import RarmError, Tracker
-from rarm.model.logs.labels import read_labelled_folder
 from rarm.model.papers import experiments
 from rarm.model.papers.results import results
 from rarm.model.rarm.cells import KINDS, NOISE

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from rarm.model.text import ZERO_WIDTH_SPACE
+from rarm.chat.text import ZERO_WIDTH_SPACE
 from support.conversation import hold_conversation
 from support.hosts import Service, request
 from support.running import irc_table, rarm_bot, running, stored, table, write_config

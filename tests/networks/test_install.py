@@ -49,7 +49,7 @@ def outside_the_checkout(tmp_path_factory):
 def repository(tmp_path_factory):
     """The working tree, committed or not."""
     copy = tmp_path_factory.mktemp("repository")
-    for folder in "bot", "migrations", "model":
+    for folder in "bot", "chat", "migrations", "model":
         shutil.copytree(ROOT / folder, copy / folder)
     for name in "pyproject.toml", "README.md", ".gitignore":
         shutil.copy(ROOT / name, copy)
@@ -93,7 +93,7 @@ def test_it_is_small_and_complete(environment):
 
 
 def test_the_wheel_has_every_file(environment, repository):
-    tracked = run("git", "ls-files", "bot", "migrations", "model", cwd=repository).stdout
+    tracked = run("git", "ls-files", "bot", "chat", "migrations", "model", cwd=repository).stdout
     [wheel] = environment.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         packed = {name for name in archive.namelist() if name.startswith("rarm/")}

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from rarm.model.text import ZERO_WIDTH_SPACE
+from rarm.chat.text import ZERO_WIDTH_SPACE
 from support.hosts import ROOT, Limnoria, Maubot, Service
 
 pytestmark = pytest.mark.server

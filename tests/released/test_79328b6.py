@@ -12,8 +12,8 @@ import typer
 from rarm.bot.cli import app
 from rarm.bot.config import read_config
 from rarm.bot.store import Store
+from rarm.chat.logs.sessions import sessions
 from rarm.model import Tracker
-from rarm.model.logs.sessions import sessions
 from support.chat import chat
 from support.records import add, heard, stored_rows
 from support.running import rarm_bot

@@ -1,6 +1,6 @@
 """The conversation that the bot must hold alike on every network."""
 
-from rarm.model.text import ZERO_WIDTH_SPACE
+from rarm.chat.text import ZERO_WIDTH_SPACE
 
 
 async def hold_conversation(bot, alice, bob, carol):

@@ -8,7 +8,7 @@ from rarm.bot.networks.audience import BEGINNING, Audience
 from rarm.bot.operations.startup import Prepared
 from rarm.bot.store import Store
 from rarm.bot.values import ME
-from rarm.model.features.calls import find_call
+from rarm.chat.calls import find_call
 
 from .records import heard
 from .running import flat, irc_table, write_config

@@ -11,8 +11,8 @@ from rarm.bot.policy.gate import Decision
 from rarm.bot.policy.reasons import Reason
 from rarm.bot.store import Record
 from rarm.bot.values import ME, Channel, Place, Post
+from rarm.chat.message import MembershipEvent
 from rarm.model import Verdict
-from rarm.model.message import MembershipEvent
 
 EVENT_IDS = map(str, count())
 HELP = Place("#help")

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from .connection import Line
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import uuid4
 
 from rarm.bot.values import Place
-from rarm.model.message import Change, MembershipEvent
+from rarm.chat.message import Change, MembershipEvent
 
 from ..events import MembershipChanged
 from .accounts import Accounts

@@ -15,7 +15,7 @@ from uuid import uuid4
 
 from rarm.bot.backoff import back_off
 from rarm.bot.values import ME, Place, Post, Recipient
-from rarm.model import RarmError
+from rarm.chat.errors import RarmError
 
 from ..audience import BEGINNING, Audience
 from ..events import Dispatch, Event, Heard, Reply

@@ -8,9 +8,9 @@ from uuid import uuid4
 
 from rarm.bot.policy.privacy import PRIVACY_CHOICES, without_nolog
 from rarm.bot.values import ME, Place
-from rarm.model.features.calls import find_call
-from rarm.model.features.mentions import words_in
-from rarm.model.relays import relayed
+from rarm.chat.calls import find_call
+from rarm.chat.mentions import words_in
+from rarm.chat.relays import relayed
 
 from ..events import Heard
 from .accounts import Accounts

@@ -8,8 +8,8 @@ from threading import Thread
 
 from irc.server import IRCClient, IRCServer
 
-from rarm.model import RarmError
-from rarm.model.text import decode
+from rarm.chat.errors import RarmError
+from rarm.chat.text import decode
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterator, Sequence
 
-from rarm.model.text import without_formatting, without_reordering
+from rarm.chat.text import without_formatting, without_reordering
 
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 SEPARATOR = " | "

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from rarm.model.logs.matrix_events import at
+from rarm.chat.logs.matrix_events import at
 
 TOLERATED_SECONDS = 5
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from rarm.model.text import ZERO_WIDTH_SPACE, without_reordering
+from rarm.chat.text import ZERO_WIDTH_SPACE, without_reordering
 
 from ..audience import Audience
 from ..defusing import not_a_command, safe_items, safe_name

@@ -11,9 +11,9 @@ from typing import Any
 from nio import AsyncClientConfig, ErrorResponse, LocalProtocolError
 from pydantic import TypeAdapter, ValidationError
 
-from rarm.model import RarmError
-from rarm.model.files import replacing
-from rarm.model.logs.matrix_events import at
+from rarm.chat.errors import RarmError
+from rarm.chat.files import replacing
+from rarm.chat.logs.matrix_events import at
 
 from .client import Client, Json
 from .config import MatrixConfig

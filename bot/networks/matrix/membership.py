@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from nio import Api, DirectRoomsResponse, InviteMemberEvent, JoinResponse, SyncResponse
 
 from rarm.bot.backoff import back_off
-from rarm.model.logs.matrix_events import text_at
+from rarm.chat.logs.matrix_events import text_at
 
 from .login import RequestError, checked
 from .timeline import Timeline

@@ -13,8 +13,8 @@ from nio import AsyncClient, ErrorResponse
 from rarm.bot.backoff import back_off
 from rarm.bot.schema.settings import BotConfig
 from rarm.bot.values import Place, Post
-from rarm.model import RarmError
-from rarm.model.logs.matrix_events import user_name
+from rarm.chat.errors import RarmError
+from rarm.chat.logs.matrix_events import user_name
 
 from ..audience import Audience
 from ..events import Dispatch, Reply

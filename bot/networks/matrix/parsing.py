@@ -6,11 +6,11 @@ from typing import Any
 
 from rarm.bot.policy.privacy import without_nolog
 from rarm.bot.values import Place
-from rarm.model.features.calls import find_call
-from rarm.model.logs.matrix_calls import marked_addressees, with_plain_name
-from rarm.model.logs.matrix_events import Content, at, membership_change, read_content, text_at
-from rarm.model.message import Change, MembershipEvent
-from rarm.model.relays import relayed
+from rarm.chat.calls import find_call
+from rarm.chat.logs.matrix_calls import marked_addressees, with_plain_name
+from rarm.chat.logs.matrix_events import Content, at, membership_change, read_content, text_at
+from rarm.chat.message import Change, MembershipEvent
+from rarm.chat.relays import relayed
 
 from ..events import Edited, Event, Heard, MembershipChanged, Redacted
 from .clock import milliseconds, time_of

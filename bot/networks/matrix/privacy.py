@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from rarm.model.logs.matrix_events import at, text_at
+from rarm.chat.logs.matrix_events import at, text_at
 
 PRESENT = "join", "invite"
 LABELS = {"m.room.name": "name", "m.room.canonical_alias": "alias"}

@@ -7,8 +7,8 @@ from typing import Any
 from nio import MatrixRoom
 
 from rarm.bot.values import ME, Place
-from rarm.model.features.calls import NICK
-from rarm.model.logs.matrix_events import at, membership_change, text_at, user_name
+from rarm.chat.calls import NICK
+from rarm.chat.logs.matrix_events import at, membership_change, text_at, user_name
 
 from ..audience import BEGINNING, Audience
 from .clock import milliseconds

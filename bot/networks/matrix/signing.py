@@ -6,7 +6,7 @@ from base64 import b64encode
 from Crypto.Signature import eddsa
 from nio import Api
 
-from rarm.model.logs.matrix_events import at
+from rarm.chat.logs.matrix_events import at
 
 from .client import Client, Json
 from .login import Account, RequestError, checked

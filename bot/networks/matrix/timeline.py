@@ -16,7 +16,7 @@ from nio import (
 )
 from nio import Event as RoomEvent
 
-from rarm.model.logs.matrix_events import at, text_at
+from rarm.chat.logs.matrix_events import at, text_at
 
 from ..events import Event, Redacted, Upgraded
 from ..interface import Inbox

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from rarm.model.logs.matrix_events import at, text_at
+from rarm.chat.logs.matrix_events import at, text_at
 
 from ..audience import BEGINNING, END
 from .clock import TOLERATED_SECONDS, time_of

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from gzip import BadGzipFile
 from pathlib import Path
 
-from rarm.model import RarmError
-from rarm.model.logs.files import open_text, repaired
+from rarm.chat.errors import RarmError
+from rarm.chat.logs.files import open_text, repaired
 
 from .markup import MAX_PAGE_BYTES, READERS
 

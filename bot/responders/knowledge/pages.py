@@ -13,9 +13,9 @@ from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from rarm.model import RarmError
-from rarm.model.files import PARTIAL, replacing
-from rarm.model.progress import track
+from rarm.chat.errors import RarmError
+from rarm.chat.files import PARTIAL, replacing
+from rarm.chat.progress import track
 from rarm.model.runtime.interface import Floats
 
 from .folder import page_files, page_text

@@ -9,7 +9,7 @@ from torch.nn.functional import normalize
 from transformers import AutoModel, AutoTokenizer
 from transformers.utils.logging import disable_progress_bar
 
-from rarm.model.progress import track
+from rarm.chat.progress import track
 
 from ..encoder_files import (
     DEFAULT_ENCODER,

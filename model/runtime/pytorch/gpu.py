@@ -5,7 +5,7 @@ from functools import cache
 
 import torch
 
-from rarm.model.errors import RarmError
+from rarm.chat.errors import RarmError
 
 logger = logging.getLogger(__name__)
 

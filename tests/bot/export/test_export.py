@@ -21,10 +21,10 @@ from rarm.bot.policy.reasons import Reason
 from rarm.bot.store import Record, archive
 from rarm.bot.store.archive import Period
 from rarm.bot.values import ME, Place
+from rarm.chat.logs import Log, read_log
+from rarm.chat.logs.labels import read_labelled
+from rarm.chat.logs.scenes import read_scenes
 from rarm.model import RarmError
-from rarm.model.logs import Log, read_log
-from rarm.model.logs.labels import read_labelled
-from rarm.model.logs.scenes import read_scenes
 from support.chat import chat
 from support.records import (
     add,

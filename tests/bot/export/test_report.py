@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from rarm.bot.export.annotated import annotated_transcript
 from rarm.bot.values import ME
-from rarm.model.logs import Log
+from rarm.chat.logs import Log
 from support.chat import START, chat, write_log
 from support.records import answer_to, happened, heard
 from support.report import (

@@ -7,7 +7,7 @@ from rarm.bot.export.pseudonyms import pseudonymised
 from rarm.bot.export.transcript import Said
 from rarm.bot.networks.irc.connection import Line
 from rarm.bot.networks.irc.roster import Roster
-from rarm.model.logs import Log
+from rarm.chat.logs import Log
 from support.records import add, happened, heard, stored_rows, transcript_of
 
 # A nick speaks, +joins, -leaves or is>renamed. Each speech has the number of its person.

@@ -7,7 +7,7 @@ import pytest
 from rarm.bot.policy.gate import DONT_KNOW
 from rarm.bot.responders import Answer
 from rarm.bot.values import Place
-from rarm.model.text import ZERO_WIDTH_SPACE
+from rarm.chat.text import ZERO_WIDTH_SPACE
 from support.manual import write_manual
 from support.offline import offline
 from support.running import rarm_bot, table, write_config

@@ -144,7 +144,7 @@ def brought_by(*names):
 def gpu_check(tmp_path_factory):
     """Runs it in a bare copy, with an empty model cache and no other package within reach."""
     checkout, site = tmp_path_factory.mktemp("checkout"), tmp_path_factory.mktemp("site")
-    for name in "Makefile", "model":
+    for name in "Makefile", "chat", "model":
         (checkout / name).symlink_to(ROOT / name)
     brought = brought_by(*PACKAGES)
     tops = {file.parts[0]: own for own in brought for file in own.files}

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
+from rarm.chat.logs.scenes import read_scenes
 from rarm.model import Tracker
 from rarm.model.features.lines import LineParser
 from rarm.model.features.slots import SpeakerSlots
-from rarm.model.logs.scenes import read_scenes
 from rarm.model.runtime.encoder_files import DEFAULT_ENCODER
 from rarm.model.runtime.onnx import bert
 from rarm.model.runtime.onnx.encoder import OnnxEncoder

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from ..features.calls import UNSPACED
+from ..calls import UNSPACED
 from .matrix_events import Content, user_name
 
 SENTENCE_ENDS = tuple(",.!?\n")

@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..calls import NICK
 from ..errors import RarmError
-from ..features.calls import NICK
 from ..message import Message
 from .log import read_log
 

@@ -1,7 +1,7 @@
 import pytest
 
-from rarm.model.features.calls import Call, find_call
-from rarm.model.features.mentions import Mention, find_mentions
+from rarm.chat.calls import Call, find_call
+from rarm.chat.mentions import Mention, find_mentions
 
 NAMES = ["bob", "lukus001", "ann lee", "[x]", "小明"]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..features.calls import NICK
+from ..calls import NICK
 from ..message import Message
 
 CALL = re.compile(rf"({NICK})[:,]\s*")

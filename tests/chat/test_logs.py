@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from rarm.chat.logs import Log, find_logs, read_log
+from rarm.chat.message import MembershipEvent
+from rarm.chat.text import without_formatting
 from rarm.model import RarmError
-from rarm.model.logs import Log, find_logs, read_log
-from rarm.model.message import MembershipEvent
-from rarm.model.text import without_formatting
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 PROGRAMS = ["irssi", "weechat", "znc", "hexchat", "limnoria"]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from rarm.chat.logs import Log, Relays
 from rarm.model import Message, RarmError
-from rarm.model.logs import Log, Relays
 
 FOUND = Path(__file__).parents[1] / "samples" / "found"
 STAND_INS = sorted(path for path in FOUND.iterdir() if ".expected" not in path.name)

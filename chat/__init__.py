@@ -1,0 +1,1 @@
+"""Chat text, messages and logs: what the models and the bot both build on."""
