@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 from rarm.chat.errors import RarmError
 from rarm.chat.message import Message, Verdict
 
-from . import moved  # noqa: F401
-
 if TYPE_CHECKING:
     from .tracker import Tracker
 
