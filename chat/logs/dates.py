@@ -1,35 +1,15 @@
 """Reads a written date, in any of the usual languages and orders."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from os.path import commonprefix
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 # A month is known by how it starts. Where two languages clash, the earlier one wins.
-LANGUAGES = [
-    "january february march april may june july august september october november december",
-    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
-    "jänner feb märz apr mai jun jul aug sep oktober nov dezember",
-    "jan feb mrz apr maj jun jul aug sep okt nov desember",
-    "jan feb mrt apr mei jun jul aug sep okt nov dec",
-    "jan feb maart apr mei jun jul agustus sep okt nov dec",
-    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-    "jan fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre nov dicembre",
-    "ianuarie feb martie apr mai iunie iulie aug sep oct noiembrie dec",
-    "jan febr márc ápr máj jún júl aug szept okt nov dec",
-    "tammi helmi maalis huhti touko kesä heinä elo syys loka marras joulu",
-    "styczeń luty marzec kwiecień maj czerwiec lipiec sierpień wrzesień paź listopad grudzień",
-    "leden únor březen duben květen června července srpen září říjen listopad prosinec",
-    "led úno bře dub kvě čen čec srp zář říj lis pro",
-    "ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık",  # noqa: RUF001
-    "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь",
-    "янв фев мар апр мая июн июл авг сен окт ноя дек",
-    "януари фев март апр май юни юли авг септември окт ноември дек",
-    "ιαν φεβ μαρ απρ μαΐ ιουν ιουλ αυγ σεπ οκτ νοε δεκ",  # noqa: RUF001
-    "січень лютий березень квітень травень червень липень серпень вересень жовтень лис грудень",
-]
-MONTHS = [(name, month) for names in LANGUAGES for month, name in enumerate(names.split(), 1)]
+LANGUAGES = "en fr de de_AT nb sv nl id es pt it ro hu fi pl cs tr ru bg el uk"
+NOT_IN_BABEL = {"mrz": 3, "čen": 6, "čec": 7}  # as Windows and the C library abbreviate them
+FORMS: Final = ("abbreviated", "format"), ("wide", "stand-alone"), ("wide", "format")
 SHORTEST_NAME = 3
 
 WORD = r"[^\W\d_]{3,20}"
@@ -76,6 +56,23 @@ def _full_year(year: int) -> int:
 
 @lru_cache(256)
 def _month(word: str) -> int | None:
-    shared = [(len(commonprefix([name, word.lower()])), month) for name, month in MONTHS]  # noqa: RUF071
-    letters, month = max(shared, key=lambda pair: pair[0])
-    return month if letters >= SHORTEST_NAME else None
+    best = None
+    most_letters = SHORTEST_NAME - 1
+    for name, month in _month_names():
+        letters = len(commonprefix([name, word.lower()]))  # noqa: RUF071
+        if letters == len(word):  # which spares loading the other languages
+            return month
+        if letters > most_letters:
+            best = month
+            most_letters = letters
+    return best
+
+
+def _month_names() -> Iterator[tuple[str, int]]:
+    from babel.dates import get_month_names  # slow to import
+
+    for language in LANGUAGES.split():
+        for width, context in FORMS:
+            for month, name in get_month_names(width, context, language).items():
+                yield name.lower(), month
+    yield from NOT_IN_BABEL.items()

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from rarm.chat.logs import Log, Relays
+from rarm.chat.logs.dates import readings
 from rarm.model import Message, RarmError
 
 FOUND = Path(__file__).parents[1] / "samples" / "found"
@@ -230,6 +231,13 @@ def test_an_unknown_status_line_is_reported_and_is_no_speaker(tmp_path, caplog):
 def test_dates_and_clocks(tmp_path, stamp):
     last = entries_of(log_of(tmp_path, f"{stamp} <ida> a"))[-1]
     assert f"{last.time:%F %T}" == "2021-05-04 14:02:07"
+
+
+@pytest.mark.parametrize(
+    ("word", "month"), [("červen", 6), ("července", 7), ("čec", 7), ("Mrz", 3), ("marraskuuta", 11)]
+)
+def test_months_that_start_alike_or_that_babel_lacks(word, month):
+    assert readings(f"4. {word} 2021") == ((2021, month, 4),)
 
 
 @pytest.mark.parametrize("name", ["bees.log.04May2021", "2021-05-04.140207+0200CEST.txt"])
