@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, tee
+from itertools import count, islice, tee
 from pathlib import Path
 from typing import Never
 
@@ -14,7 +14,8 @@ from rarm.chat.message import VERDICT_FIELDS, MembershipEvent, Message, Verdict
 from rarm.model import Tracker
 
 from ..values import ME
-from .log_people import LogPeople
+from .nicks import folded
+from .people import People
 from .threads import Threads, judge_apart, threads_of
 from .transcript import Item, Said, Section, Transcript
 from .unanswered import with_unanswered
@@ -27,27 +28,30 @@ def annotated_transcript(
 ) -> Transcript:
     """Each log is judged apart. Where there are several, or several channels, rows say which."""
     labels = ["file"] * (len(logs) > 1) + ["channel"] * any(len(g.channel_names) > 1 for g in logs)
-    people = LogPeople(logs, bot)
+    sightings = ((folded(name), name, None) for log in logs for name in log.names)
+    people = People(sightings=sightings, events=_membership_events(logs), bot=bot)
+    positions = count()  # the entries' moments, as a log's times may be missing or out of order
 
     def sections() -> Iterator[Section]:
-        total, pause = sum(log.messages for log in logs), 0.5 if sys.stderr.isatty() else 5
         with tqdm(
             desc="Annotating",
-            total=total,
+            total=sum(log.messages for log in logs),
             unit=" messages",
-            mininterval=pause,
+            mininterval=0.5 if sys.stderr.isatty() else 5,
             disable=not progress,
         ) as bar:
             for log in logs:
                 for channel, entries in log.channels():
                     source = {"file": log.name, "channel": channel}
                     own = {key: source[key] for key in labels}
-                    items = _items(entries, threads_of(log), tracker, live, bot, people, own)
+                    items = _items(
+                        entries, threads_of(log), tracker, live, bot, people, positions, own
+                    )
                     title = f"{Path(log.name).name} {channel}".strip()
                     yield Section(title, with_unanswered(_counted(items, bar)), log.dated)
 
     columns = [*VERDICT_FIELDS, *labels, "unanswered"]
-    return Transcript(sections(), columns, people.names, from_files=True)
+    return Transcript(sections(), columns, people.names(), from_files=True)
 
 
 def _items(
@@ -56,7 +60,8 @@ def _items(
     tracker: Tracker,
     live: bool,
     bot: str | None,
-    people: LogPeople,
+    people: People,
+    positions: Iterator[int],
     labels: dict[str, str],
 ) -> Iterator[Item]:
     def judge(messages: Iterable[Message], window: str) -> Iterator[Verdict]:
@@ -66,12 +71,14 @@ def _items(
     shown, judged = tee(entries)
     verdicts = judge_apart(_with_members(judged), threads, judge)
     for entry in shown:
+        position = next(positions)
         if isinstance(entry, MembershipEvent):
-            yield people.moved(entry)
+            yield people.identified(_with_ids(entry), position)
         else:
             verdict = next(verdicts)
-            to = verdict.addressee and people.addressee(verdict.addressee)
-            by = people.speaker(verdict.speaker)
+            called = verdict.addressee
+            to = called and people.addressee(folded(called), called, position)
+            by = people.speaker(folded(entry.speaker), entry.speaker, position)
             yield Said(
                 verdict.as_dict() | labels, by, to, from_bot=by == ME, automated=entry.notice
             )
@@ -91,6 +98,17 @@ def _with_members(entries: Iterable[Entry]) -> Iterator[Message]:
             joined.clear()
         else:
             yield entry
+
+
+def _membership_events(logs: Sequence[Log]) -> Iterator[tuple[int, MembershipEvent]]:
+    entries = (entry for log in logs for _, own in log.channels() for entry in own)
+    return ((n, _with_ids(e)) for n, e in enumerate(entries) if isinstance(e, MembershipEvent))
+
+
+def _with_ids(event: MembershipEvent) -> MembershipEvent:
+    """In a log, the only id is the nick."""
+    person = None if event.names_a_mask else folded(event.name)
+    return replace(event, person=person, other_person=event.other and folded(event.other))
 
 
 def _live(tracker: Tracker, messages: Iterator[Message], window: str) -> Iterator[Verdict]:

@@ -1,8 +1,8 @@
-"""Works out which ids and names in the store are one person."""
+"""Works out which ids and names are one person, in the store and in log files alike."""
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
+from dataclasses import replace
 
 from rarm.chat.message import MembershipEvent
 
@@ -16,39 +16,54 @@ def _goes_by_nick(id: str) -> bool:
 
 
 class People:
-    """An account is one person. So is a nick's holder, who is joined to a sole account."""
+    """An account is one person. So is a nick's holder, who is joined to a sole account.
+
+    It reads all the membership events first, as a rename can show who spoke earlier. A moment
+    is a time or a position, in rising order.
+    """
 
     def __init__(
         self,
-        network: str,
-        sightings: Iterable[tuple[str, str, str | None]],  # an id, a name and an account
-        membership_events: Iterable[MembershipEvent],
-        logins: Iterable[tuple[str, str, str, datetime]],  # the same, with a time
+        network: str = "",
+        sightings: Iterable[tuple[str, str, str | None]] = (),  # an id, a name and an account
+        events: Iterable[tuple[float, MembershipEvent]] = (),  # each with its moment
+        logins: Iterable[tuple[str, str, str, float]] = (),  # a sighting, and its moment
+        bot: str | None = None,  # its name, where its id is not ME
     ) -> None:
-        self._network, self._sightings = network, list(sightings)
+        self._network = network
+        self._sightings = list(sightings)
         self.ids = {id for id, _, _ in self._sightings}
-        self._nicks = Nicks(
-            (m.time.timestamp(), m)
-            for m in membership_events
-            if m.person and _goes_by_nick(m.person)
-        )
+        self._nicks = Nicks((at, e) for at, e in events if e.person and _goes_by_nick(e.person))
+        self._bot = self._nicks.holders(bot) if bot else set()
         self._accounts: dict[str, set[str]] = defaultdict(set)
-        for id, name, account, time in logins:
-            self._accounts[self._holder(id, name, time)].add(account)
-        self._latest: dict[str, tuple[datetime, str]] = {}
+        for id, name, account, moment in logins:
+            self._accounts[self._holder(id, name, moment)].add(account)
+        self._latest: dict[str, tuple[float, str]] = {}
 
-    def speaker(self, id: str, name: str, time: datetime, account: str | None = None) -> str:
+    def speaker(self, id: str, name: str, moment: float, account: str | None = None) -> str:
         """Call it for each line in turn: an addressee is whoever was last seen under that id."""
-        person = self._identify(self._holder(id, name, time), account)
-        self._latest[id] = time, person
+        person = self._identify(self._holder(id, name, moment), account)
+        self._latest[id] = moment, person
         return person
 
-    def addressee(self, id: str | None, name: str | None, time: datetime) -> str | None:
+    def addressee(self, id: str | None, name: str | None, moment: float) -> str | None:
         if not id:
             return None
-        if id in self._latest and self._latest[id][0] <= time:
+        if id in self._latest and self._latest[id][0] <= moment:
             return self._latest[id][1]
-        return self._identify(self._holder(id, name or id, time))
+        return self._identify(self._holder(id, name or id, moment))
+
+    def identified(self, event: MembershipEvent, moment: float) -> MembershipEvent:
+        """The same event, with people in the place of its ids."""
+        if event.person and event.kind == "rename" and event.other:
+            renamed = self.speaker(event.person, event.other, moment)
+            self._latest[event.other_person or event.person] = moment, renamed
+            return replace(event, person=renamed, other_person=renamed)
+        if event.person and event.kind == "join":
+            self.speaker(event.person, event.name, moment)
+        person = self.addressee(event.person, event.name, moment)
+        other = self.addressee(event.other_person, event.other, moment)
+        return replace(event, person=person, other_person=other)
 
     def called(self, wanted: str) -> set[str]:
         """Everyone who has gone by a name, an account or a user id."""
@@ -71,16 +86,16 @@ class People:
         accounts = {a: self._identify(id, a) for id, _, a in self._sightings if a}
         return accounts | {id: self._identify(id) for id in self.ids if id.startswith("@")}
 
-    def _holder(self, id: str, name: str, time: datetime) -> str:
-        if not _goes_by_nick(id):
-            return id
-        return self._nicks.holder(self._nick(id, name), time.timestamp())
+    def _holder(self, id: str, name: str, moment: float) -> str:
+        return self._nicks.holder(self._nick(id, name), moment) if _goes_by_nick(id) else id
 
     def _nick(self, id: str, name: str) -> str:
         """An id is the nick that the bot first saw, which tells of a rename that is not stored."""
         return name if name in self._nicks else id
 
     def _identify(self, holder: str, account: str | None = None) -> str:
+        if holder in self._bot:
+            return ME
         accounts = [account] if account else list(self._accounts.get(holder, ()))
         person = f"${accounts[0]}" if len(accounts) == 1 else holder
         return person if person == ME else f"{self._network} {person}"

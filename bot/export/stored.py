@@ -1,7 +1,7 @@
 """A transcript of stored messages. It needs no model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from heapq import merge
 
 from cachetools import FIFOCache
@@ -51,9 +51,11 @@ def stored_transcript(
     archive, people = store.archive(selection.period), {}
     for network in dict.fromkeys(channel.network for channel in channels):
         ids = [channel.id for channel in channels if channel.network == network]
-        people[network] = People(
-            network, archive.sightings(ids), archive.changes(ids), archive.logins(ids)
+        events = ((event.time.timestamp(), event) for event in archive.changes(ids))
+        logins = (
+            (id, name, account, t.timestamp()) for id, name, account, t in archive.logins(ids)
         )
+        people[network] = People(network, archive.sightings(ids), events, logins)
     if selection.person and not any(known.called(selection.person) for known in people.values()):
         raise RarmError(f"nobody there has gone by the name {selection.person}")
 
@@ -74,7 +76,7 @@ def stored_transcript(
 
 
 def open_questions(records: Sequence[Record]) -> list[Record]:
-    people = People("", [], [], [])
+    people = People()
     lines = [_said(record, people) for record in records]
     list(with_unanswered(lines))
     return [record for record, said in zip(records, lines, strict=True) if said.row["unanswered"]]
@@ -97,7 +99,7 @@ def _items(archive: Archive, channel: Channel, people: People) -> Iterator[Item]
         *streams, key=lambda x: x.time if isinstance(x, MembershipEvent) else x.post.time
     ):
         if isinstance(stored, MembershipEvent):
-            yield _moved(stored, people)
+            yield people.identified(stored, stored.time.timestamp())
             continue
         said = _said(stored, people)
         # A live verdict's conversation may have another id in hindsight.
@@ -130,8 +132,8 @@ def _said(record: Record, people: People) -> Said:
     }
     return Said(
         row=row,
-        person=people.speaker(post.person, post.speaker, post.time, post.account),
-        to=people.addressee(judged.addressee_person, judged.addressee, post.time)
+        person=people.speaker(post.person, post.speaker, post.time.timestamp(), post.account),
+        to=people.addressee(judged.addressee_person, judged.addressee, post.time.timestamp())
         if judged
         else None,
         from_bot=post.person == ME,
@@ -139,17 +141,6 @@ def _said(record: Record, people: People) -> Said:
         guessed=live is not None and live.basis == "inferred",
         automated=post.automated,
     )
-
-
-def _moved(membership: MembershipEvent, people: People) -> MembershipEvent:
-    id, time = membership.person, membership.time
-    if id and membership.kind in ("join", "rename"):
-        person: str | None = people.speaker(id, membership.other or membership.name, time)
-    else:
-        person = people.addressee(id, membership.name, time)
-    renamed = membership.kind == "rename"
-    other = person if renamed else people.addressee(membership.other_person, membership.other, time)
-    return replace(membership, person=person, other_person=other)
 
 
 def _involving(items: Iterator[Item], wanted: set[str]) -> Iterator[Item]:
