@@ -16,9 +16,9 @@ from collections import Counter
 from pathlib import Path
 from zlib import crc32
 
-from rarm.bot.operations.bench import busiest_helper
 from rarm.chat.calls import NICK
 from rarm.chat.logs import read_log
+from rarm.model.evaluation.bench import busiest_helper
 from support.hosts import request
 from support.people import IrcPerson
 from support.running import COMMAND, irc_table, stored, table, write_config

@@ -13,6 +13,6 @@ def fetch_data(
     ] = "https://github.com",
 ) -> None:
     """Fetch the public data for `train --data`, with git. Run it again to resume."""
-    from rarm.model.training import sources
+    from rarm.model import commands
 
-    sources.fetch_data(folder, mirror)
+    commands.fetch_data(folder, mirror)

@@ -5,7 +5,6 @@ import os
 import platform
 import re
 import subprocess
-import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,8 +18,9 @@ import numpy as np
 from rarm.chat.calls import find_call
 from rarm.chat.errors import RarmError
 from rarm.chat.message import Message
-from rarm.model import Tracker
-from rarm.model.runtime.onnx.sessions import CORES
+
+from ..runtime.onnx.sessions import CORES
+from ..tracker import Tracker
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +38,7 @@ class Bench:
     weights: Path | None
     encoder: Path | None
     device: str
+    annotate: list[str]  # the command that annotates a log
 
     def run(self, count: int) -> dict[str, Any]:
         """Times are in milliseconds. Each figure has a new tracker, so no text is cached yet."""
@@ -110,15 +111,7 @@ class Bench:
         """In a process of its own, so that its start-up counts."""
         logger.info("Timing %s", " ".join(["annotate", *flags]))
         options = {"--weights": self.weights, "--encoder": self.encoder, "--device": self.device}
-        command = [
-            sys.executable,
-            "-m",
-            "rarm.bot",
-            "annotate",
-            str(self.log),
-            "--output",
-            os.devnull,
-        ]
+        command = [*self.annotate, str(self.log), "--output", os.devnull]
         options["--bot"] = busiest_helper(self.messages)
         command += [*flags, *(f"{name}={value}" for name, value in options.items() if value)]
         started = perf_counter()
@@ -132,7 +125,7 @@ class Bench:
         import torch
         from transformers import BertConfig, BertModel
 
-        from rarm.model.runtime.pytorch.encoder import choose_device
+        from ..runtime.pytorch.encoder import choose_device
 
         device, config = choose_device(self.device), BertConfig()
         model = torch.nn.Sequential(BertModel(config)).eval().to(device)
