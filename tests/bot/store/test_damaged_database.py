@@ -60,7 +60,7 @@ def test_check_finds_any_ruined_page(file):
         lambda data: data[:47] + b"\x09" + data[48:],
         lambda data: data.replace(b"secret 77", b"secret \xff7"),
         lambda data: data.replace(b"event-077", b"event-977", 1),
-        lambda data: data.replace(b"CREATE TABLE", b"CREATE \xffABLE", 1),
+        lambda data: data.replace(b"CREATE TABLE", b"CREATE \xffABLE"),
         lambda data: data.replace(b"called_name", b"called_nbme"),
     ],
     ids=["cut short", "header", "text", "key", "schema", "column"],
