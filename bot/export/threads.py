@@ -29,7 +29,7 @@ def judge_apart(messages: Iterable[Message], threads: Threads, judge: Judge) -> 
     ordered, judged = tee(messages)
     in_room = judge((message for message in judged if message.thread is None), "room")
     in_threads: dict[int, Verdict] = {}
-    conversations: dict[int, int] = {}
+    conversations: dict[int | None, int | None] = {}
     for message in ordered:
         if (root := message.thread) is None:
             verdict = next(in_room)
