@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from os.path import commonprefix
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 # A month is known by how it starts. Where two languages clash, the earlier one wins.
 LANGUAGES = "en fr de de_AT nb sv nl id es pt it ro hu fi pl cs tr ru bg el uk"
 NOT_IN_BABEL = {"mrz": 3, "čen": 6, "čec": 7}  # as Windows and the C library abbreviate them
-FORMS: Final = ("abbreviated", "format"), ("wide", "stand-alone"), ("wide", "format")
 SHORTEST_NAME = 3
 
 WORD = r"[^\W\d_]{3,20}"
@@ -72,7 +71,9 @@ def _month_names() -> Iterator[tuple[str, int]]:
     from babel.dates import get_month_names  # slow to import
 
     for language in LANGUAGES.split():
-        for width, context in FORMS:
-            for month, name in get_month_names(width, context, language).items():
-                yield name.lower(), month
+        short = get_month_names("abbreviated", "format", language)
+        alone = get_month_names("wide", "stand-alone", language)
+        in_date = get_month_names("wide", "format", language)
+        for names in short, alone, in_date:
+            yield from ((name.lower(), month) for month, name in names.items())
     yield from NOT_IN_BABEL.items()
