@@ -7,8 +7,8 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 # A month is known by how it starts. Where two languages clash, the earlier one wins.
-LANGUAGES = "en fr de de_AT nb sv nl id es pt it ro hu fi pl cs tr ru bg el uk"
-NOT_IN_BABEL = {"mrz": 3, "čen": 6, "čec": 7}  # as Windows and the C library abbreviate them
+LANGUAGES = "en fr de de-at nb sv nl id es pt it ro hu fi pl cs tr ru bg el uk"
+NOT_IN_ARROW = {"mrz": 3, "čen": 6, "čec": 7, "července": 7}  # German and Czech variants
 SHORTEST_NAME = 3
 
 WORD = r"[^\W\d_]{3,20}"
@@ -68,12 +68,10 @@ def _month(word: str) -> int | None:
 
 
 def _month_names() -> Iterator[tuple[str, int]]:
-    from babel.dates import get_month_names  # slow to import
+    from arrow.locales import get_locale  # slow to import
 
-    for language in LANGUAGES.split():
-        short = get_month_names("abbreviated", "format", language)
-        alone = get_month_names("wide", "stand-alone", language)
-        in_date = get_month_names("wide", "format", language)
-        for names in short, alone, in_date:
-            yield from ((name.lower(), month) for month, name in names.items())
-    yield from NOT_IN_BABEL.items()
+    for locale in map(get_locale, LANGUAGES.split()):
+        for month in range(1, 13):
+            yield locale.month_abbreviation(month).lower(), month
+            yield locale.month_name(month).lower(), month
+    yield from NOT_IN_ARROW.items()

@@ -236,7 +236,7 @@ def test_dates_and_clocks(tmp_path, stamp):
 @pytest.mark.parametrize(
     ("word", "month"), [("červen", 6), ("července", 7), ("čec", 7), ("Mrz", 3), ("marraskuuta", 11)]
 )
-def test_months_that_start_alike_or_that_babel_lacks(word, month):
+def test_months_that_start_alike_or_that_arrow_lacks(word, month):
     assert readings(f"4. {word} 2021") == ((2021, month, 4),)
 
 
