@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 Basis = Literal["explicit", "inferred", "room", "noise"]
+Opinion = Literal["yes", "no", "failed"]
 Change = Literal["join", "leave", "rename", "kick", "ban", "unban"]
 
 
@@ -64,12 +65,21 @@ class Verdict:
     actionable: bool
     reply_to: int | None
     conversation: int | None  # none only where a bot had to do without the models
+    doubtful: bool = False
     addressee_person: str | None = None
+    second_opinion: Opinion | None = None  # only the bot and the service ask for one
 
     def as_dict(self) -> dict[str, Any]:
-        """The verdict as JSON values, without the id."""
+        """The verdict as JSON values, without the id and the second opinion."""
         values = {name: getattr(self, name) for name in VERDICT_FIELDS}
         return values | {"time": self.time.isoformat()}
 
 
-VERDICT_FIELDS = [field.name for field in fields(Verdict) if field.name != "addressee_person"]
+VERDICT_FIELDS = [
+    field.name
+    for field in fields(Verdict)
+    if field.name not in ("addressee_person", "second_opinion")
+]
+# An export's columns keep their places, so a verdict's newer fields stand after all the others.
+LAST_COLUMNS = ["doubtful"]
+FIRST_COLUMNS = [name for name in VERDICT_FIELDS if name not in LAST_COLUMNS]

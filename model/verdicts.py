@@ -14,6 +14,7 @@ from .scores import Addressees, ReaderScore, Scores
 
 # Real rooms have small talk too. Short of this, such a line is silenced but keeps its addressee.
 PLAINLY_NOISE = 0.95
+DOUBTFUL = 0.1, 0.95  # the probabilities for the bot at which a second opinion is worth its cost
 REMEMBERED_LINES = 1000  # how far back a platform's reply can still join its conversation
 
 
@@ -51,6 +52,12 @@ class DecisionRule:
     def is_actionable(self, basis: Basis, confidence: float) -> bool:
         sure = confidence >= self.calibration.threshold
         return basis == "explicit" or (basis == "inferred" and sure)
+
+    def is_doubtful(self, scores: Scores) -> bool:
+        if not scores.reader:
+            return False
+        least, most = DOUBTFUL
+        return least <= probability_for_bot(scores.reader, self.calibration.reader) <= most
 
     def _tempered(self, addressees: Addressees) -> Addressees:
         tempered = {person: p ** (1 / self.temperature) for person, p in addressees.items()}
@@ -117,6 +124,7 @@ class Decider:
             actionable=self.rule.is_actionable(basis, confidence),
             reply_to=reply_to,
             conversation=conversation,
+            doubtful=self.rule.is_doubtful(scores),
         )
 
     def _conversation_of(self, line: int) -> int:

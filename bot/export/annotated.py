@@ -10,7 +10,7 @@ from typing import Never
 from tqdm import tqdm
 
 from rarm.chat.logs import Entry, Log
-from rarm.chat.message import VERDICT_FIELDS, MembershipEvent, Message, Verdict
+from rarm.chat.message import FIRST_COLUMNS, LAST_COLUMNS, MembershipEvent, Message, Verdict
 from rarm.model import Tracker
 
 from ..values import ME
@@ -50,7 +50,7 @@ def annotated_transcript(
                     title = f"{Path(log.name).name} {channel}".strip()
                     yield Section(title, with_unanswered(_counted(items, bar)), log.dated)
 
-    columns = [*VERDICT_FIELDS, *labels, "unanswered"]
+    columns = [*FIRST_COLUMNS, *labels, "unanswered", *LAST_COLUMNS]
     return Transcript(sections(), columns, people.names(), from_files=True)
 
 

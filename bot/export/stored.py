@@ -7,7 +7,7 @@ from heapq import merge
 from cachetools import FIFOCache
 
 from rarm.chat.errors import RarmError
-from rarm.chat.message import VERDICT_FIELDS, MembershipEvent
+from rarm.chat.message import FIRST_COLUMNS, LAST_COLUMNS, VERDICT_FIELDS, MembershipEvent
 
 from ..networks.irc.text import fold
 from ..store import Record, Store
@@ -19,9 +19,10 @@ from .transcript import Item, Said, Section, Transcript
 from .unanswered import with_unanswered
 
 COLUMNS = [
-    *VERDICT_FIELDS,
+    *FIRST_COLUMNS,
     *("network", "channel", "verdict", "live_addressee", "live_confidence"),
     *("decision", "answer", "responder", "disputed", "unanswered"),
+    *LAST_COLUMNS,
 ]
 JUDGED = VERDICT_FIELDS[VERDICT_FIELDS.index("addressee") :]
 LINKED_LINES = 1000
@@ -120,6 +121,7 @@ def _said(record: Record, people: People) -> Said:
         "text": post.text,
         **{column: judged and getattr(judged, column) for column in JUDGED},
         "actionable": bool(judged and judged.actionable),
+        "doubtful": bool(judged and judged.doubtful),
         "network": post.channel.network,
         "channel": post.channel.title,
         "verdict": "hindsight" if record.hindsight else live and "live",

@@ -96,6 +96,7 @@ def create_app(tracker: Tracker, token: str | None, max_channels: int) -> FastAP
     app = FastAPI(title="rarm-bot", version=version("rarm-bot"), docs_url=None, redoc_url=None)
     channels, metrics = Channels(tracker, max_channels), Metrics()
     described = [Depends(HTTPBearer(auto_error=False))]
+    hidden = {"addressee_person", "second_opinion"}
     app.add_middleware(Guard, token=token)
 
     @app.exception_handler(RequestValidationError)
@@ -104,7 +105,7 @@ def create_app(tracker: Tracker, token: str | None, max_channels: int) -> FastAP
         problems = [{key: found[key] for key in ("type", "loc", "msg")} for found in error.errors()]
         return Response(json.dumps({"detail": problems}), 422, media_type="application/json")
 
-    @app.post("/v1/messages", dependencies=described, response_model_exclude={"addressee_person"})
+    @app.post("/v1/messages", dependencies=described, response_model_exclude=hidden)
     async def observe(message: NewMessage) -> Verdict:
         """The live verdict on a channel's next message. Send every one, in order, your own too."""
         started = time.monotonic()

@@ -32,6 +32,18 @@ def test_the_weights_are_not_clearly_worse_than_those_of_the_model_card(tracker)
     assert live["accuracy"] > 70
 
 
+def test_only_some_lines_are_doubtful_and_none_without_a_bot(tracker):
+    def doubtful(bot):
+        for scene in read_scenes(HELD_OUT)[:40]:
+            tracker.forget("#test")
+            messages = [replace(message, bot=bot) for message in scene.messages]
+            yield from (verdict.doubtful for verdict in tracker.observe_all("#test", messages))
+
+    flags = list(doubtful("rarm"))
+    assert 0 < sum(flags) < len(flags) / 2
+    assert not any(doubtful(None))
+
+
 @pytest.mark.parametrize(
     "text",
     [

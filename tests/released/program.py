@@ -16,7 +16,7 @@ third = tracker.observe("#a", "ann", "the external one", addressee="bob")
 assert (second.addressee, second.basis, third.actionable) == ("ann", "explicit", True)
 fields = first.as_dict() | {"time": first.time}
 assert Verdict(**fields) == first
-assert list(fields) == [
+assert list(fields)[:10] == [
     *("line", "time", "speaker", "text", "addressee", "basis", "confidence", "actionable"),
     *("reply_to", "conversation"),
 ]

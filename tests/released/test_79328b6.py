@@ -69,7 +69,9 @@ def test_its_choices_and_mutes_still_hold(config):
 def test_its_weights_give_the_same_verdicts():
     verdicts = Tracker(weights=HERE / "tiny.safetensors").observe_all("#", chat(20)[0])
     for verdict, old in zip(verdicts, rows((HERE / "tiny.jsonl").read_text()), strict=True):
-        assert verdict.as_dict() == old | {"confidence": pytest.approx(old["confidence"], abs=2e-3)}
+        old["confidence"] = pytest.approx(old["confidence"], abs=2e-3)
+        new = verdict.as_dict()
+        assert {key: new[key] for key in old} == old
 
 
 @pytest.mark.parametrize("run", ["w2w-5", "rarm-5"])
