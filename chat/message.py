@@ -53,7 +53,7 @@ class MembershipEvent:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
-    """Who a message is for. docs/verdicts.md explains each field."""
+    """Who a message is for. docs/library.md explains each field."""
 
     line: int
     time: datetime

@@ -58,7 +58,16 @@ def test_the_librarys_example_prints_what_it_says(capsys):
     assert capsys.readouterr().out == printed
 
 
+def anchors(path):
+    """The anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"^#+ (.+)", path.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    links = re.findall(r"\]\((?!http)([^)#]+)", path.read_text("utf-8"))
-    assert [link for link in links if not (path.parent / link).exists()] == []
+    for link in re.findall(r"\]\((?!http)([^)]+)\)", path.read_text("utf-8")):
+        file, _, anchor = link.partition("#")
+        target = path.parent / (file or path.name)
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link

@@ -1,4 +1,4 @@
-"""The light install of docs/install.md, made with pip and used outside the checkout."""
+"""The plain install of docs/install.md, made with pip and used outside the checkout."""
 
 import asyncio
 import json
