@@ -7,7 +7,7 @@ from heapq import merge
 from cachetools import FIFOCache
 
 from rarm.chat.errors import RarmError
-from rarm.chat.message import FIRST_COLUMNS, LAST_COLUMNS, VERDICT_FIELDS, MembershipEvent
+from rarm.chat.message import FIRST_COLUMNS, LAST_COLUMNS, MembershipEvent
 
 from ..networks.irc.text import fold
 from ..store import Record, Store
@@ -24,7 +24,7 @@ COLUMNS = [
     *("decision", "answer", "responder", "disputed", "unanswered"),
     *LAST_COLUMNS,
 ]
-JUDGED = VERDICT_FIELDS[VERDICT_FIELDS.index("addressee") :]
+JUDGED = FIRST_COLUMNS[FIRST_COLUMNS.index("addressee") :]
 LINKED_LINES = 1000
 
 
@@ -121,7 +121,6 @@ def _said(record: Record, people: People) -> Said:
         "text": post.text,
         **{column: judged and getattr(judged, column) for column in JUDGED},
         "actionable": bool(judged and judged.actionable),
-        "doubtful": bool(judged and judged.doubtful),
         "network": post.channel.network,
         "channel": post.channel.title,
         "verdict": "hindsight" if record.hindsight else live and "live",
@@ -131,6 +130,8 @@ def _said(record: Record, people: People) -> Said:
         "answer": (decision and "\n".join(decision.items)) or None,
         "responder": decision and decision.responder,
         "disputed": record.disputed,
+        "unanswered": False,  # until `with_unanswered` knows better
+        "doubtful": bool(judged and judged.doubtful),
     }
     return Said(
         row=row,
