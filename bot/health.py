@@ -12,7 +12,8 @@ FAILURES_LAST_SECONDS = 300
 class StageHealth:
     def __init__(self) -> None:
         self._under_way: list[float] = []  # when each piece of work began
-        self._failures, self._failed_at = 0, 0.0
+        self._failures = 0
+        self._failed_at = 0.0
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -23,7 +24,8 @@ class StageHealth:
             self._under_way.remove(started)
 
     def note(self, succeeded: bool) -> None:
-        self._failures, self._failed_at = 0 if succeeded else self._failures + 1, monotonic()
+        self._failures = 0 if succeeded else self._failures + 1
+        self._failed_at = monotonic()
 
     @property
     def alive(self) -> bool:

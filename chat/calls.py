@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 NICK = r"[\w\[\]\\`^{}|-]++"
 LONGEST_NAME = 40
-COLON, COMMA = ":\uff1a", ",\uff0c\u3001"  # with the forms of Chinese and Japanese
+COLON = ":\uff1a"  # with the form of Chinese and Japanese
+COMMA = ",\uff0c\u3001"  # likewise
 MARKS = f"{COLON}{COMMA};>"
 NAME = rf"[^\s{MARKS}][^{MARKS}]{{0,{LONGEST_NAME - 1}}}?"  # a display name can hold spaces
 ENDS = "?!\uff1f\uff01"

@@ -7,7 +7,8 @@ from shutil import rmtree
 
 from filelock import FileLock
 
-PARTIAL, LOCK = ".partial", ".partial.lock"
+PARTIAL = ".partial"
+LOCK = ".partial.lock"
 
 
 @contextmanager

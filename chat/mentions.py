@@ -49,7 +49,9 @@ def find_mentions(text: str, names: Collection[str]) -> tuple[dict[str, Mention]
         text = text[opening.end() :]
     words = words_in(text)
     for place, found in reversed(list(enumerate(words))):
-        word, first, last = found[0].casefold(), place == 0, place == len(words) - 1
+        word = found[0].casefold()
+        first = place == 0
+        last = place == len(words) - 1
         if word in names:
             kind = Mention.FIRST_WORD if first else Mention.LAST_WORD if last else Mention.PASSING
             mentions[word] = max(kind, mentions.get(word, kind))

@@ -40,13 +40,15 @@ def init(
     from ..schema.fields import home_expanded
 
     folder = home_expanded(folder)
-    config, faq = folder / "bot.toml", folder / "faq.toml"
+    config = folder / "bot.toml"
+    faq = folder / "faq.toml"
     if folder.is_file() or (folder.suffix == ".toml" and not folder.is_dir()):
         raise RarmError(f"{folder} names a file: give the folder to write bot.toml in")
     if os.path.lexists(config):
         raise RarmError(f"{config} exists already: edit it, or run rarm-bot init NEW_FOLDER")
 
-    draft, asking = Draft(folder), sys.stdin.isatty() and not (network and channel)
+    draft = Draft(folder)
+    asking = sys.stdin.isatty() and not (network and channel)
     settle = partial(_settle, asking)
     if asking and not network:
         print(NETWORK)

@@ -157,7 +157,8 @@ def summary(
     from ..export.summary import Summary
     from ..export.transcript import Said
 
-    selection, total = Selection(parse_period(since, until)), Summary()
+    selection = Selection(parse_period(since, until))
+    total = Summary()
     with stored(config) as store, opened(None) as file:
         channels = find_channels(store, channel, network)
         for section in stored_transcript(store, channels, selection).sections:

@@ -48,7 +48,8 @@ def check(config: ConfigFile) -> None:
     """Try the config, the models, the store, each login and each responder."""
     from ..config import read_config
 
-    settings, failures = read_config(config), 0
+    settings = read_config(config)
+    failures = 0
     from ..operations.check import Remark, checks
 
     for name, attempt in checks(settings):

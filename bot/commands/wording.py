@@ -8,7 +8,8 @@ from ..policy.reasons import Reason
 from ..store import Record
 
 SNIPPET_CHARACTERS = 28
-QUESTION_CHARACTERS, MOST_QUESTIONS = 70, 5
+QUESTION_CHARACTERS = 70
+MOST_QUESTIONS = 5
 UNQUOTABLE = "That line is not for everyone here, so I won't repeat it."
 UNKNOWN = "I know nobody here by that name."
 

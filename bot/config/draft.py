@@ -21,7 +21,8 @@ from ..schema.fields import home_expanded
 ASSETS = Path(__file__).with_name("assets")
 STARTER_FAQ = ASSETS / "faq.toml"
 NETWORKS = "irc.libera.chat, irc://HOST:PORT without TLS, https://matrix.example.org, or local"
-PLAIN_PORT, TLS_PORT = 6667, 6697
+PLAIN_PORT = 6667
+TLS_PORT = 6697
 LOCAL = {
     "name": "local",
     "host": "127.0.0.1",
@@ -75,7 +76,8 @@ def _network(address: str) -> tuple[str, dict[str, Any]]:
     unknown = RarmError(f"{address!r} is no network: write it like {NETWORKS}")
     try:
         url = urlsplit(address if "://" in address else f"//{address}")
-        host, port = url.hostname, url.port
+        host = url.hostname
+        port = url.port
     except ValueError:
         raise unknown from None
     if not host or url.username is not None or url.query or url.fragment:

@@ -12,11 +12,13 @@ MAX_BYTES = 400
 
 class Crowd:
     def __init__(self, port: int, channel: str) -> None:
-        self.port, self.channel = port, channel
+        self.port = port
+        self.channel = channel
         self._people: dict[str, AioConnection] = {}
 
     async def enter(self, nick: str) -> None:
-        reactor, joined = AioReactor(), asyncio.Event()
+        reactor = AioReactor()
+        joined = asyncio.Event()
         reactor.add_global_handler("welcome", lambda connection, _: connection.join(self.channel))
         reactor.add_global_handler("endofnames", lambda *_: joined.set())
         self._people[nick] = await reactor.server().connect(HOST, self.port, nick)

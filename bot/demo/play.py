@@ -24,7 +24,8 @@ from ..values import ME, Place
 from .crowd import Crowd
 from .script import SCRIPT
 
-CHANNEL, YOU = "#demo", "you"
+CHANNEL = "#demo"
+YOU = "you"
 READING_SECONDS = 1.5
 TIMEOUT_SECONDS = 60
 SILENT_BY_VERDICT = Reason.for_other, Reason.for_room, Reason.noise
@@ -43,7 +44,8 @@ def play(encoder: Path | None) -> None:
 
 class Demo:
     def __init__(self, bot: Bot, crowd: Crowd) -> None:
-        self.bot, self.crowd = bot, crowd
+        self.bot = bot
+        self.crowd = crowd
         self.console = Console(highlight=False, soft_wrap=True)
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self._decided: asyncio.Queue[Record] = asyncio.Queue()
@@ -94,7 +96,9 @@ class Demo:
 
     def _show(self, record: Record) -> None:
         self._decided.put_nowait(record)
-        post, judged, decision = record.post, record.verdict, record.decision
+        post = record.post
+        judged = record.verdict
+        decision = record.decision
         said = f"{f'<{post.speaker}>':>6} {post.text}"
         if post.person == ME or post.is_command or not judged or not decision:
             self.console.print(Text(said, "green" if post.person == ME else ""))

@@ -36,7 +36,8 @@ class ExportFolder:
     store: Store
 
     async def send_to_moderator(self, network: Network, request: Post, since: datetime) -> None:
-        config, channel = self.current.config.export, request.channel
+        config = self.current.config.export
+        channel = request.channel
         loop = asyncio.get_running_loop()
         by = f"{request.speaker} ({request.account or request.person})"
         try:
@@ -57,7 +58,8 @@ class ExportFolder:
     def write_days(self, channel: Channel) -> None:
         """Each finished day that has messages and no export yet, so that downtime leaves no gap."""
         wait = timedelta(minutes=self.current.config.model.hindsight_minutes)
-        end, since = _midnight(datetime.now(UTC) - wait), None
+        end = _midnight(datetime.now(UTC) - wait)
+        since = None
         done = {(made.since, made.format) for made in self.store.exports.made_by(DAILY, channel)}
         while first := self.store.archive(Period(since, end)).oldest(channel.id):
             day = _midnight(first)
@@ -91,7 +93,8 @@ class ExportFolder:
         name = (
             f"{stem}-{period.since:%Y-%m-%d}-{secrets.token_hex(16)}.{SUFFIXES.get(format, format)}"
         )
-        path, oldest = config.folder / name, self.store.archive(period).oldest(channel.id)
+        path = config.folder / name
+        oldest = self.store.archive(period).oldest(channel.id)
         if not config.folder.exists():
             config.folder.mkdir(parents=True)
             config.folder.chmod(0o711 if config.url else 0o700)

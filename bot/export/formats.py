@@ -60,7 +60,8 @@ def _text(transcript: Transcript, file: TextIO) -> None:
 
 
 def _said(said: Said) -> list[str]:
-    row, notes = said.row, ["not judged"]
+    row = said.row
+    notes = ["not judged"]
     if row["basis"]:
         notes = [f"c{row['conversation']}", f"{row['basis']} {row['confidence']:.0%}"]
         notes += ["live"] * (row.get("verdict") == "live")
@@ -85,7 +86,8 @@ def _links(transcript: Transcript, file: TextIO) -> None:
 
 def _raw(transcript: Transcript, file: TextIO) -> None:
     for row in _rows(transcript):
-        time, speaker = row["time"], "_".join(row["speaker"].replace(">", " ").split())
+        time = row["time"]
+        speaker = "_".join(row["speaker"].replace(">", " ").split())
         line = f"[{time[:10]} {time[11:19]}] <{speaker}> {row['text']}"
         file.write(printable(line).replace("\n", " ") + "\n")
 

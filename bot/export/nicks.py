@@ -72,7 +72,8 @@ class Nicks:
     def _rename(self, old: str, new: str, moment: float) -> None:
         if old == new:
             return
-        person, alike = self.holder(old, moment), ORNAMENT.sub("", old) == ORNAMENT.sub("", new)
+        person = self.holder(old, moment)
+        alike = ORNAMENT.sub("", old) == ORNAMENT.sub("", new)
         if HANDED_OUT.fullmatch(old):
             takes_back = not HANDED_OUT.fullmatch(new) and new not in self._given_up
             self._hand_over(old, moment)

@@ -15,7 +15,8 @@ from ..values import ME
 from .addresses import USER_ID, addresses
 from .transcript import FindNames, Item, Transcript
 
-SOMEONE, ADDRESS = "someone", "[address]"
+SOMEONE = "someone"
+ADDRESS = "[address]"
 LINK = re.compile(r"[!-~]+")
 
 
@@ -89,7 +90,8 @@ class Pseudonyms:
         found = list(self._find(lowered(text), every_host))
         if "%" in text:
             found += self._encoded(text, every_host)
-        pieces, done = [], 0
+        pieces = []
+        done = 0
         for start, end, person, substitute in sorted(found, key=lambda f: (f.start, -f.end)):
             if start >= done:
                 shown = self._pseudonym(person, text[start:end]) if person else substitute

@@ -50,9 +50,13 @@ def _rows(transcript: Transcript) -> Iterator[dict[str, Any]]:
         yield {"section": printable(section.title)}
         for item in section.items:
             if isinstance(item, MembershipEvent):
-                row, time, to = _moved(item), item.time.isoformat(), item.other_person
+                row = _moved(item)
+                time = item.time.isoformat()
+                to = item.other_person
             else:
-                row, time, to = _said(item), item.row["time"], item.to
+                row = _said(item)
+                time = item.row["time"]
+                to = item.to
                 summary.note(item)
             row |= {"day": section.dated and time[:10], "time": time[11:16]}
             row |= {"by": number(item.person), "to": number(to)}

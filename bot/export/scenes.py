@@ -13,7 +13,8 @@ from ..values import ME
 from .transcript import Said, Transcript
 from .wording import printable
 
-LEAD_IN, AFTERMATH = 3, 6  # lines around those that are from or for the bot
+LEAD_IN = 3  # lines before one that is from or for the bot
+AFTERMATH = 6  # lines after it
 LONGEST = 60
 PAUSE_SECONDS = 1800
 LONE_BAR = re.compile(r"(?<!\S)\|(?!\S)")

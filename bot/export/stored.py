@@ -49,7 +49,8 @@ def stored_transcript(
     store: Store, channels: Sequence[Channel], selection: Selection
 ) -> Transcript:
     """One channel after another, each with every message that is selected, judged or not."""
-    archive, people = store.archive(selection.period), {}
+    archive = store.archive(selection.period)
+    people = {}
     for network in dict.fromkeys(channel.network for channel in channels):
         ids = [channel.id for channel in channels if channel.network == network]
         events = ((event.time.timestamp(), event) for event in archive.changes(ids))
@@ -112,7 +113,9 @@ def _items(archive: Archive, channel: Channel, people: People) -> Iterator[Item]
 
 
 def _said(record: Record, people: People) -> Said:
-    post, live, decision = record.post, record.verdict, record.decision
+    post = record.post
+    live = record.verdict
+    decision = record.decision
     judged = record.hindsight or live
     row = {
         "line": post.id,

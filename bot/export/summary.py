@@ -36,10 +36,8 @@ class Summary:
         row = said.row
         if said.is_command or not row.get("decision") or Reason[row["decision"]] not in LOOKED_UP:
             return
-        reason, confidence = (
-            Reason[row["decision"]],
-            row["live_confidence"] if said.guessed else None,
-        )
+        reason = Reason[row["decision"]]
+        confidence = row["live_confidence"] if said.guessed else None
         answered = row["answer"] not in (None, DONT_KNOW)
         entry = {key: row[key] for key in ("line", "channel", "speaker", "text", "answer")}
         entry["confidence"] = confidence

@@ -14,7 +14,8 @@ from .transcript import Item, Said
 
 HORIZON = 1000  # lines; an answer that comes later than this is not seen
 SURE_OPENER = 0.98  # for a line with no question mark
-WORDS, WORDS_IF_CLEAR = 8, 4
+WORDS = 8
+WORDS_IF_CLEAR = 4
 QUESTION_MARK = re.compile("[?\uff1f\u061f]")
 ASKING = re.compile(
     r"\b(?:how|what|why|where|which|(?:any|some)(?:one|body)|help|is there|can i|problem|trying)\b",
@@ -39,8 +40,10 @@ class _Conversation:
         own = [said for said in self.lines if not (said.automated or said.from_bot)]
         if self.answered or not own or own[0].to not in (None, ME):
             return None
-        text, opener = " ".join(said.row["text"] for said in own), own[0].row
-        words, asking = _words(text), ASKING.search(text)
+        text = " ".join(said.row["text"] for said in own)
+        opener = own[0].row
+        words = _words(text)
+        asking = ASKING.search(text)
         if QUESTION_MARK.search(text):
             asks = words >= (WORDS_IF_CLEAR if asking else WORDS)
         else:

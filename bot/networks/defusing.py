@@ -15,7 +15,8 @@ COMMAND_CHARACTER = r"[!#$%&*+,\-./:;=?@\\^_`|~>§¡¿\uff01]"
 BULLET = r"[-*] "
 COMMAND = re.compile(rf"{INVISIBLE}*+(?!{BULLET}){COMMAND_CHARACTER}")
 LINK = re.compile(r"(https?://\S+)")
-MOST_NAMES, MOST_NAMES_IN_LINKS = 1, 2
+MOST_NAMES = 1
+MOST_NAMES_IN_LINKS = 2
 
 
 def not_a_command(line: str) -> str:

@@ -76,7 +76,8 @@ class Reply:
 
     @staticmethod
     def to(post: Post, decision: Decision) -> "Reply":
-        channel, to = post.channel, decision.recipient or Recipient(post.person, post.speaker)
+        channel = post.channel
+        to = decision.recipient or Recipient(post.person, post.speaker)
         if decision.privately and not channel.private:
             return Reply.whispered(post.event_id, to, decision.items)
         return Reply(

@@ -45,8 +45,12 @@ class Jobs:
         judge: Judge,
         mutes: Mutes,
     ) -> None:
-        self.current, self.store, self.exports = current, store, exports
-        self.backlog, self.judge, self.run = backlog, judge, store.run
+        self.current = current
+        self.store = store
+        self.exports = exports
+        self.backlog = backlog
+        self.judge = judge
+        self.run = store.run
         self._mutes = mutes
         self._scheduler = AsyncIOScheduler(timezone=UTC)
         self._background = ThreadPoolExecutor(REVIEWED_AT_ONCE, "housekeeping")

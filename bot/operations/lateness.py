@@ -19,7 +19,8 @@ class LateCalls:
         self._said_at = -inf
 
     def note(self, record: Record) -> None:
-        post, stale = record.post, record.decision and record.decision.reason is Reason.stale
+        post = record.post
+        stale = record.decision and record.decision.reason is Reason.stale
         called = post.is_command or post.called_person == ME
         if stale and called and not post.history and monotonic() - self._said_at > REPEAT_SECONDS:
             self._said_at = monotonic()

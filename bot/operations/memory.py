@@ -5,7 +5,10 @@ import ctypes
 import platform
 
 GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-TRIM_THRESHOLD, MMAP_THRESHOLD, ARENA_MAX = -1, -3, -8  # see mallopt(3)
+# Parameters of mallopt(3).
+TRIM_THRESHOLD = -1
+MMAP_THRESHOLD = -3
+ARENA_MAX = -8
 # With lower thresholds, each run of a graph faults its pages in again, which costs a fifth more.
 SETTINGS = {TRIM_THRESHOLD: 32 << 20, MMAP_THRESHOLD: 8 << 20, ARENA_MAX: 1}
 

@@ -30,8 +30,10 @@ class Monitoring:
         stages: Mapping[str, StageHealth],
     ) -> None:
         self._stages = stages
-        self._networks, self._store = networks, store
-        self._backlog, self._background = backlog, background
+        self._networks = networks
+        self._store = store
+        self._backlog = backlog
+        self._background = background
         self._metrics = Metrics()
 
     @asynccontextmanager
@@ -47,7 +49,9 @@ class Monitoring:
             await serving
 
     def count(self, record: Record) -> None:
-        post, decision, metrics = record.post, record.decision, self._metrics
+        post = record.post
+        decision = record.decision
+        metrics = self._metrics
         assert decision
         metrics.messages.labels(post.channel.network).inc()
         metrics.verdicts.labels(record.verdict.basis if record.verdict else "unjudged").inc()

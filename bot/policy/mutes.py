@@ -46,5 +46,6 @@ class Mutes:
                 del self._until[key]
 
     def take_unsaved(self) -> list[Mute]:
-        unsaved, self._unsaved = self._unsaved, []
+        unsaved = self._unsaved
+        self._unsaved = []
         return unsaved

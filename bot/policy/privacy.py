@@ -23,7 +23,8 @@ def without_nolog(text: str) -> str:
 
 def privacy_notice(config: BotConfig, retention_days: float, passed_on: bool) -> list[str]:
     """What is kept, for how long, and whom to contact."""
-    p, days = config.prefix, f"{retention_days:g} day{'s' * (retention_days != 1)}"
+    p = config.prefix
+    days = f"{retention_days:g} day{'s' * (retention_days != 1)}"
     outside = "Lines to me may go to a language model or another service"
     return [
         f"I keep the messages and joins here, and who each message seemed to be for, for {days}",

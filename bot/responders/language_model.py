@@ -47,7 +47,8 @@ class Completion:
 
 class OpenAiResponder:
     def __init__(self, config: ResponderConfig) -> None:
-        self.config, self._token = config, config.secret("token")
+        self.config = config
+        self._token = config.secret("token")
         base = (config.url or "").rstrip("/").removesuffix("/chat/completions")
         self.url = f"{base}/chat/completions"
         self._options = {key: x for key, x in config.options.items() if key not in LIMITS}
@@ -61,7 +62,8 @@ class OpenAiResponder:
             return None
         if not question.passages:
             return Answer(text, generated=True)
-        cited, passages = CITATION.search(text), dict(enumerate(question.passages, 1))
+        cited = CITATION.search(text)
+        passages = dict(enumerate(question.passages, 1))
         passage = passages.get(int(cited[1]) if cited else 1, question.passages[0])
         return Answer(CITATION.sub("", text), generated=True, passage=passage)
 
@@ -71,7 +73,8 @@ class OpenAiResponder:
         completion = await self._request(messages, self._own_limit or limit)
         may_think = completion.thought or self._thinks is None
         if completion.cut_off and may_think and not (self._thinks or self._own_limit):
-            first, completion = completion, await self._request(messages, THINKING_TOKENS)
+            first = completion
+            completion = await self._request(messages, THINKING_TOKENS)
             self._thinks = first.thought or completion.thought
         if completion.cut_off and not completion.thought and len(completion.text) > THINKING_TOKENS:
             self._thinks = True

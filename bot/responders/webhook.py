@@ -11,7 +11,8 @@ from .http import post
 
 class WebhookResponder:
     def __init__(self, config: ResponderConfig) -> None:
-        self.url, self._token = config.url or "", config.secret("token")
+        self.url = config.url or ""
+        self._token = config.secret("token")
 
     async def answer(self, question: Question) -> Answer | None:
         body = {key: x for key, x in asdict(question).items() if x or key != "passages"}

@@ -55,7 +55,8 @@ class Table(BaseModel):
 
     def secret(self, name: str) -> str | None:
         """The secret that the key NAME_env or NAME_file points to."""
-        variable, path = getattr(self, f"{name}_env"), getattr(self, f"{name}_file")
+        variable = getattr(self, f"{name}_env")
+        path = getattr(self, f"{name}_file")
         if not variable and not path:
             return None
         try:

@@ -94,7 +94,8 @@ class Channels:
 def create_app(tracker: Tracker, token: str | None, max_channels: int) -> FastAPI:
     # The interactive pages are left out, as they load their scripts from other hosts.
     app = FastAPI(title="rarm-bot", version=version("rarm-bot"), docs_url=None, redoc_url=None)
-    channels, metrics = Channels(tracker, max_channels), Metrics()
+    channels = Channels(tracker, max_channels)
+    metrics = Metrics()
     described = [Depends(HTTPBearer(auto_error=False))]
     hidden = {"addressee_person", "second_opinion"}
     app.add_middleware(Guard, token=token)

@@ -20,7 +20,8 @@ def is_loopback(host: str | None) -> bool:
 
 class Guard:
     def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self.app, self.token = app, token
+        self.app = app
+        self.token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         received = 0

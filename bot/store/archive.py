@@ -56,10 +56,8 @@ class Archive:
 
     def sightings(self, channel_ids: list[int]) -> list[tuple[str, str, str | None]]:
         """Each id with each name and account that it has had, at any time."""
-        said, moved = (
-            MessageRow.channel_id.in_(channel_ids) & ~MessageRow.private,
-            MembershipRow.channel_id.in_(channel_ids),
-        )
+        said = MessageRow.channel_id.in_(channel_ids) & ~MessageRow.private
+        moved = MembershipRow.channel_id.in_(channel_ids)
         renamed = MembershipRow.kind == "rename"
         everyone: CompoundSelect[Any, Any, Any] = union(
             select(MessageRow.person, MessageRow.speaker, MessageRow.account)
@@ -93,7 +91,8 @@ class Archive:
 
     def _rows(self, table: Table, channel_id: int) -> Iterator[Row]:
         """In the order in which they were stored."""
-        here, within = table.channel_id == channel_id, self._within(table)
+        here = table.channel_id == channel_id
+        within = self._within(table)
         with self.engine.connect() as connection:
             ends = select(func.min(table.id), func.max(table.id)).where(here, within)
             first, last = connection.execute(ends).one()
@@ -109,7 +108,8 @@ class Archive:
             first = (rows[-1]["id"] if rows else last) + 1
 
     def _within(self, table: Table) -> ColumnElement[bool]:
-        since, until = self.period.since, self.period.until
+        since = self.period.since
+        until = self.period.until
         return and_(
             ~MessageRow.private if table is MessageRow else true(),
             table.time >= since if since else true(),

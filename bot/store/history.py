@@ -65,7 +65,8 @@ class History:
 
     def exchange(self, post: Post, conversation: int | None, limit: int) -> list[Record]:
         """The asker's own exchange with the bot. Others' lines come in only by a protocol reply."""
-        asker, bot = MessageRow.person == post.person, MessageRow.person == ME
+        asker = MessageRow.person == post.person
+        bot = MessageRow.person == ME
         asked = asker & (MessageRow.addressee_person == ME)
         exchange = asked | bot & (MessageRow.called_person == post.person)
         opener = asker & (MessageRow.basis == "room")

@@ -70,7 +70,8 @@ class HashedNames:
         tokens = [token.span() for token in TOKEN.finditer(word)]
         spans = {(0, len(word)), *tokens, *(m.span() for m in re.finditer(r"[^.]+", word))}
         if tokens:
-            starts, ends = {0, min(1, tokens[0][0]), tokens[0][0]}, {len(word), tokens[-1][1]}
+            starts = {0, min(1, tokens[0][0]), tokens[0][0]}
+            ends = {len(word), tokens[-1][1]}
             ends.add(max(len(word) - 1, tokens[-1][1]))
             spans |= {(start, end) for start in starts for end in ends}
         return [(start, end) for start, end in spans if self._is_id(word[start:end])]

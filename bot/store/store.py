@@ -46,8 +46,10 @@ class Store:
         self.engine = open_database(config, create)
         self._file = SqliteFile(self.engine) if self.engine.dialect.name == "sqlite" else None
         sessions = sessionmaker(self.engine, expire_on_commit=False)
-        self.transaction, self.run = sessions.begin, StoreWorker()
-        self.history, self.exports = History(sessions), ExportLog(sessions)
+        self.transaction = sessions.begin
+        self.run = StoreWorker()
+        self.history = History(sessions)
+        self.exports = ExportLog(sessions)
         self.lessons = Lessons(sessions)
 
     def close(self) -> None:

@@ -29,7 +29,8 @@ def count_erasure(session: Session, channels: Collection[int]) -> None:
 
 def delete_messages(session: Session, ids: Collection[int]) -> set[int]:
     """With the answers to them. Returns their channels."""
-    run, quoting = session.connection().execute, MessageRow.quoted.in_(ids)
+    run = session.connection().execute
+    quoting = MessageRow.quoted.in_(ids)
     _withdraw_answers(session, quoting & MAY_QUOTE)
     run(delete(MessageRow).where(quoting, BY_THE_BOT))
     run(update(MessageRow).where(quoting).values(quoted=None))
@@ -39,7 +40,8 @@ def delete_messages(session: Session, ids: Collection[int]) -> set[int]:
 
 def withdraw_quotations(session: Session, line: MessageRow) -> None:
     """All that may hold its present text."""
-    run, here = session.connection().execute, MessageRow.channel_id == line.channel_id
+    run = session.connection().execute
+    here = MessageRow.channel_id == line.channel_id
     asker = line.called_person if line.person == ME else line.person
     exchange = here & MessageRow.time.between(line.time, line.time + IN_AN_EXCHANGE)
     exchange &= (MessageRow.person + "" == asker) & (MessageRow.id + 0 >= line.id)

@@ -31,7 +31,9 @@ class StoreWorker:
 
     async def __call__(self, transaction: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Raises RarmError for a damaged database, and any fault that waiting cannot mend."""
-        job, waits, failed = partial(transaction, *args, **kwargs), back_off(0.5, 10), False
+        job = partial(transaction, *args, **kwargs)
+        waits = back_off(0.5, 10)
+        failed = False
         while True:
             try:
                 result = await asyncio.get_running_loop().run_in_executor(self._thread, job)

@@ -25,7 +25,8 @@ UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 JITTER = timedelta(minutes=10)
 STEP_BACK = timedelta(hours=1) + JITTER  # summer time ends, or the clock is put right
 PLAYBACK = timedelta(days=31)  # how old a bouncer's replayed lines can be
-DAY, HALF_DAY = timedelta(hours=24), timedelta(hours=12)
+DAY = timedelta(hours=24)
+HALF_DAY = timedelta(hours=12)
 
 
 def is_dated(time: datetime) -> bool:
@@ -38,7 +39,8 @@ class Clock:
 
     def __init__(self, path: str, head: str) -> None:
         self.last = self._day = self._eve = UNDATED  # the eve is the last stamp of the day before
-        self._twelve_hours, self._head = True, head
+        self._twelve_hours = True
+        self._head = head
         self._written: str | None = None
         self._before_replay: tuple[datetime, datetime] | None = None  # the day and the last stamp
         if address := OWN_ADDRESS.search(head):
@@ -54,7 +56,9 @@ class Clock:
         if (date := self._date(text, am_or_pm=text.endswith("M"))) and date.year:
             with suppress(ValueError):
                 self._turn_to(date)
-                self._twelve_hours, self._written, self._before_replay = False, None, None
+                self._twelve_hours = False
+                self._written = None
+                self._before_replay = None
 
     def read(self, stamp: re.Match[str]) -> datetime:
         """Raises ValueError for a date that does not exist."""
@@ -84,12 +88,15 @@ class Clock:
 
     def _follow(self, since_midnight: timedelta) -> datetime:
         """The moment of a stamp that has no date."""
-        time, turn = self._day + since_midnight, HALF_DAY if self._twelve_hours else DAY
+        time = self._day + since_midnight
+        turn = HALF_DAY if self._twelve_hours else DAY
         just_turned = self.last - self._eve <= JITTER and self._eve != UNDATED
         if just_turned and abs(time - turn - self._eve) <= JITTER:  # a step back across midnight
             return time - turn
         while self.last - time > STEP_BACK:
-            self._eve, self._day, time = self.last, self._day + turn, time + turn
+            self._eve = self.last
+            self._day = self._day + turn
+            time = time + turn
         self.last = time
         return time
 

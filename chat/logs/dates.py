@@ -33,8 +33,11 @@ def readings(text: str) -> tuple[Date, ...]:
     if found := YEAR_FIRST.search(text):
         return (Date(*map(int, found.groups())),)
     if found := YEAR_LAST.search(text):
-        first, second, full_year = int(found[1]), int(found[3]), _full_year(int(found[4]))
-        day_first, month_first = Date(full_year, second, first), Date(full_year, first, second)
+        first = int(found[1])
+        second = int(found[3])
+        full_year = _full_year(int(found[4]))
+        day_first = Date(full_year, second, first)
+        month_first = Date(full_year, first, second)
         if found[2] == "." or first > 12:
             return (day_first,)
         return (month_first,) if second > 12 else (day_first, month_first)
@@ -43,7 +46,8 @@ def readings(text: str) -> tuple[Date, ...]:
         return (Date(year, int(found[1]), int(found[2])),)
     if day := DAY.search(text):
         # Only the words beside the day count, as a weekday can look like a month: "mar. 4 mai".
-        after, before = re.findall(WORD, text[day.end() :]), re.findall(WORD, text[: day.start()])
+        after = re.findall(WORD, text[day.end() :])
+        before = re.findall(WORD, text[: day.start()])
         if month := next(filter(None, map(_month, after[:1] + before[-1:])), None):
             return (Date(year, month, int(day[0])),)
     return ()

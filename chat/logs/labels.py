@@ -32,7 +32,8 @@ def read_labelled_folder(folder: Path) -> list[LabelledLog]:
 
 def read_labelled(links: Path) -> LabelledLog:
     stem = links.name.removesuffix(LINKS)
-    raw, plain = links.with_name(f"{stem}.raw.txt"), links.with_name(f"{stem}.ascii.txt")
+    raw = links.with_name(f"{stem}.raw.txt")
+    plain = links.with_name(f"{stem}.ascii.txt")
     messages = read_log(plain if plain.exists() and not raw.exists() else raw)
     parents: dict[int, set[int]] = defaultdict(set)
     for ends in re.findall(r"^[ \t]*(\d+)[ \t]+(\d+)", links.read_text("utf-8-sig"), re.MULTILINE):
@@ -43,7 +44,8 @@ def read_labelled(links: Path) -> LabelledLog:
     speakers: dict[int, str] = {}
     seen: set[str] = set()
     for message in messages:
-        line, speaker = message.line, message.speaker.lower()
+        line = message.line
+        speaker = message.speaker.lower()
         words = re.findall(NICK, message.text.lower())
         log.named[line] = [word for word in words if word in seen and word != speaker]
         if log.named[line] and log.named[line][0] == words[0]:

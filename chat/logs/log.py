@@ -40,14 +40,17 @@ class Log:
     """Making one reads the file through, so that a bad file is refused before any work is done."""
 
     def __init__(self, path: Path, name: str | None = None, relays: Relays | None = None) -> None:
-        self.path, self.name, self._relays = path, name or str(path), relays
+        self.path = path
+        self.name = name or str(path)
+        self._relays = relays
         self.messages = self.unreadable = 0
         self.dated = False
         self.names: set[str] = set()
         self.channel_names: set[str] = set()
         self.thread_roots: set[int] = set()
         self.speakers = Speakers()
-        first_unreadable, readable = None, 0
+        first_unreadable = None
+        readable = 0
         for found in self._read():
             if isinstance(found, Unreadable):
                 first_unreadable = first_unreadable or found

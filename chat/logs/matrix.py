@@ -103,7 +103,8 @@ class _Room:
         if kind := membership_change(event):
             self._display_names[event["state_key"]] = text_at(event, "content", "displayname")
         if kind and kind != "rename":
-            name, reason = self._name(event["state_key"]), text_at(event, "content", "reason")
+            name = self._name(event["state_key"])
+            reason = text_at(event, "content", "reason")
             other = None if name == speaker else speaker
             yield MembershipEvent(time=time, kind=kind, name=name, other=other, reason=reason)
         if event["type"] == "m.room.encrypted" or at(event, "content", "msgtype") == UNDECRYPTED:

@@ -47,5 +47,6 @@ def _written(user: str, content: Content, shown: str) -> re.Pattern[str]:
 
 
 def _stands_last(name: re.Match[str]) -> bool:
-    before, after = name.string[: name.start()].rstrip(" "), name.string[name.end() :]
+    before = name.string[: name.start()].rstrip(" ")
+    after = name.string[name.end() :]
     return before.endswith(SENTENCE_ENDS) and not after.strip(" :?!.")

@@ -49,11 +49,13 @@ class Content:
 def read_content(content: Any) -> Content | None:
     """None for anything but text or a caption."""
     relation = at(content, "m.relates_to")
-    kind, target = text_at(relation, "rel_type"), text_at(relation, "event_id")
+    kind = text_at(relation, "rel_type")
+    target = text_at(relation, "event_id")
     reply_to = text_at(relation, "m.in_reply_to", "event_id")
     if kind == "m.replace":
         content = at(content, "m.new_content") if target else None
-    text, type = text_at(content, "body"), text_at(content, "msgtype")
+    text = text_at(content, "body")
+    type = text_at(content, "msgtype")
     captioned = type in MEDIA_TYPES and text_at(content, "filename") not in (None, text)
     if text is None or not (type in TEXT_TYPES or captioned):
         return None
@@ -94,7 +96,8 @@ def membership_change(event: Any) -> Change | None:
     """What an event did to the user in its `state_key`."""
     if at(event, "type") != "m.room.member" or not text_at(event, "state_key"):
         return None
-    before, after = at(event, "unsigned", "prev_content"), at(event, "content")
+    before = at(event, "unsigned", "prev_content")
+    after = at(event, "content")
     match text_at(before, "membership"), text_at(after, "membership"):
         case "join", "join":
             return "rename" if at(before, "displayname") != at(after, "displayname") else None

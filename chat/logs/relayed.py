@@ -15,7 +15,8 @@ from .matrix_events import user_name
 
 REMEMBERED_LINES = 10_000
 BRACKETS_OR_COLOUR = tuple("<[(\x02\x03")  # "name: text" is more often a call
-FEWEST_LINES, FEWEST_NAMES = 3, 2
+FEWEST_LINES = 3
+FEWEST_NAMES = 2
 
 
 @dataclass(frozen=True)

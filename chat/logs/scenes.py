@@ -10,7 +10,10 @@ from ..errors import RarmError
 from ..message import Message
 from .files import open_text, rows
 
-BOT, NOBODY, UNCLEAR, SEPARATOR = "rarm", "nobody", "?", " | "
+BOT = "rarm"
+NOBODY = "nobody"
+UNCLEAR = "?"
+SEPARATOR = " | "
 START = datetime(2020, 1, 1, 12, tzinfo=UTC)
 LONGEST_GAP = 365 * 24 * 3600
 
@@ -33,11 +36,13 @@ def read_scenes(path: Path) -> list[Scene]:
 
 
 def _scenes(numbered: Iterator[tuple[int, str]]) -> Iterator[Scene]:
-    scene, time = Scene([], {}), START
+    scene = Scene([], {})
+    time = START
     for line, row in numbered:
         if row.lstrip().startswith("#"):
             yield _checked(scene)
-            scene, time = Scene([], {}), START
+            scene = Scene([], {})
+            time = START
         elif row.strip():
             seconds, speaker, text, to = _fields(line, row)
             time += timedelta(seconds=seconds)

@@ -59,7 +59,8 @@ def sessions(days: Iterable[list[Message]], length: int) -> list[Session]:
 
 
 def _turn(message: Message, nicks: set[str]) -> Turn:
-    speaker, call = message.speaker.lower(), CALL.match(message.text)
+    speaker = message.speaker.lower()
+    call = CALL.match(message.text)
     if call and call[1].lower() in nicks and call[1].lower() != speaker:
         return Turn(speaker, message.text[call.end() :], call[1].lower())
     return Turn(speaker, message.text, None)

@@ -12,7 +12,8 @@ TOLERATED = timedelta(seconds=5)
 
 class Clock:
     def __init__(self, network: str) -> None:
-        self._network, self._behind = network, timedelta()
+        self._network = network
+        self._behind = timedelta()
 
     def set_by(self, line: Line) -> None:
         """A line that the server has only just made."""
@@ -25,7 +26,8 @@ class Clock:
             logger.warning("%s: allowing for a clock that is %+.0f s off", self._network, ahead)
 
     def time_of(self, line: Line) -> datetime:
-        now, stamp = datetime.now(UTC), stamp_of(line)
+        now = datetime.now(UTC)
+        stamp = stamp_of(line)
         return min(stamp + self._behind, now) if stamp else now
 
 

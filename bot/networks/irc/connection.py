@@ -71,7 +71,8 @@ class Connection(AioConnection):  # type: ignore[misc]
         except UnicodeDecodeError:
             # Only the message is in the sender's encoding. The channel's name is still UTF-8.
             cut = line.find(b" :", line.find(b" ") + 1) + 1
-            head, text = line[:cut], line[cut:]
+            head = line[:cut]
+            text = line[cut:]
             return head.decode(errors="replace") + text.decode(self.fallback_encoding, "replace")
 
     def _handle_other(self, arguments: list[str], command: Any, source: Any, tags: Any) -> None:

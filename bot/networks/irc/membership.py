@@ -25,7 +25,8 @@ def membership_events(
     def own(
         channel: str, kind: Change, reason: str = "", new: str | None = None
     ) -> MembershipChanged:
-        person, why = roster.person(line.nick), plain(reason) or None
+        person = roster.person(line.nick)
+        why = plain(reason) or None
         return MembershipChanged(
             place=Place(roster.fold(channel)),
             event_id=uuid4().hex,

@@ -14,7 +14,8 @@ logger = logging.getLogger(__name__)
 
 CLOSING = frozenset("spik")  # secret, private, invite-only and keyed
 SILENCING = frozenset("bq")  # the lists of bans and quiets
-RPL_QUIETLIST, RPL_ENDOFQUIETLIST = 728, 729
+RPL_QUIETLIST = 728
+RPL_ENDOFQUIETLIST = 729
 
 
 @dataclass

@@ -30,7 +30,10 @@ RANKS = "~&@%+!"  # a relay from another IRC network can put one before a name
 
 class MessageParser:
     def __init__(self, config: IrcConfig, roster: Roster, clock: Clock, replies: Replies) -> None:
-        self.config, self.roster, self.clock, self.replies = config, roster, clock, replies
+        self.config = config
+        self.roster = roster
+        self.clock = clock
+        self.replies = replies
         self.private = PrivateChats(roster)
         self.accounts = Accounts(roster)
         self._replays = Replays(roster)
@@ -45,8 +48,10 @@ class MessageParser:
         return None
 
     def _message(self, line: Line, target: str, text: str) -> Heard | None:
-        roster, private = self.roster, self.roster.is_me(target)
-        notice, service = line.command == "notice", is_from_service(line)
+        roster = self.roster
+        private = roster.is_me(target)
+        notice = line.command == "notice"
+        service = is_from_service(line)
         if action := ACTION.fullmatch(text):
             text = action[1]
         history, text = self._replays.read(line, target, text)
@@ -55,26 +60,33 @@ class MessageParser:
         if not wanted or text.startswith("\x01") or not (text := plain(text)):
             return None
 
-        speaker, person = line.nick, roster.person(line.nick)
+        speaker = line.nick
+        person = roster.person(line.nick)
         automated = notice or service or "bot" in line.tags or "draft/bot" in line.tags
         account = self.accounts.of(line, history) or ""
         nick: str | None = roster.fold(line.nick)
         trusted = bool(account) and account in map(roster.fold, self.config.moderators)
         moderator = trusted or roster.is_operator(target, line.nick)
         if roster.fold(line.nick) in map(roster.fold, self.config.relays):
-            moderator, nick, account = False, None, ""
+            moderator = False
+            nick = None
+            account = ""
             if passed_on := relayed(text, self.config.relay_pattern):
-                speaker, text = passed_on.name.lstrip(RANKS) or passed_on.name, passed_on.text
-                person, automated = f"{speaker.casefold()}@{roster.fold(line.nick)}", notice
+                speaker = passed_on.name.lstrip(RANKS) or passed_on.name
+                text = passed_on.text
+                person = f"{speaker.casefold()}@{roster.fold(line.nick)}"
+                automated = notice
 
         called = roster.nick if private else self._called(target, text, speaker)
-        called_person, original = called and roster.person(called), self.replies.original_of(line)
+        called_person = called and roster.person(called)
+        original = self.replies.original_of(line)
         if not called and original and self._is_for_its_author(original, person, target, text):
             called_person = original.person
             called = roster.nick if original.person == ME else original.speaker
         stamp = line.tags.get("time")
         event_id = line.tags.get("msgid") or (stamp and _fingerprint(stamp, line)) or uuid4().hex
-        place, thread = Place(roster.fold(target)), None
+        place = Place(roster.fold(target))
+        thread = None
         if private:
             place, thread = self.private.place(line, account, event_id)
         if private or moderator:

@@ -22,7 +22,8 @@ class _Asker(NamedTuple):
 
 class PrivateChats:
     def __init__(self, roster: Roster) -> None:
-        self._roster, self._salt = roster, uuid4().hex
+        self._roster = roster
+        self._salt = uuid4().hex
         self._askers: FIFOCache[str, _Asker] = FIFOCache(20_000)  # by event
         self._hosts: dict[str, str] | None = None  # by folded nick, from the latest USERHOST
 

@@ -8,7 +8,8 @@ from .connection import Line
 from .roster import Roster
 
 HISTORY_BATCHES = "chathistory", "draft/chathistory", "znc.in/playback"
-ZNC, ZNC_ENDS = "***", "Playback Complete."
+ZNC = "***"
+ZNC_ENDS = "Playback Complete."
 ZNC_TIME = re.compile(r"\[\d\d:\d\d(?::\d\d)?\] ")
 PRIVATE = ""
 
@@ -27,7 +28,8 @@ class Replays:
     """A replay comes in one piece as the bot arrives, so any answer to a ping comes after it."""
 
     def __init__(self, roster: Roster) -> None:
-        self._roster, self._announced = roster, False
+        self._roster = roster
+        self._announced = False
         self._batches: set[str] = set()
         self._arrivals: dict[str, datetime | None] = {}  # by the server's clock
 
@@ -50,7 +52,8 @@ class Replays:
     def read(self, line: Line, target: str, text: str) -> tuple[bool, str]:
         """Whether it is history, and its text without the time that ZNC puts first."""
         place = PRIVATE if self._roster.is_me(target) else self._roster.fold(target)
-        stamp, arrived = stamp_of(line), self._arrivals.get(place)
+        stamp = stamp_of(line)
+        arrived = self._arrivals.get(place)
         # ZNC does not announce the private messages that it has kept.
         may_be_znc = self._announced or (place == PRIVATE and place in self._arrivals)
         if may_be_znc and not stamp and (time := ZNC_TIME.match(text)):

@@ -106,7 +106,9 @@ class Roster:
     def mode_changes(self, changes: str, arguments: list[str]) -> Iterator[tuple[bool, str, str]]:
         """For each mode that takes an argument: whether it is set, its letter and the argument."""
         lists, always, when_set, *_ = [*self.features["CHANMODES"].split(","), "", ""]
-        ranks, values, adding = "".join(self._ranks().values()), iter(arguments), True
+        ranks = "".join(self._ranks().values())
+        values = iter(arguments)
+        adding = True
         for mode in changes:
             if mode in "+-":
                 adding = mode == "+"

@@ -51,7 +51,10 @@ class Session:
         replies: Replies,
         now: float,
     ) -> None:
-        self.config, self.login, self.keys, self.refusals = config, login, keys, refusals
+        self.config = config
+        self.login = login
+        self.keys = keys
+        self.refusals = refusals
         self.roster = Roster(config.nick)
         self.clock = Clock(config.name)
         self.parser = MessageParser(config, self.roster, self.clock, replies)
@@ -123,7 +126,8 @@ class Session:
         return line.command == "join" and self.roster.is_me(line.nick) and "batch" not in line.tags
 
     def _react(self, line: Line, now: float) -> None:
-        name, roster = self.config.name, self.roster
+        name = self.config.name
+        roster = self.roster
         match line.command, line.params:
             case "welcome", _:
                 self.welcomed = True

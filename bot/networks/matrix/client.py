@@ -24,7 +24,8 @@ class Client(AsyncClient):  # type: ignore[misc]
 
     def __init__(self, renew: Callable[["Client", bool], Awaitable[None]], **options: Any) -> None:
         super().__init__(**options)
-        self._renew, self._renewing = renew, asyncio.Lock()
+        self._renew = renew
+        self._renewing = asyncio.Lock()
         self._not_before: dict[type, float] = {}  # for each kind of request
 
     async def request(self, path: str, body: Json | None = None, token: str | None = None) -> Any:
@@ -32,7 +33,8 @@ class Client(AsyncClient):  # type: ignore[misc]
         headers = {"Content-Type": "application/json"}
         if token:
             headers["Authorization"] = f"Bearer {token}"
-        method, data = ("GET", None) if body is None else ("POST", json.dumps(body))
+        method = "GET" if body is None else "POST"
+        data = None if body is None else json.dumps(body)
         response = await self.send(method, f"/_matrix/client/v3/{path}", data, headers)
         if response.ok:
             return await self.parse_body(response)

@@ -15,7 +15,8 @@ SYNC_SECONDS = 60
 
 async def send_file(client: AsyncClient, user: str, file: Path, text: str) -> None:
     room = await room_of_two(client, user)
-    mimetype, size = guess_type(file)[0] or "application/octet-stream", file.stat().st_size
+    mimetype = guess_type(file)[0] or "application/octet-stream"
+    size = file.stat().st_size
     # The file is encrypted too, as its address alone would let others fetch it.
     # A function, so that the file is read afresh if the token expires and the upload is repeated.
     response, keys = await client.upload(lambda *_: file, encrypt=True, filesize=size)

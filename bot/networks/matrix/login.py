@@ -48,7 +48,8 @@ class Account:
 
     def __init__(self, config: MatrixConfig) -> None:
         self.config = config
-        self._password, self._given = config.secret("password"), config.secret("token")
+        self._password = config.secret("password")
+        self._given = config.secret("token")
         self.folder = config.state_folder / config.name
         self._path = self.folder / "device.json"
 
@@ -126,7 +127,8 @@ class Account:
     async def _renew(self, client: Client, soft_logout: bool) -> None:
         """Replace a refused access token, and stay the same device."""
         # `rarm-bot check` may have renewed it, or the operator may have given another.
-        given, self._given = self._given, self.config.secret("token")
+        given = self._given
+        self._given = self.config.secret("token")
         self._device = self._read()
         if self._given != given and client.store:
             owner = await client.request("account/whoami", token=self._tokens()["token"])
@@ -216,7 +218,8 @@ class Account:
         return device
 
     def _new_device(self) -> dict[str, str]:
-        device_id, key = secrets.token_hex(5).upper(), secrets.token_urlsafe()
+        device_id = secrets.token_hex(5).upper()
+        key = secrets.token_urlsafe()
         return {"user_id": self.config.user_id, "device_id": device_id, "pickle_key": key}
 
     def _save(self, device: dict[str, str]) -> None:

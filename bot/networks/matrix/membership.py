@@ -19,7 +19,9 @@ logger = logging.getLogger(__name__)
 
 class Membership:
     def __init__(self, timeline: Timeline) -> None:
-        self.timeline, self.client, self.config = timeline, timeline.client, timeline.config
+        self.timeline = timeline
+        self.client = timeline.client
+        self.config = timeline.config
         self.refusals: dict[str, str] = {}  # by room
         self._invites: dict[str, InviteMemberEvent] = {}
         self._retries: dict[str, tuple[float, Iterator[float]]] = {}

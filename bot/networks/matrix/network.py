@@ -173,7 +173,8 @@ class MatrixNetwork:
             logger.warning("%s: cannot put the contact in the profile: %s", self.name, error)
 
     async def _send(self, dispatch: Dispatch) -> bool:
-        reply, waits = dispatch.reply, back_off(0.5, 15)
+        reply = dispatch.reply
+        waits = back_off(0.5, 15)
         # The server ignores a transaction id that it has seen, so a retry cannot answer twice.
         transaction = sha256((reply.event_id or uuid4().hex).encode(errors="replace")).hexdigest()
         content = write_content(reply, self.audience(reply.place))
@@ -181,7 +182,8 @@ class MatrixNetwork:
         while await dispatch.still_wanted() and not self._has_opened(reply.place):
             try:
                 if self._timeline:
-                    client, room = self._timeline.client, reply.place.name
+                    client = self._timeline.client
+                    room = reply.place.name
                     if reply.whisper:
                         room = (await room_of_two(client, reply.person)).room_id
                     checked(await client.room_send(room, *message))

@@ -40,14 +40,15 @@ class MessageParser:
         return None
 
     def _message(self, event: Any, place: Place, content: Content, history: bool) -> Heard | Edited:
-        room, sender, me = self.room, event["sender"], self.room.state.own_user_id
-        person, speaker, is_relay = (
-            room.person(sender),
-            room.name(sender),
-            sender in self.config.relays,
-        )
+        room = self.room
+        sender = event["sender"]
+        me = self.room.state.own_user_id
+        person = room.person(sender)
+        speaker = room.name(sender)
+        is_relay = sender in self.config.relays
         if is_relay and (passed_on := relayed(content.text, self.config.relay_pattern)):
-            speaker, content = passed_on.name, replace(content, text=passed_on.text)
+            speaker = passed_on.name
+            content = replace(content, text=passed_on.text)
             person = f"{speaker.casefold().lstrip('@')}@{sender}"
         room.note_sender(sender, is_bot=is_relay or content.notice)
         text = content.text
@@ -72,7 +73,8 @@ class MessageParser:
         return Edited(content.replaces, heard) if content.replaces else heard
 
     def _called(self, sender: str, content: Content, text: str) -> str | None:
-        room, me = self.room, self.room.state.own_user_id
+        room = self.room
+        me = self.room.state.own_user_id
         replied_to = self.authors.get(content.reply_to or "")
         if replied_to in self.config.relays:
             replied_to = None  # the store knows who really spoke
@@ -98,10 +100,13 @@ class MessageParser:
         return next((user for user in candidates if user != sender), None)
 
     def _moved(self, event: Any, place: Place, kind: Change, history: bool) -> MembershipChanged:
-        room, user, sender = self.room, event["state_key"], event["sender"]
+        room = self.room
+        user = event["state_key"]
+        sender = event["sender"]
         before = text_at(event, "unsigned", "prev_content", "displayname")
         after = text_at(event, "content", "displayname")
-        renamed, moderated = kind == "rename", user != sender
+        renamed = kind == "rename"
+        moderated = user != sender
         membership = MembershipEvent(
             time=time_of(event),
             kind=kind,

@@ -24,8 +24,10 @@ class Privacy:
         return not crowded and (self.direct or not labelled)
 
     def note(self, event: Any, milliseconds: int) -> None:
-        kind, key = text_at(event, "type"), at(event, "state_key")
-        now, before = at(event, "content"), at(event, "unsigned", "prev_content")
+        kind = text_at(event, "type")
+        key = at(event, "state_key")
+        now = at(event, "content")
+        before = at(event, "unsigned", "prev_content")
         if kind == "m.room.member" and isinstance(key, str):
             joined_before = at(before, "membership") == "join"
             _update(

@@ -41,7 +41,8 @@ class Room:
         latest = self
         while latest.successor:
             latest = latest.successor
-        state, configured = latest.state, latest.configured_as
+        state = latest.state
+        configured = latest.configured_as
         alias = configured if configured not in (None, state.room_id) else state.canonical_alias
         return Place(state.room_id, alias, private)
 

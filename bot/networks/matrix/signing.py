@@ -16,7 +16,8 @@ logger = logging.getLogger(__name__)
 
 class SigningKey:
     def __init__(self, user_id: str, usage: str, seed: bytes) -> None:
-        self._user_id, self._key = user_id, eddsa.import_private_key(seed)
+        self._user_id = user_id
+        self._key = eddsa.import_private_key(seed)
         public = _base64(self._key.public_key().export_key(format="raw"))
         self.id = f"ed25519:{public}"
         self.published = {"user_id": user_id, "usage": [usage], "keys": {self.id: public}}
@@ -29,7 +30,8 @@ class SigningKey:
 
 async def cross_sign(account: Account, client: Client) -> None:
     """The bot works without it, so a refusal is only logged."""
-    name, fingerprint = account.config.name, client.olm.account.identity_keys["ed25519"]
+    name = account.config.name
+    fingerprint = client.olm.account.identity_keys["ed25519"]
     device = f"device {client.device_id} with fingerprint {fingerprint}"
     try:
         await _sign_device(account, client)
@@ -40,7 +42,9 @@ async def cross_sign(account: Account, client: Client) -> None:
 
 
 async def _sign_device(account: Account, client: Client) -> None:
-    user, device_id, token = client.user_id, client.device_id, client.access_token
+    user = client.user_id
+    device_id = client.device_id
+    token = client.access_token
     known = checked(await client.own_keys())
     device = at(known, "device_keys", user, device_id)
     fingerprint = client.olm.account.identity_keys["ed25519"]
@@ -51,7 +55,8 @@ async def _sign_device(account: Account, client: Client) -> None:
         return
 
     keys = {usage: SigningKey(user, usage, seed) for usage, seed in account.seeds().items()}
-    master, signer = keys.pop("master"), keys["self_signing"]
+    master = keys.pop("master")
+    signer = keys["self_signing"]
     if not at(known, "master_keys", user):
         # Replacing an identity takes the password, so without it this can never reset one.
         identity = {f"{usage}_key": master.sign(key.published) for usage, key in keys.items()}

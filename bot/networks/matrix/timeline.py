@@ -39,7 +39,9 @@ MAX_UNDECRYPTED = 200
 
 class Timeline:
     def __init__(self, client: AsyncClient, config: MatrixConfig, inbox: Inbox) -> None:
-        self.client, self.config, self.inbox = client, config, inbox
+        self.client = client
+        self.config = config
+        self.inbox = inbox
         self.rooms: dict[str, Room] = {}
         self.configured: dict[str, str] = {}  # each room id's name in the config
         self.direct: set[str] = set()  # room ids
@@ -92,7 +94,8 @@ class Timeline:
         upgrades = []
         replaced = [room for room in self.rooms.values() if room.tombstone and not room.successor]
         for old in sorted(replaced, key=lambda room: milliseconds(room.tombstone)):
-            old_id, new = old.state.room_id, self.rooms.get(old.replacement or "")
+            old_id = old.state.room_id
+            new = self.rooms.get(old.replacement or "")
             if new and new.predecessor == old_id and new.place.name != old_id:
                 if name := new.configured_as or old.configured_as:
                     new.configured_as = self.configured[new.state.room_id] = name
@@ -118,7 +121,8 @@ class Timeline:
             start = page.end if page.end != start else None
 
     async def _hear(self, room: Room, events: Sequence[Any], history: bool) -> list[Event]:
-        heard, parser = [], MessageParser(self.config, room, self._authors)
+        heard = []
+        parser = MessageParser(self.config, room, self._authors)
         for event in events:
             if isinstance(event, MegolmEvent):
                 self._keep_undecrypted(room, event, history)

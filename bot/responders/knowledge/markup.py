@@ -80,7 +80,8 @@ def read_rst(text: str) -> Iterator[Part]:
 
 def read_plain(text: str) -> Iterator[Part]:
     """A short line that stands alone before a paragraph, and ends no sentence, is a heading."""
-    blocks, after_heading = re.split(r"\n(?:[ \t]*+\n)++", text.strip("\n")), False
+    blocks = re.split(r"\n(?:[ \t]*+\n)++", text.strip("\n"))
+    after_heading = False
     for number, block in enumerate(blocks, 1):
         line, underlined = UNDERLINE.subn("", block)
         alone = "\n" not in line and len(line) < LONGEST_HEADING and not line[:1].isspace()
@@ -124,7 +125,8 @@ def _markdown_parts(parent: SyntaxTreeNode) -> Iterator[Part]:
 
 
 def _markdown_heading(node: SyntaxTreeNode) -> Heading:
-    text, level = _inline(node).replace("`", ""), int(node.tag[1])
+    text = _inline(node).replace("`", "")
+    level = int(node.tag[1])
     if own := OWN_ANCHOR.search(text):
         return Heading(level, text[: own.start()].strip(), own[1])
     return Heading(level, text, re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-"))  # as GitHub

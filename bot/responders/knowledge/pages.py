@@ -39,7 +39,9 @@ class Page:
 def read_pages(folder: Path, embed: Embed) -> list[Page]:
     cache = user_cache_path("rarm-bot") / "docs" / _digest(str(folder.resolve()))
     [probe] = embed(["which encoder"])
-    encoder, pages, used = probe.round(2).tobytes(), [], set()
+    encoder = probe.round(2).tobytes()
+    pages = []
+    used = set()
     for path in track(list(page_files(folder)), f"Indexing {folder.name}"):
         text = page_text(path)
         if text is None:

@@ -31,18 +31,21 @@ class Passage:
 
 
 def passages(title: str, parts: Iterable[Part]) -> Iterator[Passage]:
-    trail, blocks = [Heading(-1, title)], list[str]()
+    trail = [Heading(-1, title)]
+    blocks: list[str] = []
     anchors: Counter[str] = Counter()
     for part in [*parts, Heading(0, "")]:
         if isinstance(part, Heading):
             yield from _of_section(trail, blocks)
-            repeats, anchors[part.anchor] = anchors[part.anchor], anchors[part.anchor] + 1
+            repeats = anchors[part.anchor]
+            anchors[part.anchor] += 1
             part = (
                 replace(part, anchor=f"{part.anchor}-{repeats}")
                 if part.anchor and repeats
                 else part
             )
-            trail, blocks = [*(h for h in trail if h.level < part.level), part], []
+            trail = [*(h for h in trail if h.level < part.level), part]
+            blocks = []
         elif words := part.split():
             blocks.append(" ".join(words) + BREAK * part.rstrip()[-1].isalnum())
 
@@ -53,11 +56,12 @@ def _of_section(trail: list[Heading], blocks: list[str]) -> Iterator[Passage]:
     start = 0
     while start < len(pieces):
         end = _grown(pieces, start, start + 1, MATCHED)
-        first, last = start, _grown(pieces, start, end, LONGEST)
+        first = start
+        last = _grown(pieces, start, end, LONGEST)
         while first and _length(pieces[first - 1 : last]) <= LONGEST:
             first -= 1
-        core, text = " ".join(pieces[start:end]), " ".join(pieces[first:last])
-        core, text = core.removesuffix(BREAK), text.removesuffix(BREAK)
+        core = " ".join(pieces[start:end]).removesuffix(BREAK)
+        text = " ".join(pieces[first:last]).removesuffix(BREAK)
         yield Passage(headings, trail[-1].anchor, core, text, opens_section=not start)
         start = end
 

@@ -93,7 +93,9 @@ def _in_any_language(field: str) -> str:
     return any_of(*(getattr(language, field) for language in LANGUAGES))
 
 
-NAME, OTHER, REASON = r"(?P<name>\S+)", r"(?P<other>\S+)", r" \((?P<reason>.*)\)"
+NAME = r"(?P<name>\S+)"
+OTHER = r"(?P<other>\S+)"
+REASON = r" \((?P<reason>.*)\)"
 MEMBERSHIP_EVENTS: list[tuple[Change, str]] = [
     ("join", rf"{NAME} \(\S+\) {_in_any_language('join')}"),
     ("leave", rf"{NAME} \(\S+\) {_in_any_language('part')}(?: [#&]\S+)?(?:{REASON})?"),

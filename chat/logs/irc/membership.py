@@ -8,7 +8,8 @@ from . import hexchat
 from .rules import EXTENDED_JOIN
 
 WHO = r"(?P<name>\S+)(?: [\[(<]\S*[\])>])?"
-NAME, OTHER = r"(?P<name>\S+?)", r"(?P<other>[^\s!:]+?)(?:!\S+?| \([^\s@]+@\S+\))?"
+NAME = r"(?P<name>\S+?)"
+OTHER = r"(?P<other>[^\s!:]+?)(?:!\S+?| \([^\s@]+@\S+\))?"
 FULL_NAME = r"[^\s:]+(?: [^\s:(\[]+){1,2}"  # in Pidgin's XMPP rooms
 END = r"\.?(?!\S)"
 REASON = r"(?::\s(?P<said>.*)|\s+[\[(](?P<reason>.*)[\])]|\.?(?!\S))"
@@ -45,7 +46,8 @@ def membership(text: str, time: datetime) -> MembershipEvent | None:
     for kind, pattern in PATTERNS:
         if found := pattern.match(text):
             parts = found.groupdict()
-            other, reason = parts.get("other"), parts.get("reason") or parts.get("said") or None
+            other = parts.get("other")
+            reason = parts.get("reason") or parts.get("said") or None
             return MembershipEvent(
                 time=time, kind=kind, name=found["name"], other=other, reason=reason
             )

@@ -60,10 +60,7 @@ MARKED_DIRCPROXY = Program(
 
 IRSSI = Program(
     "irssi",
-    [
-        SPEECH,
-        (Kind.STATUS, rf"(?!{NEW_DAY})\s+(?:===|-!-|\*\*\*|-->|<--|---?|=!=)(?:\s+|$){TEXT}"),
-    ],
+    [SPEECH, (Kind.STATUS, rf"(?!{NEW_DAY})\s+(?:===|-!-|\*\*\*|-->|<--|---?|=!=)(?:\s+|$){TEXT}")],
     unstamped=[(Kind.HEADER, rf"--- (?:Log|Day) {TEXT}")],
 )
 

@@ -57,7 +57,8 @@ def _continues(message: Message, found: Found | None, row: str) -> bool:
 
 class _Reader:
     def __init__(self, path: str, head: str) -> None:
-        self._clock, self._head = Clock(path, head), head
+        self._clock = Clock(path, head)
+        self._head = head
         self._people: set[str | None] = set()
         self._status_glyphs: set[str] = set()
         self._stamped: dict[re.Pattern[str], Rules] = {}
@@ -73,7 +74,8 @@ class _Reader:
     def read(self, line: int, row: str) -> Found | None:
         for pattern, rules in self._stamped.items():
             if stamp := pattern.match(row):
-                self.had_stamp, self.multiline = True, pattern.pattern in self._multiline_stamps
+                self.had_stamp = True
+                self.multiline = pattern.pattern in self._multiline_stamps
                 try:
                     time = self._clock.read(stamp)
                 except (ValueError, OverflowError):
@@ -96,7 +98,8 @@ class _Reader:
                 return Unreadable(line, found.string)
             kind = Kind.SAID
         if kind is Kind.SAID:
-            nick, text = TARGET.sub("", found["nick"].strip()), found["text"].strip()
+            nick = TARGET.sub("", found["nick"].strip())
+            text = found["text"].strip()
             if nick not in self._people and found.string.startswith(" ", found.end("nick")):
                 nick, text = self._with_full_name(nick, text)
             self._people.add(nick)

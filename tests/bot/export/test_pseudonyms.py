@@ -59,8 +59,7 @@ def test_a_remembered_name_is_found_as_well(store):
 
 
 @pytest.mark.parametrize(
-    "link",
-    ["#/%40ann%3Aexample.org", "#/@ann%3aexample.org", "#/%2540ann%253Aexample.org"],
+    "link", ["#/%40ann%3Aexample.org", "#/@ann%3aexample.org", "#/%2540ann%253Aexample.org"]
 )
 def test_an_encoded_id_has_its_owners_pseudonym(link):
     text = f"@ann:example.org是 matrix:u/ann:example.org https://matrix.to/{link}"

@@ -198,12 +198,7 @@ def test_no_event_breaks_the_adapter_or_the_store(tmp_path):
 
     with closing(Store(StoreConfig(url=f"sqlite:///{tmp_path}/rarm.db"))) as store:
         check()
-    assert {type(event).__name__ for event in accepted} == {
-        "Heard",
-        "Edited",
-        "Redacted",
-        "Moved",
-    }
+    assert {type(event).__name__ for event in accepted} == {"Heard", "Edited", "Redacted", "Moved"}
 
 
 @SEEDED
