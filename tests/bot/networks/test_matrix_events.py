@@ -198,7 +198,8 @@ def test_no_event_breaks_the_adapter_or_the_store(tmp_path):
 
     with closing(Store(StoreConfig(url=f"sqlite:///{tmp_path}/rarm.db"))) as store:
         check()
-    assert {type(event).__name__ for event in accepted} == {"Heard", "Edited", "Redacted", "Moved"}
+    kinds = {type(event).__name__ for event in accepted}
+    assert kinds == {"Heard", "Edited", "Redacted", "MembershipChanged"}
 
 
 @SEEDED
