@@ -64,7 +64,7 @@ def why(asked: Invocation) -> list[str]:
     return [f"I have no line of {'yours' if person == asked.post.person else 'theirs'} here."]
 
 
-@command(": you did not mean me", reviews=True)
+@command(": you did not mean me", reviews=True, stores=True)
 def notyou(asked: Invocation) -> list[str]:
     if refusal := _refusal(asked, person := _subject(asked)):
         return [refusal]

@@ -9,7 +9,7 @@ from .table import Invocation, command
 from .wording import UNKNOWN
 
 
-@command(" 30m or off", for_moderators=True)
+@command(" 30m or off", for_moderators=True, stores=True)
 def quiet(asked: Invocation) -> list[str]:
     argument, channel = asked.argument or "30m", asked.post.channel
     if argument.lower() == "off":
@@ -22,7 +22,7 @@ def quiet(asked: Invocation) -> list[str]:
     return [f"I'll be quiet until {until:%Y-%m-%d %H:%M} UTC."]
 
 
-@command(" nick", for_moderators=True)
+@command(" nick", for_moderators=True, stores=True)
 def ignore(asked: Invocation) -> list[str]:
     if not (person := asked.find(asked.argument)):
         return [UNKNOWN]
@@ -30,7 +30,7 @@ def ignore(asked: Invocation) -> list[str]:
     return [unhighlight(f"I'll ignore {asked.argument} here.", [asked.argument])]
 
 
-@command(" nick", for_moderators=True)
+@command(" nick", for_moderators=True, stores=True)
 def unignore(asked: Invocation) -> list[str]:
     if not (person := asked.find(asked.argument)):
         return [UNKNOWN]

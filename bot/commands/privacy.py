@@ -17,7 +17,7 @@ def privacy(asked: Invocation) -> list[str]:
     return asked.privacy_notice
 
 
-@command(even_if_observing=True)
+@command(even_if_observing=True, stores=True)
 def optout(asked: Invocation) -> list[str]:
     prefix = asked.config.prefix
     return [
@@ -26,23 +26,24 @@ def optout(asked: Invocation) -> list[str]:
     ]
 
 
-@command(even_if_observing=True)
+@command(even_if_observing=True, stores=True)
 def optin(asked: Invocation) -> list[str]:
     if asked.post.partial:
         return [
             "I'll keep your lines again, where I can tell that they are yours",
-            f"An opt-out under this name may be someone else's, and stays: ask {_operator(asked)}",
+            "An opt-out for this name or host may be someone else's, and stays: "
+            f"ask {_operator(asked)}",
         ]
     return ["I'll keep your lines again, and follow them without being named."]
 
 
 # To factoid bots, "!forget foo" is an everyday command, and it must not erase anybody.
-@command(even_if_observing=True, arguments=("", "me"))
+@command(even_if_observing=True, stores=True, arguments=("", "me"))
 async def forget(asked: Invocation) -> list[str]:
     outcome = OUTCOMES[await asked.eraser.finish()]
     if asked.post.partial:
         outcome = outcome.replace("your messages", "the messages that I can tell are yours")
-        outcome += f". For the rest under this name, ask {_operator(asked)}"
+        outcome += f". For the rest, under this name or another, ask {_operator(asked)}"
     return [f"{outcome}. Files that were already exported are not changed"]
 
 

@@ -18,6 +18,11 @@ from .table import TABLE, Invocation
 
 logger = logging.getLogger(__name__)
 
+NOT_SAVED = (
+    "A file of my database is missing, so that may not last. "
+    "Tell my operator, and say it again once I have been restarted."
+)
+
 
 @dataclass(frozen=True)
 class Commands:
@@ -57,6 +62,8 @@ class Commands:
         except Exception:
             logger.exception("The command %s failed", command.name)
             return Found(failed=True)
+        if entry.stores and self.store.file_fault():
+            items = [NOT_SAVED]
         for since in exports:
             self.start_export(post, since)
         reviewing = entry.reviews and post.moderator

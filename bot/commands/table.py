@@ -49,6 +49,7 @@ class command:
     for_moderators: bool = False
     even_if_observing: bool = False
     reviews: bool = False  # a moderator gets its reply, privately, where the bot only observes
+    stores: bool = False  # its effect lasts only if the database does
     arguments: tuple[str, ...] | None = None  # with any other, the line is no command of ours
 
     def __call__(self, handler: Handler) -> Handler:

@@ -9,7 +9,7 @@ LONGEST_QUESTION, LONGEST_ANSWER = 200, 450
 MAX_LESSONS = 500
 
 
-@command(" Q = A", for_moderators=True)
+@command(" Q = A", for_moderators=True, stores=True)
 def learn(asked: Invocation) -> list[str]:
     channel, prefix = asked.post.channel, asked.config.prefix
     sign = " = " if " = " in asked.argument else "="  # a question may hold one too
@@ -29,7 +29,7 @@ def learn(asked: Invocation) -> list[str]:
     return ["Learnt, in place of my earlier answer." if replaced else "Learnt."]
 
 
-@command(" Q", for_moderators=True)
+@command(" Q", for_moderators=True, stores=True)
 def unlearn(asked: Invocation) -> list[str]:
     channel, prefix = asked.post.channel, asked.config.prefix
     if asked.lessons.unlearn(channel, asked.argument.partition(" = ")[0]):

@@ -1,7 +1,8 @@
 """Erased means gone: from what the bot says, from its exports and from its files."""
 
+import shutil
 import sqlite3
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 from random import Random
 
 import pytest
@@ -127,3 +128,24 @@ async def test_whatever_happens_no_erased_text_stays_in_the_files(tmp_path, trac
         files = in_files(tmp_path)
     assert len(erased) > 10
     assert {word for word in [*kept, *erased] if word.encode() in files} == set(kept)
+
+
+@pytest.mark.parametrize("name", ["rarm.db", "rarm.db-wal", "rarm.db-shm"])
+async def test_with_a_file_deleted_no_choice_is_confirmed(tmp_path, tracker, name):
+    async with offline(tmp_path, tracker) as bot:
+        assert bot.store.file_fault() is None
+        (tmp_path / name).unlink()
+        assert f"{name} was deleted" in bot.store.file_fault()
+        assert "may not last" in (await bot.says("!optout")).answer
+        assert "may not last" in (await bot.says("!learn a? = b", "bob", moderator=True)).answer
+
+
+async def test_lines_outlast_a_deleted_log(tmp_path, tracker):
+    async with offline(tmp_path, tracker) as bot:
+        await bot.says("before")
+        (tmp_path / "rarm.db-wal").unlink()
+        await bot.says("after")
+        shutil.copy(tmp_path / "rarm.db", tmp_path / "killed.db")
+    with closing(sqlite3.connect(tmp_path / "killed.db")) as killed:
+        texts = killed.execute("SELECT text FROM messages ORDER BY id").fetchall()
+    assert texts == [("before",), ("after",)]
