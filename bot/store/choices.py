@@ -7,11 +7,12 @@ from hashlib import sha256
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from .identity import Identity, held_by_others
+from .identity import Identity, held_by_others, others_at_host
 from .tables import ChoiceRow
 
 NEVER = datetime.min.replace(tzinfo=UTC)
 MAX_EXEMPT = 20
+MAX_EXEMPT_AT_HOST = 20_000
 NOBODY = ""
 
 
@@ -20,6 +21,8 @@ class Choices:
 
     An opt-out covers a name whoever holds it, since its owner may come back from anywhere.
     Only its owner can lift it. Anyone else who opts in is exempt from it, alone.
+
+    Without an account it also covers the user@host, as the bot does not see every rename.
     """
 
     def __init__(self, session: Session, network: str, people: Iterable[Identity]) -> None:
@@ -31,7 +34,7 @@ class Choices:
         }
 
     def opted_out(self, identity: Identity) -> bool:
-        return bool(self._binding(identity))
+        return bool(self._binding(identity)) or self._covers_host(identity)
 
     def keeps_out(self, identity: Identity, time: datetime) -> bool:
         """A line from before someone opted in again may have been said while they were out."""
@@ -59,6 +62,8 @@ class Choices:
             choice.opted_out = True
             choice.borrowed = False
             choice.exempt = None
+        if _host_name(identity) and not others_at_host(self.session, identity, others):
+            self._cover_host(identity, others)
 
     def opt_in(self, identity: Identity, time: datetime, others: Mapping[str, str]) -> bool:
         """False if an opt-out that may be someone else's stays for their name."""
@@ -77,11 +82,18 @@ class Choices:
             if proof := identity.connection if contested else self._owner(identity):
                 choice.exempt = [*(choice.exempt or []), proof][-MAX_EXEMPT:]
                 choice.chosen = time
-        return not any(choice.opted_out for choice in binding.values())
+        lifted = {choice.key for choice in binding.values() if not choice.opted_out}
+        host_is_free = self._uncover_host(identity, lifted, time)
+        return host_is_free and len(lifted) == len(binding)
 
-    def lend(self, identity: Identity) -> None:
-        """An opt-out follows its owner to a new nick, so that it outlasts a restart."""
+    def lend(self, identity: Identity, former: Identity | None = None) -> None:
+        """An opt-out follows its owner to a new nick, so that it outlasts a restart.
+
+        `former` is who they were before a rename.
+        """
         binding = self._binding(identity)
+        if former and not identity.account:
+            binding |= self._binding(former)
         if not identity.nick or not binding:
             return
         if not identity.account:
@@ -107,6 +119,40 @@ class Choices:
         for name in names:
             self._row(name).forgotten = time
 
+    def _cover_host(self, identity: Identity, others: Mapping[str, str]) -> None:
+        """It spares those who are present, as the user@host may be a gateway's."""
+        choice = self._row(_host_name(identity))
+        owner = self._key(_nick(identity))
+        if choice.opted_out:
+            exempt = set(choice.exempt or ())
+            owner = owner if choice.owner == owner else NOBODY
+        else:
+            exempt = {self._key(name.lower()) for name in (*others, *others.values())}
+        choice.opted_out = True
+        choice.owner = owner
+        choice.exempt = sorted(exempt - self._name_keys(identity))
+
+    def _uncover_host(self, identity: Identity, lifted: set[str], time: datetime) -> bool:
+        """It ends with the opt-out of the nick that made it. False if it stays for others."""
+        if not self._covers_host(identity):
+            return True
+        choice = self._row(_host_name(identity))
+        if choice.owner in lifted:
+            _lift(choice, time)
+            return True
+        choice.exempt = [*(choice.exempt or []), *self._name_keys(identity)][-MAX_EXEMPT_AT_HOST:]
+        choice.chosen = time
+        return False
+
+    def _covers_host(self, identity: Identity) -> bool:
+        choice = self._stored(identity).get(_host_name(identity))
+        if not (choice and choice.opted_out):
+            return False
+        return self._name_keys(identity).isdisjoint(choice.exempt or ())
+
+    def _name_keys(self, identity: Identity) -> set[str]:
+        return {self._key(identity.person), self._key(_nick(identity))}
+
     def _lift_account(self, account: str, time: datetime) -> None:
         key = self._key(_account_name(account))
         # Rows from before revision 0005 have no owner.
@@ -119,7 +165,7 @@ class Choices:
         """The opt-outs that hold for someone, by name."""
         binding = {}
         for name, choice in self._stored(identity).items():
-            if not choice.opted_out:
+            if not choice.opted_out or name == _host_name(identity):
                 continue
             if choice.borrowed and (identity.account or name != _nick(identity)):
                 continue
@@ -163,6 +209,7 @@ def _lift(choice: ChoiceRow, time: datetime) -> None:
 
 def _names(identity: Identity) -> set[str]:
     names = {identity.person, _nick(identity), _at_host(_nick(identity), identity)}
+    names.add(_host_name(identity))
     if identity.account:
         names.add(_account_name(identity.account))
     return names - {""}
@@ -174,6 +221,12 @@ def _nick(identity: Identity) -> str:
 
 def _account_name(account: str) -> str:
     return f"account {account}"
+
+
+def _host_name(identity: Identity) -> str:
+    """Empty for an account, and for a relayed speaker, whose user@host is the relay's."""
+    is_own = identity.host_hash and identity.nick and not identity.account
+    return f"host {identity.host_hash}" if is_own else ""
 
 
 def _at_host(name: str, identity: Identity) -> str:

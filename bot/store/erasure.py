@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from ..values import ME
 from .choices import Choices
-from .identity import Identity, held_by_others
+from .identity import Identity, held_by_others, ids_at_host, others_at_host
 from .names import remember_names
 from .tables import (
     HINDSIGHT,
@@ -34,9 +34,12 @@ def order_erasure(
 ) -> bool:
     """Of all that they have said and done so far. It outlasts a crash.
 
-    `others` are present, and are spared. False if something stays under the person's names.
+    `others` are present, and are spared. False if something stays that may be the person's.
     """
-    ids = _ids_used(session, network, identity)
+    at_host = ids_at_host(session, identity)
+    # A user@host may be a gateway's, so it proves nothing without the nick.
+    ids = _ids_used(session, network, identity) | _fallback_nicks(at_host, identity)
+    in_doubt = at_host - ids - others_at_host(session, identity, others)
     held = held_by_others(session, ids, others)
     order = ErasureRow(network=network, account=identity.account)
     order.people = sorted(ids - held)
@@ -57,7 +60,7 @@ def order_erasure(
     session.add(order)
     names = {*order.people, identity.account, *(speaker for _, _, speaker, _ in rows)}
     remember_names(session, network, filter(None, names))
-    return not held and order.shared_from is None
+    return not (held or in_doubt) and order.shared_from is None
 
 
 def _ids_used(session: Session, network: str, identity: Identity) -> set[str]:
@@ -69,6 +72,12 @@ def _ids_used(session: Session, network: str, identity: Identity) -> set[str]:
     found = select(MessageRow.person + "").distinct().where(_on(network), MessageRow.person != ME)
     ids = session.scalars(found.where(spoke | _logged_in_as(identity.account)))
     return {identity.person, identity.nick or identity.person, *ids}
+
+
+def _fallback_nicks(ids: set[str], identity: Identity) -> set[str]:
+    """A client that finds its nick taken adds an underscore or a backtick."""
+    nick = (identity.nick or identity.person).rstrip("_`")
+    return {id for id in ids if id.rstrip("_`") == nick}
 
 
 def _is_shared(session: Session, order: ErasureRow) -> bool:

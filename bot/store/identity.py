@@ -2,13 +2,14 @@
 
 import hmac
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ..networks.events import Edited, Event, Heard, MembershipChanged
-from .tables import HostKeyRow, MembershipRow
+from ..values import ME
+from .tables import HostKeyRow, MembershipRow, MessageRow
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,13 @@ class Identities:
         host_hash = None if event.host is None else self._hash(event.host)
         return Identity(person, event.nick, event.account, host_hash, event.connection)
 
+    def former(self, event: Event) -> Identity:
+        """Who its author was just before it, which differs only at a rename."""
+        identity = self.of(event)
+        if isinstance(event, MembershipChanged) and event.membership.kind == "rename":
+            return replace(identity, nick=event.vacated or identity.person)
+        return identity
+
     def _hash(self, host: str) -> str:
         message = f"{self._network} {host}".encode(errors="replace")
         return hmac.new(self._key, message, "sha256").hexdigest()[:32]
@@ -52,3 +60,20 @@ def held_by_others(session: Session, ids: set[str], others: Mapping[str, str]) -
     nicks = set(others.values())
     renamed = {person for person, nick in rows if person and nick in nicks}
     return renamed | (ids & others.keys())
+
+
+def ids_at_host(session: Session, identity: Identity) -> set[str]:
+    """The other ids that have spoken from someone's own user@host, apart from other accounts'."""
+    if not (identity.host_hash and identity.nick):
+        return set()
+    ids = select(MessageRow.person).distinct().filter_by(host_hash=identity.host_hash)
+    if identity.account:
+        ids = ids.filter_by(account=None)
+    return set(session.scalars(ids)) - {identity.person, identity.nick, ME}
+
+
+def others_at_host(session: Session, identity: Identity, others: Mapping[str, str]) -> set[str]:
+    """Those of them who are present. A nick that extends the other may be a dead connection's."""
+    present = held_by_others(session, ids_at_host(session, identity), others)
+    nick = identity.nick or identity.person
+    return {id for id in present if not (id.startswith(nick) or nick.startswith(id))}

@@ -43,7 +43,8 @@ class Intake:
         for upgrade in (event for event in events if isinstance(event, Upgraded)):
             self._carry_over(upgrade)
         channels = self._channels(list(dict.fromkeys(event.place for event in events)))
-        self.choices = Choices(self.session, self.network, map(self.identities.of, events))
+        people = [*map(self.identities.of, events), *map(self.identities.former, events)]
+        self.choices = Choices(self.session, self.network, people)
         for event in events:
             channel = channels[event.place]
             match event:
@@ -96,6 +97,7 @@ class Intake:
         """
         identity = self.identities.of(heard)
         if choice == "optout":
+            self._write()
             self.choices.opt_out(identity, heard.time, heard.others)
             remember_names(self.session, self.network, [heard.speaker, heard.person])
         elif choice == "optin" and not heard.history:
@@ -118,8 +120,8 @@ class Intake:
 
     def _note(self, channel: Channel, moved: MembershipChanged) -> None:
         identity, membership = self.identities.of(moved), moved.membership
+        self.choices.lend(identity, self.identities.former(moved))
         kept_out = self.choices.keeps_out(identity, membership.time)
-        self.choices.lend(identity)
         if moved.vacated:
             self.choices.vacate(moved.vacated)
         if channel.private or self.choices.forgotten_since(identity, membership.time):

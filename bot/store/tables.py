@@ -84,6 +84,7 @@ class MessageRow(Base):
         # The rest let an erasure find its rows.
         Index("messages_person", "person", "account"),
         partial_index("messages_account", "account", "person", where="account IS NOT NULL"),
+        partial_index("messages_host", "host_hash", "person", where="host_hash IS NOT NULL"),
         partial_index("messages_speaker", text("lower(speaker)"), where=SHORT_SPEAKER),
         partial_index("messages_aside", "channel_id", "withdrawn", "id", where="aside"),
         *(

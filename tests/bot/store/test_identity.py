@@ -128,3 +128,52 @@ def test_an_opt_out_with_no_host_stays_for_all_but_whoever_opts_in(store):
     assert texts(store) == ["hers", "advice"]
     records = [Record(post) for post in store.undecided(["net"], 2)]
     assert len(store.history.without_opted_out(records)) == 2
+
+
+def renamed(person, old, new, source):
+    vacated = old if old != person else None
+    return replace(happened("rename", old, new, vacated, person=person, other=new), **source)
+
+
+def test_an_opt_out_covers_its_host_but_for_those_who_were_present(store):
+    add(store, said("!optout", ANN, others={"bob": "Bob"}))
+    add(store, said("secret", ANN_AGAIN, "ann_"), said("secret", ANN_AGAIN, "renamed_unseen"))
+    add(store, said("bob's", ANN_AGAIN, "bob"), said("logged in", ANN_AGAIN, "cy", account="cy"))
+    add(store, heard("relayed", "una", person="una@relay", **ANN_AGAIN))
+    assert is_partial(store, said("!optin", ANN_AGAIN, "dee"))
+    add(store, said("dee's", ANN_AGAIN, "dee"), said("secret", ANN_AGAIN, "ann_"))
+    assert not is_partial(store, said("!optin", ANN))
+    add(store, said("back", ANN_AGAIN, "ann_"))
+    assert texts(store) == ["bob's", "logged in", "relayed", "dee's", "back"]
+
+
+def test_an_opt_out_follows_each_rename_from_any_host(store):
+    add(store, said("!optout", ANN))
+    for old, new in ("ann_", "ann"), ("ann", "ann_afk"), ("ann_afk", "ann_lunch"):
+        add(store, renamed("ann_", old, new, ANN_AT_WORK))
+        add(store, said("secret", ANN_AT_WORK, new, person="ann_"))
+    add(store, renamed("ann_lunch", "ann_lunch", "zzz", ANN_AT_WORK))  # after a restart
+    add(store, said("secret", ANN_AT_WORK, "zzz", person="ann_lunch"))
+    assert texts(store) == column(store, MembershipRow.id) == []
+
+
+def test_an_opt_out_leaves_a_known_gateway_alone(store):
+    add(store, said("bob's", ANN_AGAIN, "bob"), said("!optout", ANN, others={"bob": "bob"}))
+    add(store, said("a newcomer's", ANN_AGAIN, "cy"))
+    assert texts(store) == ["bob's", "a newcomer's"]
+
+
+def test_forget_reaches_a_fallback_nick_unless_it_is_present(store):
+    add(store, said("hers", ANN), said("bob's", ANN, "bob"))
+    present = {"bob": "bob"}
+    assert is_partial(store, said("!forget", ANN_AGAIN, "ann_", others=present | {"ann": "ann"}))
+    assert texts(store) == ["hers", "bob's"]
+    assert not is_partial(store, said("!forget", ANN_AGAIN, "ann_", others=present))
+    assert texts(store) == ["bob's"]
+
+
+def test_forget_points_to_the_operator_for_other_nicks_at_the_host(store):
+    unseen = {"host": "fay@home.test"}
+    add(store, said("as fay", unseen, "fay"), said("as fay2", unseen, "fay2"))
+    assert is_partial(store, said("!forget", unseen, "fay2"))
+    assert texts(store) == ["as fay"]
