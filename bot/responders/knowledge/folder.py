@@ -18,21 +18,13 @@ logger = logging.getLogger(__name__)
 NO_DOCS = re.compile(
     r"\..*|node_modules|_build|site-packages|(requirements.*|CMakeLists|robots)\.txt"
 )
+# Kubernetes keeps a volume's files under a name that starts with two dots, and links to them.
+HIDDEN = re.compile(r"\.(?!\.)")
 
 
 def page_files(folder: Path) -> Iterator[Path]:
-    """A link counts only if it leads to another page of the folder."""
-    root = folder.resolve()
-    for path in sorted(folder.rglob("*")):  # it enters no linked folder
-        target = Path(os.path.realpath(path))  # Path.resolve raises at a loop
-        if path.is_dir():
-            if not target.is_relative_to(root) and not _is_hidden(path, folder):
-                logger.warning("Left out %s: it links to a folder outside the docs", path)
-        elif _is_page(path, folder):
-            if _is_page(target, root):
-                yield path
-            else:
-                logger.warning("Left out %s: it links to a file that is no page of the docs", path)
+    """A link counts only if it stays inside the folder, and leads to nothing hidden."""
+    return _pages_in(folder, folder.resolve(), entered=set())
 
 
 def page_text(path: Path) -> str | None:
@@ -52,11 +44,41 @@ def page_text(path: Path) -> str | None:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _is_page(path: Path, folder: Path) -> bool:
-    if not path.is_relative_to(folder) or _is_hidden(path, folder):
-        return False
+def _pages_in(folder: Path, root: Path, entered: set[Path]) -> Iterator[Path]:
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        logger.warning("Left out %s: %s", folder, error.strerror)
+        return
+    for path in paths:
+        if NO_DOCS.fullmatch(path.name):
+            continue
+        target = Path(os.path.realpath(path))  # Path.resolve raises at a loop
+        if path.is_dir():
+            if not _may_read(target, root):
+                logger.warning(
+                    "Left out %s: it links to a folder outside the docs, or hidden", path
+                )
+            elif target not in entered and not (path.is_symlink() and _is_listed(target, root)):
+                entered.add(target)
+                yield from _pages_in(path, root, entered)
+        elif _is_page(path):
+            if _may_read(target, root) and _is_page(target):
+                yield path
+            else:
+                logger.warning("Left out %s: it links to a file that is no page of the docs", path)
+
+
+def _is_page(path: Path) -> bool:
     return path.suffix.lower() in READERS and path.is_file()
 
 
-def _is_hidden(path: Path, folder: Path) -> bool:
-    return any(map(NO_DOCS.fullmatch, path.relative_to(folder).parts))
+def _may_read(target: Path, root: Path) -> bool:
+    if not target.is_relative_to(root):
+        return False
+    return not any(map(HIDDEN.match, target.relative_to(root).parts))
+
+
+def _is_listed(target: Path, root: Path) -> bool:
+    """Whether a folder is read under its own name anyway."""
+    return not any(map(NO_DOCS.fullmatch, target.relative_to(root).parts))

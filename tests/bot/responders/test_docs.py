@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rarm.bot.responders.knowledge.folder import page_files
 from rarm.bot.responders.knowledge.markup import READERS
 from rarm.bot.responders.knowledge.pages import read_pages
 from rarm.bot.responders.knowledge.passages import LONGEST, passages
@@ -134,6 +135,25 @@ def test_links_lead_only_to_pages_of_the_folder(tmp_path, tracker, caplog):
     assert {page.path for page in pages} == {*PAGES, "index.md"}
     assert "notes.md: it links to a file" in caplog.text
     assert "more: it links to a folder" in caplog.text
+
+
+def test_a_kubernetes_volume_is_read_once_and_without_hidden_files(tmp_path):
+    for name in "k.md", "sub/s.md", "sub/.draft.md", ".git/notes.md", ".env":
+        path = tmp_path / "..2026_01_01" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("Text.")
+    links = {
+        "..data": "..2026_01_01",
+        "k.md": "..data/k.md",
+        "sub": "..data/sub",
+        "sub/loop": ".",
+        "env.md": "..data/.env",
+        "git": "..data/.git",
+        "notes.md": "git/notes.md",
+    }
+    for name, target in links.items():
+        (tmp_path / name).symlink_to(target)
+    assert list(page_files(tmp_path)) == [tmp_path / "k.md", tmp_path / "sub/s.md"]
 
 
 @pytest.mark.parametrize(
