@@ -11,6 +11,7 @@ from ..config import FAQ
 from ..config.current import CurrentConfig
 from ..networks.audience import Audience
 from ..networks.defusing import as_written
+from ..networks.irc.services import NICKS as SERVICE_NICKS
 from ..policy.gate import Found
 from ..store import Store
 from ..store.quoting import Quoting
@@ -51,9 +52,8 @@ class Responders:
             ],
         )
         recipient = None
-        if (told := TELL.fullmatch(question.text)) and (
-            recipient := await self._find(told[1], post, audience)
-        ):
+        if told := TELL.fullmatch(question.text):
+            recipient = await self._find(told[1], post, audience)
             own = question.conversation if recipient.person == post.person else ()
             question = replace(question, text=told[2], conversation=own)
         lessons = await store.run(store.lessons.of, channel)
@@ -62,15 +62,18 @@ class Responders:
         may_repeat = outcome.responder not in (None, FAQ)
         return replace(found, quoted=quoting.quoted) if may_repeat else found
 
-    async def _find(self, name: str, post: Post, audience: Audience) -> Recipient | None:
-        """A bot would take the answer for an order, so the asker gets it instead."""
+    async def _find(self, name: str, post: Post, audience: Audience) -> Recipient:
+        """The asker, unless it is a person who is there. A bot would take it for an order."""
         asker = Recipient(post.person, post.speaker)
-        if name.casefold() in ("me", "us"):
+        if name.casefold() in ("me", "us") or SERVICE_NICKS.fullmatch(name):
             return asker
         history = self.store.history
         person = await self.store.run(history.person_called, name, post, audience.members)
         if not person or person == ME:
-            return None
+            return asker
+        is_relayed = "@" in person[1:]
+        if person not in audience.members and not is_relayed:
+            return asker
         last = await self.store.run(history.last_by, person, post)
         if person in audience.bots or (last and last.post.automated):
             return asker

@@ -105,6 +105,14 @@ async def test_tell_answers_someone_else(bot):
     ]
 
 
+@pytest.mark.parametrize("name", ["ChanServ", "gone", "NickServ"])
+async def test_tell_answers_the_asker_if_the_other_is_not_there(bot, name):
+    await bot.says("hello", "gone")
+    await bot.says("hello", "NickServ", person="nickserv@relay")
+    await bot.says(f"rarm: tell {name} about resetting passwords")
+    assert (bot.sent[-1].speaker, bot.sent[-1].items[0][:12]) == ("alice", RESET[:12])
+
+
 async def test_a_lesson_holds_at_once_in_its_channel_and_after_a_restart(tmp_path, tracker):
     asked, lesson = (
         "rarm: when's the next meetup?",
