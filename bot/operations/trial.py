@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rarm.chat.calls import find_call
 from rarm.chat.errors import RarmError
+from rarm.model import Tracker
 
 from ..config import Config
 from ..export.stored import is_called
@@ -14,7 +15,7 @@ from ..policy.gate import DONT_KNOW
 from ..responders import Question
 from ..responders.chain import Chain, Outcome
 from ..responders.kinds import build_responders
-from ..responders.knowledge.library import Library
+from ..responders.knowledge.library import Library, read_faqs
 from ..responders.phrases import TELL
 from ..schema.settings import ChannelConfig
 from ..store import Store
@@ -34,7 +35,11 @@ class Trial:
         self._lessons = _lessons(config, network, channel) if channel else []
         self._nicks = {"rarm", *(irc.nick.casefold() for irc in config.irc)}
         others = build_responders({n: r for n, r in config.responders.items() if n in self._names})
-        self._chain = Chain(Library(config), others)
+        read_faqs(config)  # a mistake in one shows before the models load
+        model = config.model
+        # Only the weights can show that the encoder is the right one, and whole.
+        encoder = Tracker(weights=model.weights, encoder=model.encoder, device=model.device).encoder
+        self._chain = Chain(Library(config, [encoder]), others)
 
     async def ask(self, line: str) -> Outcome:
         """Each line is a fresh call by name."""

@@ -14,13 +14,13 @@ def verify(path: Path, checksum: str | None) -> None:
     """Without a `checksum`, the name that the file links to is taken for one."""
     if not checksum and path.is_symlink():
         checksum = path.readlink().name
-    if checksum and CHECKSUM.fullmatch(checksum) and not _matches(path, checksum):
+    if checksum and CHECKSUM.fullmatch(checksum) and not matches(path, checksum):
         raise RarmError(
             f"its {path.name} is damaged: delete {path.resolve()}, and it is downloaded again"
         )
 
 
-def _matches(path: Path, checksum: str) -> bool:
+def matches(path: Path, checksum: str) -> bool:
     """A large file has a SHA-256, and a small one has Git's id for a blob."""
     if len(checksum) == SHA256_DIGITS:
         digest = hashlib.sha256()

@@ -10,7 +10,7 @@ from huggingface_hub.errors import RemoteEntryNotFoundError
 
 from rarm.chat.errors import RarmError
 
-from .checksums import verify
+from .checksums import matches, verify
 
 logger = logging.getLogger(__name__)
 
@@ -90,6 +90,21 @@ def _look_up(source: str, name: str) -> object:
         return try_to_load_from_cache(**pinned(source), filename=name)
     except ValueError as error:  # it is no model's name
         raise unavailable(source, error) from error
+
+
+def not_as_published(folder: str, encoder: str) -> RarmError:
+    """For a folder that does not give the encoder's vectors."""
+    known = CHECKSUMS if encoder == DEFAULT_ENCODER else {}
+    paths = (Path(folder, name) for name in known)
+    changed = [path for path in paths if path.is_file() and not matches(path, known[path.name])]
+    suspects = " or ".join(map(str, changed or [Path(folder, WEIGHTS)]))
+    model = pinned(encoder)
+    revision = f" --revision {model['revision']}" if model["revision"] else ""
+    return RarmError(
+        f"{folder} is not {encoder}, which the weights need. Most likely {suspects} is damaged, "
+        f"or is another model's: fill an empty folder with `hf download {model['repo_id']}"
+        f"{revision} --local-dir FOLDER`, and use that"
+    )
 
 
 def unavailable(source: str, error: Exception) -> RarmError:

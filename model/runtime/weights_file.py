@@ -18,6 +18,7 @@ from safetensors.numpy import save_file
 from rarm.chat.errors import RarmError
 from rarm.chat.files import replacing
 
+from .encoder_files import WEIGHTS, is_folder, not_as_published
 from .interface import SentenceEncoder
 
 FORMAT = 2
@@ -142,8 +143,10 @@ class WeightsFile:
             if encoder.source == self.encoder:
                 raise RarmError(
                     f"{encoder.source} has changed since {self.path} was trained with it: "
-                    "restore its files, or train again"
+                    f"restore its files, most likely {WEIGHTS}, or train again"
                 )
+            if is_folder(encoder.source) and not is_folder(self.encoder):
+                raise not_as_published(encoder.source, self.encoder)
             raise RarmError(f"{encoder.source} is not {self.encoder}, which the weights need")
         if STATIC in self.arrays and len(self.arrays[STATIC]) < encoder.vocabulary:
             raise unusable(self.path, f"{STATIC} is cut short")

@@ -2,13 +2,18 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 
 import pytest
 
+from rarm.bot.config import read_config
+from rarm.bot.operations.trial import Trial
+from rarm.model import RarmError
+from rarm.model.runtime.encoder_files import DEFAULT_ENCODER, WEIGHTS, encoder_file
 from support.manual import write_manual
-from support.running import COMMAND, irc_table, rarm_bot
+from support.running import COMMAND, irc_table, rarm_bot, table, write_config
 
 
 @pytest.fixture
@@ -45,3 +50,14 @@ def test_a_person_sees_the_source_and_the_runners_up(config):
 def test_an_unknown_channel_is_refused(config):
     done = rarm_bot("ask", "--config", config, "--channel", "#hepl", "hello")
     assert "--channel #hepl is not in the config (it has #help on test)" in done.stderr
+
+
+def test_a_damaged_encoder_folder_is_refused_with_its_file_and_the_cure(tmp_path):
+    folder = tmp_path / "encoder"
+    shutil.copytree(encoder_file(DEFAULT_ENCODER, WEIGHTS).parent, folder)
+    with (folder / WEIGHTS).open("r+b") as file:
+        file.seek(-20_000_000, 2)
+        file.write(bytes(10_000_000))
+    config = read_config(write_config(tmp_path, table("[model]", encoder=str(folder))))
+    with pytest.raises(RarmError, match=f"likely {folder / WEIGHTS} is damaged.*hf download"):
+        Trial(config, None, None)
