@@ -1,16 +1,20 @@
 """Which parts of a changed config a running bot can take up."""
 
 import logging
-from typing import Any
+from typing import Any, TypeVar, get_args
 
 from rarm.chat.errors import RarmError
 
 from ..networks.interface import NetworkConfig
 from ..networks.kinds import NetworkTables
+from ..schema.settings import ChannelConfig, ChannelSettings, Mode
 from . import Config
 
 logger = logging.getLogger(__name__)
 
+Settings = TypeVar("Settings", bound=ChannelSettings)
+
+MODES = get_args(Mode)  # from the one that speaks most
 KINDS = list(NetworkTables.model_fields)
 RELOADED: dict[str, Any] = {
     **dict.fromkeys(["bot", "responder", "responders", "export", *KINDS], True),
@@ -37,23 +41,65 @@ def reloaded(running: Config, changed: Config) -> Config:
     if stale := [table for table in before if before[table] != after[table]]:
         logger.warning("Some changes under %s need a restart", ", ".join(stale))
     by_name = {network.name: network for network in changed.networks}
+    bot = _with_mode_kept("[bot]", running.bot, changed.bot, changed.bot.mode)
     kept: dict[str, object] = {
-        kind: [_with_tables(own, by_name[own.name]) for own in getattr(running, kind)]
+        kind: [_with_tables(own, by_name[own.name], bot.mode) for own in getattr(running, kind)]
         for kind in KINDS
     }
+    kept["bot"] = bot
     hindsight = {"hindsight_minutes": changed.model.hindsight_minutes}
     kept["model"] = running.model.model_copy(update=hindsight)
     kept["monitoring"] = running.monitoring
     return changed.model_copy(update=kept)
 
 
-def _with_tables(running: NetworkConfig, changed: NetworkConfig) -> NetworkConfig:
+def log_looser_modes(running: Config, config: Config) -> None:
+    for old, new in zip(running.networks, config.networks, strict=True):
+        for name in old.joins:
+            before = _table(old, name).over(running.bot).mode
+            after = _table(new, name).over(config.bot).mode
+            if _is_looser(after, before):
+                logger.warning('%s: %s goes from mode "%s" to "%s"', old.name, name, before, after)
+
+
+def _with_mode_kept(name: str, old: ChannelSettings, new: Settings, default: Mode) -> Settings:
+    """A file that was cut short is valid too, so only a mode that it states can loosen one."""
+    is_dropped = "mode" in old.model_fields_set - new.model_fields_set
+    if not (is_dropped and _is_looser(default, old.mode)):
+        return new
+    logger.warning(
+        '%s stays in mode "%s", which the file no longer sets. A restart makes it "%s". '
+        "To change it now, set its mode and reload",
+        name,
+        old.mode,
+        default,
+    )
+    return new.model_copy(update={"mode": old.mode})
+
+
+def _is_looser(mode: Mode, than: Mode) -> bool:
+    return MODES.index(mode) < MODES.index(than)
+
+
+def _table(network: NetworkConfig, channel: str) -> ChannelConfig:
+    tables = {name.lower(): table for name, table in network.channel_tables.items()}
+    return tables.get(channel.lower(), ChannelConfig())
+
+
+def _with_tables(running: NetworkConfig, changed: NetworkConfig, default: Mode) -> NetworkConfig:
     """The bot stays in a channel that is taken off the list, so that channel keeps its table."""
     listed = {name.lower() for name in changed.joins}
     old = running.channel_tables
-    unlisted = {name: table for name, table in old.items() if name.lower() not in listed}
+    known = {name.lower() for name in old}
+    tables = {
+        name: new for name, new in changed.channel_tables.items() if name.lower() not in known
+    }
+    for name, table in old.items():
+        if name.lower() in listed:
+            table = _with_mode_kept(name, table, _table(changed, name), default)
+        tables[name] = table
     [key] = (key for key, value in running if value is old)
-    return running.model_copy(update={key: {**unlisted, **changed.channel_tables}})
+    return running.model_copy(update={key: tables})
 
 
 def _names(config: Config) -> str:

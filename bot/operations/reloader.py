@@ -9,7 +9,7 @@ from rarm.model.runtime.interface import SentenceEncoder
 
 from ..config import Config, read_config
 from ..config.current import CurrentConfig
-from ..config.reloading import reloaded, require_same_bot
+from ..config.reloading import log_looser_modes, reloaded, require_same_bot
 from ..responders.asking import Responders
 from ..responders.chain import Chain
 from ..responders.kinds import build_responders
@@ -38,6 +38,7 @@ class Reloader:
                 unforeseen = not isinstance(error, RarmError | OSError)
                 logger.error("Not reloaded: %s", error, exc_info=unforeseen)
                 return
+            log_looser_modes(self._current.config, config)
             async with self._jobs.retention_changing():
                 self._current.config = config
                 self._responders.chain = chain

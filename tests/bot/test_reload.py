@@ -102,3 +102,18 @@ async def test_two_reloads_apply_in_order(tmp_path, tracker, monkeypatch):
         overtaken.set()
         await asyncio.gather(first, second)
         assert bot.bot.current.config.bot.prefix == "?"
+
+
+@pytest.mark.parametrize("header", ["[bot]", '[irc.channel."#help"]'])
+async def test_only_a_stated_mode_loosens_one(tmp_path, tracker, caplog, header):
+    async with offline(tmp_path, tracker) as bot:
+        await bot.bot.reload(write_config(tmp_path, NETWORK, table(header, mode="observe")))
+        for _ in range(2):
+            await bot.bot.reload(write_config(tmp_path, NETWORK))
+        assert 'stays in mode "observe"' in caplog.text
+        await bot.says("rarm: how do I reset my password?")
+        assert bot.answers() == []
+        await bot.bot.reload(write_config(tmp_path, NETWORK, table(header, mode="named")))
+        assert '#help goes from mode "observe" to "named"' in caplog.text
+        await bot.says("rarm: how do I reset my password?")
+        assert len(bot.answers()) == 1
