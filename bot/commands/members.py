@@ -9,7 +9,8 @@ from ..policy.mutes import Mute
 from . import wording
 from .table import TABLE, Invocation, command
 
-WHOM_DEFAULT, WHOM_MOST = 4, 10
+WHOM_DEFAULT = 4
+WHOM_MOST = 10
 WHOM_SEARCHED = 100  # some may not be quoted
 DISPUTABLE = timedelta(minutes=15)
 RECENT = timedelta(days=1)

@@ -11,7 +11,8 @@ from .wording import UNKNOWN
 
 @command(" 30m or off", for_moderators=True, stores=True)
 def quiet(asked: Invocation) -> list[str]:
-    argument, channel = asked.argument or "30m", asked.post.channel
+    argument = asked.argument or "30m"
+    channel = asked.post.channel
     if argument.lower() == "off":
         asked.mutes.lift("quiet", channel.id, EVERYONE)
         return ["I'm back."]

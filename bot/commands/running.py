@@ -37,7 +37,8 @@ class Commands:
         return iscoroutinefunction(TABLE[command.name].handler)
 
     async def run(self, post: Post, command: Command) -> Found:
-        entry, config = TABLE[command.name], self.current.settings(post.channel)
+        entry = TABLE[command.name]
+        config = self.current.settings(post.channel)
         if entry.for_moderators and not post.moderator:
             return Found([f"Only this channel's moderators can use {config.prefix}{command.name}."])
         exports: list[datetime] = []

@@ -5,13 +5,15 @@ from difflib import get_close_matches
 from ..values import Lesson
 from .table import Invocation, command
 
-LONGEST_QUESTION, LONGEST_ANSWER = 200, 450
+LONGEST_QUESTION = 200
+LONGEST_ANSWER = 450
 MAX_LESSONS = 500
 
 
 @command(" Q = A", for_moderators=True, stores=True)
 def learn(asked: Invocation) -> list[str]:
-    channel, prefix = asked.post.channel, asked.config.prefix
+    channel = asked.post.channel
+    prefix = asked.config.prefix
     sign = " = " if " = " in asked.argument else "="  # a question may hold one too
     question, _, answer = (part.strip() for part in asked.argument.partition(sign))
     if channel.private:
@@ -31,7 +33,8 @@ def learn(asked: Invocation) -> list[str]:
 
 @command(" Q", for_moderators=True, stores=True)
 def unlearn(asked: Invocation) -> list[str]:
-    channel, prefix = asked.post.channel, asked.config.prefix
+    channel = asked.post.channel
+    prefix = asked.config.prefix
     if asked.lessons.unlearn(channel, asked.argument.partition(" = ")[0]):
         return ["Unlearnt."]
     questions = [lesson.question for lesson in asked.lessons.of(channel)]

@@ -31,7 +31,8 @@ class Trial:
     def __init__(self, config: Config, channel: str | None, network: str | None) -> None:
         network, channel, own = _find(config, channel, network)
         self._question = Question(network=network, channel=channel, speaker="operator", text="")
-        self._names, self._sources = config.responders_in(own), config.sources_in(own)
+        self._names = config.responders_in(own)
+        self._sources = config.sources_in(own)
         self._lessons = _lessons(config, network, channel) if channel else []
         self._nicks = {"rarm", *(irc.nick.casefold() for irc in config.irc)}
         others = build_responders({n: r for n, r in config.responders.items() if n in self._names})

@@ -35,7 +35,8 @@ class Responders:
         return post.id is not None and bool(set(self.current.responders(post.channel)) - {FAQ})
 
     async def ask(self, post: Post, verdict: Verdict, only_faq: bool) -> Found:
-        channel, store = post.channel, self.store
+        channel = post.channel
+        store = self.store
         names = [name for name in self.current.responders(channel) if name == FAQ or not only_faq]
         audience = self.audience(channel)
         quoting = Quoting(store.history, audience)

@@ -26,7 +26,8 @@ class Choices:
     """
 
     def __init__(self, session: Session, network: str, people: Iterable[Identity]) -> None:
-        self.session, self.network = session, network
+        self.session = session
+        self.network = network
         self._keys = {who: {name: self._key(name) for name in _names(who)} for who in set(people)}
         keys = {key for keys in self._keys.values() for key in keys.values()}
         self._rows = {

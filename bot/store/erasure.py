@@ -92,7 +92,8 @@ def _is_shared(session: Session, order: ErasureRow) -> bool:
 
 def order_by_name(session: Session, network: str, name: str) -> int:
     """For whoever has a nick, an account or a user id. Returns the number of their messages."""
-    on_matrix, folded = name.startswith("@"), name.lower()
+    on_matrix = name.startswith("@")
+    folded = name.lower()
     named = MessageRow.person == name
     if not on_matrix:  # display names are not unique, so only IRC's speakers count
         spoke = _spoke_as(folded) & ~MessageRow.person.startswith("@")
@@ -116,7 +117,8 @@ def erase_some(session: Session) -> bool:
         return False
     theirs = _earlier(order) & _theirs(order)
     ids = session.scalars(select(MessageRow.id).where(theirs).limit(STEP)).all()
-    touched, budget = delete_messages(session, ids), STEP - len(ids)
+    touched = delete_messages(session, ids)
+    budget = STEP - len(ids)
     for table, condition, values in _traces(order):
         some = select(table.id).where(condition).limit(budget).correlate(None)
         change = (update(table).values(values) if values else delete(table)).where(
@@ -133,7 +135,8 @@ def erase_some(session: Session) -> bool:
 
 def _traces(order: ErasureRow) -> Iterator[Change]:
     """What else points at them. No row still matches once it is changed."""
-    people, earlier = order.people, _earlier(order)
+    people = order.people
+    earlier = _earlier(order)
     if order.shared_from is not None:
         earlier &= MessageRow.id + 0 >= order.shared_from
     yield from command_output(MessageRow.channel_id.in_(order.channels))

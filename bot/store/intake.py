@@ -32,7 +32,9 @@ class Received:
 
 class Intake:
     def __init__(self, session: Session, network: str, retention_days: float) -> None:
-        self.session, self.network, self.retention_days = session, network, retention_days
+        self.session = session
+        self.network = network
+        self.retention_days = retention_days
         self.received = Received()
         self.identities = Identities(session, network)
         self._unwritten: list[dict[str, Any]] = []
@@ -119,7 +121,8 @@ class Intake:
         return is_off_record(event.text) or self.choices.keeps_out(identity, event.time)
 
     def _note(self, channel: Channel, moved: MembershipChanged) -> None:
-        identity, membership = self.identities.of(moved), moved.membership
+        identity = self.identities.of(moved)
+        membership = moved.membership
         self.choices.lend(identity, self.identities.former(moved))
         kept_out = self.choices.keeps_out(identity, membership.time)
         if moved.vacated:
