@@ -18,7 +18,9 @@ from .commands import Commands
 from .config.current import CurrentConfig
 from .export.folder import ExportFolder
 from .judging.backlog import Backlog
+from .judging.doubts import Doubts
 from .judging.live import Judge
+from .judging.second_opinion import build_second_opinion
 from .networks.audience import Audience
 from .networks.events import Event
 from .networks.interface import Inbox, Network
@@ -54,8 +56,10 @@ class Bot:
         self.responders = Responders(current, store, self._audience, chain)
         self.backlog = Backlog(store, networks)
         judge = Judge(tracker, store.history, lambda c: networks[c.network].my_name(c))
+        second_opinion = build_second_opinion(prepared.config)
+        doubts = Doubts(current, store, judge, self._audience, second_opinion)
         self.jobs = Jobs(current, store, self.exports, self.backlog, judge, mutes)
-        self.reload = Reloader(current, self.responders, self.jobs, tracker.encoder).reload
+        self.reload = Reloader(current, self.responders, doubts, self.jobs, tracker.encoder).reload
         commands = Commands(
             current,
             store,
@@ -71,6 +75,7 @@ class Bot:
             store=store,
             backlog=self.backlog,
             judge=judge,
+            doubts=doubts,
             policy=PolicyState(mutes),
             commands=commands,
             responders=self.responders,

@@ -1,7 +1,7 @@
 """The path of one message: it is received, stored, judged, decided on, answered and sent."""
 
 import logging
-from asyncio import Lock
+from asyncio import Lock, TaskGroup
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -15,6 +15,7 @@ from .commands import Commands, find_commands
 from .config.current import CurrentConfig
 from .health import StageHealth
 from .judging.backlog import Backlog
+from .judging.doubts import Doubts
 from .judging.live import Judge
 from .networks.audience import Audience
 from .networks.events import Dispatch, Event, Reply
@@ -39,6 +40,7 @@ class Pipeline:
     store: Store
     backlog: Backlog
     judge: Judge
+    doubts: Doubts
     policy: PolicyState
     commands: Commands
     responders: Responders
@@ -93,11 +95,16 @@ class Pipeline:
                 settings = self.current.settings(post.channel)
                 verdict = gate.with_threshold(verdict, settings.threshold)
                 situation = self.policy.situation(post, settings, datetime.now(UTC))
-                if reason := gate.reason_for_silence(post, verdict, situation):
-                    decision = Decision(reason)
-                    self.policy.note_helper(post, verdict)
-                    self.policy.count(post, decision)
-                    silent.append(Record(post, verdict, decision))
+                if (
+                    verdict
+                    and self._has_room()
+                    and self.doubts.worth_asking(post, verdict, situation)
+                ):
+                    await self._save([Record(post, verdict, Decision(Reason.unfinished))])
+                    self.background.start(self._decide_later(post, verdict, self._turn(post)))
+                    decided.add(post)
+                elif reason := gate.reason_for_silence(post, verdict, situation):
+                    silent.append(self._stay_silent(post, verdict, reason))
                 elif verdict:
                     await self._finish(silent)  # a command may ask about them
                     decided.update(record.post for record in silent)
@@ -105,6 +112,30 @@ class Pipeline:
                     await self._answer(post, verdict, situation)
                     decided.add(post)
             await self._finish(silent)
+
+    async def _decide_later(self, post: Post, verdict: Verdict, turn: Lock) -> None:
+        """A doubtful line gets its second opinion while it waits its turn."""
+        async with TaskGroup() as tasks:
+            resolving = tasks.create_task(self.doubts.resolve(post, verdict))
+            async with turn:
+                await self._decide_again(post, await resolving)
+
+    async def _decide_again(self, post: Post, verdict: Verdict) -> None:
+        settings = self.current.settings(post.channel)
+        situation = self.policy.situation(post, settings, datetime.now(UTC))
+        if reason := gate.reason_for_silence(post, verdict, situation):
+            await self._finish([self._stay_silent(post, verdict, reason)])
+        elif await self.store.run(self.store.may_answer, post):
+            self.policy.begin_answer(post)
+            decision = await self._find_reply(post, verdict, situation, only_faq=False)
+            self.policy.count(post, decision)
+            await self._send(post, verdict, decision)
+
+    def _stay_silent(self, post: Post, verdict: Verdict | None, reason: Reason) -> Record:
+        decision = Decision(reason)
+        self.policy.note_helper(post, verdict)
+        self.policy.count(post, decision)
+        return Record(post, verdict, decision)
 
     async def _answer(self, post: Post, verdict: Verdict, situation: Situation) -> None:
         """4. Answer. Most commands and the FAQ do so at once, and the rest in the background."""
@@ -114,7 +145,7 @@ class Pipeline:
             if not gate.reason_to_withhold(verdict, situation):
                 self.policy.count(post, unfinished)
             await self._save([Record(post, verdict, unfinished)])
-            self.background.start(self._answer_later(post, verdict, situation))
+            self.background.start(self._answer_later(post, verdict, situation, self._turn(post)))
             return
         decision = await self._find_reply(post, verdict, situation, only_faq=True)
         self.policy.count(post, decision)
@@ -123,14 +154,23 @@ class Pipeline:
     def _goes_to_background(self, post: Post) -> bool:
         if post.command:
             return self.commands.may_be_slow(post.command)
-        has_room = len(self.background.tasks) < MAX_BACKGROUND_ANSWERS
-        return has_room and self.responders.may_be_slow(post)
+        must_wait = (post.channel.id, post.person) in self._turns
+        return self._has_room() and (must_wait or self.responders.may_be_slow(post))
 
-    async def _answer_later(self, post: Post, verdict: Verdict, situation: Situation) -> None:
-        """One person's questions take turns, so that their answers keep their order."""
-        async with self._turns.setdefault((post.channel.id, post.person), Lock()):
+    def _has_room(self) -> bool:
+        return len(self.background.tasks) < MAX_BACKGROUND_ANSWERS
+
+    def _turn(self, post: Post) -> Lock:
+        """One person's lines take turns, so that their answers keep their order."""
+        return self._turns.setdefault((post.channel.id, post.person), Lock())
+
+    async def _answer_later(
+        self, post: Post, verdict: Verdict, situation: Situation, turn: Lock
+    ) -> None:
+        async with turn:
             if await self.store.run(self.store.may_answer, post):
-                decision = await self._find_reply(post, verdict, situation, only_faq=False)
+                off_record = post.id is None
+                decision = await self._find_reply(post, verdict, situation, only_faq=off_record)
                 await self._send(post, verdict, decision)
 
     async def _find_reply(

@@ -2,15 +2,18 @@
 
 import logging
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from rarm.chat.errors import RarmError
 from rarm.chat.logs import read_log
 from rarm.chat.logs.labels import read_labelled_folder
-from rarm.chat.logs.scenes import read_scenes
+from rarm.chat.logs.scenes import JudgedLine, read_scenes
 from rarm.chat.text import decode
 
 from .extras import require
+
+if TYPE_CHECKING:
+    from .tracker import Tracker
 
 logger = logging.getLogger(__name__)
 
@@ -104,6 +107,19 @@ def evaluate(path: Path, noise: list[Path], plots: Path | None, **options: Any) 
         plots.parent.mkdir(parents=True, exist_ok=True)
         save_plots(evaluation.results, evaluation.tracker.threshold, plots)
     return rows
+
+
+def judge_scenes(tracker: "Tracker", path: Path | None) -> list[JudgedLine]:
+    """The scored lines of a file of scenes, or of the project's own."""
+    from .evaluation.scenes import DEV_SCENES, judge
+
+    return judge(tracker, read_scenes(path or DEV_SCENES))
+
+
+def score_scenes(lines: list[JudgedLine]) -> dict[str, float]:
+    from .evaluation.scenes import score
+
+    return score(lines)
 
 
 def _lines(path: Path) -> list[str]:

@@ -10,7 +10,16 @@ from typer import Argument, Option
 
 from rarm.chat.errors import RarmError
 
-from .options import Device, Encoder, Output, Threshold, Weights, opened
+from .options import (
+    Device,
+    Encoder,
+    ModelsConfig,
+    Output,
+    Threshold,
+    Weights,
+    configured_models,
+    opened,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +70,10 @@ def train(
 
 
 def evaluate(
-    folder: Annotated[Path, Argument(help="Labelled logs, scenes, or the papers' data.")],
+    folder: Annotated[
+        Path | None, Argument(help="Labelled logs, scenes, or the papers' data.")
+    ] = None,
+    config: ModelsConfig = None,
     noise: Annotated[list[Path] | None, Option(help="Plant these lines, one a row.")] = None,
     plots: Annotated[Path | None, Option(help="Draw the plots in this PNG or SVG file.")] = None,
     threshold: Threshold = None,
@@ -79,7 +91,18 @@ def evaluate(
         raise RarmError(f"--plots {plots}: name a .png or .svg file")
     from rarm.model import commands
 
-    if preset == "paper":
+    if config:
+        if noise or plots or no_scan or preset == "paper" or (folder and folder.is_dir()):
+            raise RarmError("--config scores a second opinion: give it a file of scenes at most")
+        from ..operations import opinion_trial
+
+        tracker, second_opinion = configured_models(config, weights, encoder, device, threshold)
+        if not second_opinion:
+            raise RarmError(f"{config} has nothing to score: set second_opinion under [model]")
+        rows = opinion_trial.evaluate(tracker, second_opinion, folder)
+    elif folder is None:
+        raise RarmError("give a folder of labelled logs, a file of scenes, or --config")
+    elif preset == "paper":
         if weights is None or weights.is_file():
             raise RarmError("--preset paper needs --weights: the folder that `train` wrote")
         if plots or noise:

@@ -10,10 +10,16 @@ from typing import TYPE_CHECKING, Annotated, Literal, TextIO
 from typer import Option
 
 if TYPE_CHECKING:
+    from rarm.model import Tracker
+
+    from ..judging.second_opinion import SecondOpinion
     from ..store import Store
 
 Network = Annotated[str | None, Option(help="A network's name in the config.")]
 ConfigFile = Annotated[Path, Option(help="The bot's TOML file.")]
+ModelsConfig = Annotated[
+    Path | None, Option(help="Take the models and the second opinion from this TOML file.")
+]
 Threshold = Annotated[float | None, Option(help="The confidence that is actionable.")]
 Weights = Annotated[Path | None, Option(help="Weights from `train`, in place of the shipped ones.")]
 Encoder = Annotated[Path | None, Option(help="A folder that holds the sentence encoder.")]
@@ -36,6 +42,31 @@ def opened(output: Path | None) -> Iterator[TextIO]:
 
         with replacing(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             yield file
+
+
+def configured_models(
+    path: Path | None,
+    weights: Path | None,
+    encoder: Path | None,
+    device: str,
+    threshold: float | None,
+) -> tuple["Tracker", "SecondOpinion | None"]:
+    """An option goes before the config's key."""
+    from rarm.model import Tracker
+
+    second_opinion = None
+    if path:
+        from ..config import read_config
+        from ..judging.second_opinion import build_second_opinion
+
+        config = read_config(path)
+        second_opinion = build_second_opinion(config)
+        weights = weights or config.model.weights
+        encoder = encoder or config.model.encoder
+        device = config.model.device if device == "auto" else device
+        threshold = config.bot.threshold if threshold is None else threshold
+    tracker = Tracker(weights=weights, encoder=encoder, device=device, threshold=threshold)
+    return tracker, second_opinion
 
 
 @contextmanager

@@ -11,7 +11,15 @@ from typer import Option
 
 from rarm.chat.errors import RarmError
 
-from .options import ConfigFile, Device, Encoder, Threshold, Weights
+from .options import (
+    ConfigFile,
+    Device,
+    Encoder,
+    ModelsConfig,
+    Threshold,
+    Weights,
+    configured_models,
+)
 
 TOKEN_VARIABLE = "RARM_TOKEN"
 
@@ -76,6 +84,7 @@ def serve(
     max_channels: Annotated[
         int, Option(min=1, help="Beyond this, the stalest is forgotten.")
     ] = 500,
+    config: ModelsConfig = None,
     threshold: Threshold = None,
     weights: Weights = None,
     encoder: Encoder = None,
@@ -93,11 +102,8 @@ def serve(
         raise RarmError(
             f"--host {host} needs a token: set {TOKEN_VARIABLE}, or put one in --token-file"
         )
-    from rarm.model import Tracker
-
     from ..service.app import create_app
 
-    tracker = Tracker(weights=weights, encoder=encoder, device=device, threshold=threshold)
-    uvicorn.run(
-        create_app(tracker, token or None, max_channels), host=host, port=port, access_log=False
-    )
+    tracker, second_opinion = configured_models(config, weights, encoder, device, threshold)
+    app = create_app(tracker, token or None, max_channels, second_opinion)
+    uvicorn.run(app, host=host, port=port, access_log=False)

@@ -12,6 +12,11 @@ QUESTION_CHARACTERS = 70
 MOST_QUESTIONS = 5
 UNQUOTABLE = "That line is not for everyone here, so I won't repeat it."
 UNKNOWN = "I know nobody here by that name."
+OPINIONS = {
+    "yes": "A second opinion said that it was for me.",
+    "no": "A second opinion said that it was not for me.",
+    "failed": "I asked for a second opinion, but got none.",
+}
 
 
 def whom(records: Sequence[Record], members: Iterable[str]) -> list[str]:
@@ -24,6 +29,8 @@ def whom(records: Sequence[Record], members: Iterable[str]) -> list[str]:
 def why(record: Record, members: Iterable[str], own: bool) -> str:
     reason = (record.decision.reason if record.decision else Reason.unjudged).value
     text = f'"{_snippet(record.post.text)}" → {_verdict(record)}. {reason[0].upper()}{reason[1:]}.'
+    if record.verdict and record.verdict.second_opinion:
+        text += f" {OPINIONS[record.verdict.second_opinion]}"
     if not own:
         text = f"{record.post.speaker}: {text}"
     if (decision := record.decision) and decision.items and not decision.speaks and not own:

@@ -51,6 +51,7 @@ class ModelConfig(Table):
     encoder: RelativePath | None = None
     device: Literal["auto", "cpu", "cuda"] = "auto"
     hindsight_minutes: Annotated[float, Field(gt=0, le=1440)] = 10
+    second_opinion: str | None = None
 
 
 class FaqConfig(Sources):
@@ -136,6 +137,17 @@ class Config(NetworkTables):
         named = {name for table in tables for name in table.responders or ()}
         if unknown := sorted(named - {FAQ, *self.responders}):
             raise ValueError(f"responders: {unknown[0]} is unknown: add [responders.{unknown[0]}]")
+        return self
+
+    @model_validator(mode="after")
+    def _known_second_opinion(self) -> Self:
+        name = self.model.second_opinion
+        usable = [own for own, table in self.responders.items() if table.kind == "openai"]
+        if name is not None and name not in usable:
+            raise ValueError(
+                f'model.second_opinion: "{name}" is no openai responder: '
+                'name a [responders.NAME] that has kind = "openai"'
+            )
         return self
 
 

@@ -31,7 +31,9 @@ class CurrentConfig:
 
     def privacy_notice(self, channel: Channel) -> list[str]:
         passed_on = bool(set(self.responders(channel)) - {FAQ})
-        return privacy_notice(self.config.bot, self.retention_days(channel), passed_on)
+        second_opinion = bool(self.config.model.second_opinion)
+        days = self.retention_days(channel)
+        return privacy_notice(self.config.bot, days, passed_on, second_opinion)
 
     def _own(self, channel: Channel) -> ChannelConfig:
         tables = next(n for n in self.config.networks if n.name == channel.network).channel_tables

@@ -19,7 +19,7 @@ KINDS = list(NetworkTables.model_fields)
 RELOADED: dict[str, Any] = {
     **dict.fromkeys(["bot", "responder", "responders", "export", *KINDS], True),
     "store": {"retention_days"},
-    "model": {"hindsight_minutes"},
+    "model": {"hindsight_minutes", "second_opinion"},
 }
 
 
@@ -47,8 +47,8 @@ def reloaded(running: Config, changed: Config) -> Config:
         for kind in KINDS
     }
     kept["bot"] = bot
-    hindsight = {"hindsight_minutes": changed.model.hindsight_minutes}
-    kept["model"] = running.model.model_copy(update=hindsight)
+    model = changed.model.model_dump(include=RELOADED["model"])
+    kept["model"] = running.model.model_copy(update=model)
     kept["monitoring"] = running.monitoring
     return changed.model_copy(update=kept)
 

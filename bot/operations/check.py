@@ -4,11 +4,13 @@ import asyncio
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
-from functools import partial
+from functools import cache, partial
 
 from rarm.chat.errors import RarmError
+from rarm.model import Tracker
 
 from ..config import Config
+from ..judging.second_opinion import build_second_opinion
 from ..networks.interface import Network, NetworkConfig
 from ..networks.kinds import build_network
 from ..responders import Question
@@ -16,6 +18,7 @@ from ..responders.kinds import build_responders
 from ..responders.knowledge.library import Library
 from ..store import Store
 from ..store.database import verify
+from . import opinion_trial
 from .startup import load_tracker, require_networks
 
 QUESTION = Question(network="check", channel=None, speaker="operator", text="Say hello.")
@@ -27,15 +30,18 @@ class Remark(str):
 
 def checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each one's name, and a function that raises RarmError if it fails."""
+    tracker = cache(partial(load_tracker, config.model))
     yield "config", partial(require_networks, config)
     yield "FAQ and docs", partial(Library, config)
-    yield "models", partial(load_tracker, config.model)
+    yield "models", tracker
     yield "store", partial(_store, config)
     yield "export folder", partial(_export_folder, config)
     for network in config.networks:
         yield f"network {network.name}", partial(_log_in, network, config)
     for name in config.responders:
         yield f"responder {name}", partial(_ask, name, config)
+    if config.model.second_opinion:
+        yield "second opinion", partial(_second_opinion, config, tracker)
 
 
 def _store(config: Config) -> None:
@@ -69,6 +75,12 @@ def _log_in(table: NetworkConfig, config: Config) -> Remark | None:
 
 def _refusals(network: Network) -> str:
     return "".join(f"\n        the server refused: {words}" for words in network.refusals)
+
+
+def _second_opinion(config: Config, tracker: Callable[[], Tracker]) -> Remark:
+    model = build_second_opinion(config)
+    assert model
+    return Remark(f": {opinion_trial.check(tracker(), model)}")
 
 
 def _ask(name: str, config: Config) -> None:

@@ -24,6 +24,9 @@ class Metrics:
         self.verdicts = Counter("rarm_verdicts", "Verdicts", ["basis"], registry=registry)
         self.decisions = Counter("rarm_decisions", "Decisions", ["reason"], registry=registry)
         self.answers = Counter("rarm_answers", "Answers given", ["responder"], registry=registry)
+        self.second_opinions = Counter(
+            "rarm_second_opinions", "Second opinions asked for", ["opinion"], registry=registry
+        )
         self.latency = Histogram(
             "rarm_latency_seconds",
             "From a message to its verdict, or to its answer",

@@ -56,6 +56,8 @@ class Monitoring:
         metrics.messages.labels(post.channel.network).inc()
         metrics.verdicts.labels(record.verdict.basis if record.verdict else "unjudged").inc()
         metrics.decisions.labels(decision.reason.name).inc()
+        if record.verdict and record.verdict.second_opinion:
+            metrics.second_opinions.labels(record.verdict.second_opinion).inc()
         if decision.speaks:
             metrics.answers.labels(
                 decision.responder or ("command" if post.is_command else "none")

@@ -10,6 +10,8 @@ from rarm.model.runtime.interface import SentenceEncoder
 from ..config import Config, read_config
 from ..config.current import CurrentConfig
 from ..config.reloading import log_looser_modes, reloaded, require_same_bot
+from ..judging.doubts import Doubts
+from ..judging.second_opinion import build_second_opinion
 from ..responders.asking import Responders
 from ..responders.chain import Chain
 from ..responders.kinds import build_responders
@@ -22,10 +24,16 @@ logger = logging.getLogger(__name__)
 
 class Reloader:
     def __init__(
-        self, current: CurrentConfig, responders: Responders, jobs: Jobs, encoder: SentenceEncoder
+        self,
+        current: CurrentConfig,
+        responders: Responders,
+        doubts: Doubts,
+        jobs: Jobs,
+        encoder: SentenceEncoder,
     ) -> None:
         self._current = current
         self._responders = responders
+        self._doubts = doubts
         self._jobs = jobs
         self._encoder = encoder
         self._turn = asyncio.Lock()
@@ -34,6 +42,7 @@ class Reloader:
         async with self._turn:
             try:
                 config, chain = await asyncio.to_thread(self._read, path)
+                second_opinion = build_second_opinion(config)
             except Exception as error:  # a third party's responder can raise anything
                 unforeseen = not isinstance(error, RarmError | OSError)
                 logger.error("Not reloaded: %s", error, exc_info=unforeseen)
@@ -42,6 +51,7 @@ class Reloader:
             async with self._jobs.retention_changing():
                 self._current.config = config
                 self._responders.chain = chain
+                self._doubts.second_opinion = second_opinion
             logger.info("Reloaded %s", path)
 
     def _read(self, path: Path) -> tuple[Config, Chain]:

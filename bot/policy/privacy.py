@@ -21,15 +21,22 @@ def without_nolog(text: str) -> str:
     return (found["call"] or "") + text[found.end() :] if found else text
 
 
-def privacy_notice(config: BotConfig, retention_days: float, passed_on: bool) -> list[str]:
+def privacy_notice(
+    config: BotConfig, retention_days: float, passed_on: bool, second_opinion: bool
+) -> list[str]:
     """What is kept, for how long, and whom to contact."""
     p = config.prefix
     days = f"{retention_days:g} day{'s' * (retention_days != 1)}"
     outside = "Lines to me may go to a language model or another service"
+    doubts = (
+        "If I can't tell whether a line is for me, anyone's last few lines may go to a language "
+        "model, with names replaced"
+    )
     return [
         f"I keep the messages and joins here, and who each message seemed to be for, for {days}",
         "Moderators can export a channel's, but never private ones",
         *[outside] * passed_on,
+        *[doubts] * second_opinion,
         f"Start a line with [nolog] to keep it out; {p}optout keeps out all of yours; "
         f"{p}forget erases what I have",
         f"Contact: {config.contact or 'the moderators here'}",

@@ -57,7 +57,7 @@ class OpenAiResponder:
         self._thinks: bool | None = None  # not yet known
 
     async def answer(self, question: Question) -> Answer | None:
-        text = await self._complete(self._messages(question))
+        text = await self.complete(self._messages(question))
         if not text or text.startswith(SKIP):
             return None
         if not question.passages:
@@ -67,7 +67,7 @@ class OpenAiResponder:
         passage = passages.get(int(cited[1]) if cited else 1, question.passages[0])
         return Answer(CITATION.sub("", text), generated=True, passage=passage)
 
-    async def _complete(self, messages: list[dict[str, str]]) -> str:
+    async def complete(self, messages: list[dict[str, str]]) -> str:
         """Thinking that is cut off can look like an answer, so the first such is asked again."""
         limit = THINKING_TOKENS if self._thinks else self.config.max_characters // 2
         completion = await self._request(messages, self._own_limit or limit)

@@ -18,7 +18,9 @@ from rarm.chat.message import Verdict
 from rarm.model import Tracker
 
 from ..judging.followed import Followed
+from ..judging.second_opinion import PATIENCE_SECONDS, SecondOpinion
 from ..operations.metrics import Metrics
+from .doubts import Doubt, Recent
 from .guard import Guard
 
 MAX_WAITING = 256
@@ -50,18 +52,22 @@ class NewMessage(BaseModel):
     members: list[Name] = Field(
         [], max_length=2000, description="Names that are in the channel. They are remembered."
     )
+    patience: float = Field(
+        PATIENCE_SECONDS, ge=0, description="Seconds to wait for a second opinion. 0 asks for none."
+    )
 
 
 class Channels:
     """The tracker on a thread of its own. The channel that has been silent longest is forgotten."""
 
-    def __init__(self, tracker: Tracker, most: int) -> None:
+    def __init__(self, tracker: Tracker, most: int, keep_lines: bool) -> None:
         self.tracker = tracker
+        self._keep_lines = keep_lines
         self.waiting = 0
-        self.names: Followed[None] = Followed(tracker, most)
+        self.names: Followed[Recent] = Followed(tracker, most)
         self._thread = ThreadPoolExecutor(1, "models")
 
-    async def observe(self, message: NewMessage) -> Verdict:
+    async def observe(self, message: NewMessage) -> tuple[Verdict, Doubt | None]:
         if self.waiting >= MAX_WAITING:
             raise HTTPException(429, "too many messages are waiting", {"Retry-After": "1"})
         self.waiting += 1
@@ -75,7 +81,7 @@ class Channels:
     async def forget(self, channel: str) -> None:
         await asyncio.wrap_future(self._thread.submit(lambda: self.names.pop(channel, None)))
 
-    def _observe(self, message: NewMessage) -> Verdict:
+    def _observe(self, message: NewMessage) -> tuple[Verdict, Doubt | None]:
         others = (
             name for name in message.mentions if name.casefold() != message.speaker.casefold()
         )
@@ -87,17 +93,25 @@ class Channels:
             bot=message.bot,
             members=message.members,
         )
-        self.names[message.channel] = None
-        return verdict
+        recent = self.names.get(message.channel) or Recent()
+        self.names[message.channel] = recent
+        if not self._keep_lines:
+            return verdict, None
+        return verdict, recent.add(verdict, message.bot, [*message.members, *message.mentions])
 
 
-def create_app(tracker: Tracker, token: str | None, max_channels: int) -> FastAPI:
+def create_app(
+    tracker: Tracker,
+    token: str | None,
+    max_channels: int,
+    second_opinion: SecondOpinion | None = None,
+) -> FastAPI:
     # The interactive pages are left out, as they load their scripts from other hosts.
     app = FastAPI(title="rarm-bot", version=version("rarm-bot"), docs_url=None, redoc_url=None)
-    channels = Channels(tracker, max_channels)
+    channels = Channels(tracker, max_channels, keep_lines=second_opinion is not None)
     metrics = Metrics()
     described = [Depends(HTTPBearer(auto_error=False))]
-    hidden = {"addressee_person", "second_opinion"}
+    hidden = {"addressee_person"} if second_opinion else {"addressee_person", "second_opinion"}
     app.add_middleware(Guard, token=token)
 
     @app.exception_handler(RequestValidationError)
@@ -110,7 +124,11 @@ def create_app(tracker: Tracker, token: str | None, max_channels: int) -> FastAP
     async def observe(message: NewMessage) -> Verdict:
         """The live verdict on a channel's next message. Send every one, in order, your own too."""
         started = time.monotonic()
-        verdict = await channels.observe(message)
+        verdict, doubt = await channels.observe(message)
+        seconds = message.patience - (time.monotonic() - started)
+        if doubt and second_opinion and seconds > 0:
+            verdict = await doubt.resolve(verdict, second_opinion, tracker.threshold, seconds)
+            metrics.second_opinions.labels(verdict.second_opinion).inc()
         metrics.messages.labels("service").inc()
         metrics.verdicts.labels(verdict.basis).inc()
         metrics.latency.labels("verdict").observe(time.monotonic() - started)

@@ -48,6 +48,8 @@ def record_of(row: Row, channel: Channel) -> Record:
         Reason[row["reason"]], items, row["responder"], row["source"], row["score"]
     )
     live = _verdict(row, VERDICT)
+    if live and row["second_opinion"]:
+        live = replace(live, second_opinion=row["second_opinion"])
     hindsight = _verdict(row, HINDSIGHT)
     return Record(post, live, decision, hindsight, row["disputed"])
 
@@ -59,6 +61,7 @@ def decided_columns(record: Record) -> dict[str, Any]:
     answer = None if record.post.is_command else "\n".join(decision.items) or None
     return {
         **(verdict_columns(record.verdict, VERDICT) if record.verdict else UNJUDGED),
+        "second_opinion": record.verdict and record.verdict.second_opinion,
         "reason": decision.reason.name,
         "answer": answer,
         "responder": decision.responder,
@@ -77,5 +80,6 @@ def _verdict(row: Row, columns: tuple[str, ...]) -> Verdict | None:
     values = {name: row[column] for name, column in zip(VERDICT, columns, strict=True)}
     if not values["basis"]:
         return None
+    values["doubtful"] = bool(values["doubtful"])  # null in older rows
     said = {name: row[name] for name in ("time", "speaker", "text")}
     return Verdict(line=row["id"], **said, **values)

@@ -130,6 +130,8 @@ class MessageRow(Base):
     actionable: Mapped[bool] = mapped_column(default=False)
     reply_to: Mapped[int | None] = mapped_column(BigInteger)
     conversation: Mapped[int | None] = mapped_column(BigInteger)
+    doubtful: Mapped[bool | None]
+    second_opinion: Mapped[str | None]
 
     reason: Mapped[str | None]  # of the decision; null until there is one
     answer: Mapped[str | None]
@@ -145,11 +147,12 @@ class MessageRow(Base):
     hindsight_actionable: Mapped[bool] = mapped_column(default=False)
     hindsight_reply_to: Mapped[int | None] = mapped_column(BigInteger)
     hindsight_conversation: Mapped[int | None] = mapped_column(BigInteger)
+    hindsight_doubtful: Mapped[bool | None]
 
 
 VERDICT = (
     *("addressee", "addressee_person", "basis", "confidence", "actionable"),
-    *("reply_to", "conversation"),
+    *("reply_to", "conversation", "doubtful"),
 )
 HINDSIGHT = tuple(f"hindsight_{column}" for column in VERDICT)
 

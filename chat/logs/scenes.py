@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ..errors import RarmError
-from ..message import Message
+from ..message import Message, Verdict
 from .files import open_text, rows
 
 BOT = "rarm"
@@ -22,6 +22,28 @@ LONGEST_GAP = 365 * 24 * 3600
 class Scene:
     messages: list[Message]
     addressees: dict[int, str | None]  # by line, case-folded; None is nobody; missing if unclear
+
+
+@dataclass(frozen=True)
+class JudgedLine:
+    """A labelled line, which is the last of `messages`, and the verdict on it."""
+
+    messages: list[Message]
+    addressee: str | None
+    verdict: Verdict
+
+    @property
+    def for_bot(self) -> bool:
+        return self.addressee == BOT
+
+    @property
+    def taken(self) -> bool:
+        return self.verdict.actionable and (self.verdict.addressee or "").casefold() == BOT
+
+    @property
+    def is_counted(self) -> bool:
+        """Towards caught and butt-in. Others' lines count only once the bot has spoken."""
+        return self.for_bot or any(message.speaker.casefold() == BOT for message in self.messages)
 
 
 def read_scenes(path: Path) -> list[Scene]:

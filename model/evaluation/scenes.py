@@ -7,7 +7,7 @@ from typing import Any
 
 from rarm.chat.calls import OPENING_CALL
 from rarm.chat.errors import RarmError
-from rarm.chat.logs.scenes import BOT, Scene
+from rarm.chat.logs.scenes import BOT, JudgedLine, Scene
 from rarm.chat.message import Message
 from rarm.chat.progress import track
 
@@ -20,29 +20,35 @@ DEV_SCENES = Path(__file__).with_name("dev-scenes.txt")  # never trained on
 def scene_figures(tracker: Tracker, scenes: Sequence[Scene]) -> list[dict[str, Any]]:
     """With the reader, and without it, as when the tracker is not told who the bot is."""
     systems = {"live": BOT, "live, no reader": None}
-    return [{"system": name, **_figures(tracker, scenes, bot)} for name, bot in systems.items()]
+    return [{"system": name, **score(judge(tracker, scenes, bot))} for name, bot in systems.items()]
 
 
-def _figures(tracker: Tracker, scenes: Sequence[Scene], bot: str | None) -> dict[str, float]:
-    outcomes, taken = [], []
+def judge(tracker: Tracker, scenes: Sequence[Scene], bot: str | None = BOT) -> list[JudgedLine]:
+    """The lines that are scored."""
+    lines = []
     for scene in track(scenes, "Evaluating"):
-        verdicts = tracker.observe_all("scene", [replace(m, bot=bot) for m in scene.messages])
+        messages = [replace(message, bot=bot) for message in scene.messages]
+        verdicts = tracker.observe_all("scene", messages)
         tracker.forget("scene")
-        bot_spoke = False
-        for message, verdict in zip(scene.messages, verdicts, strict=True):
-            bot_spoke |= message.speaker.casefold() == BOT
-            if message.line not in scene.addressees or _needs_no_model(message):
-                continue
-            to, guess = scene.addressees[message.line], verdict.addressee
-            outcomes.append(Outcome.of({to} if to else set(), guess, verdict.actionable, 0))
-            if to == BOT or bot_spoke:
-                taken.append((to == BOT, verdict.actionable and (guess or "").casefold() == BOT))
-    if not outcomes:
+        for count, (message, verdict) in enumerate(zip(messages, verdicts, strict=True), 1):
+            if message.line in scene.addressees and not _needs_no_model(message):
+                lines.append(JudgedLine(messages[:count], scene.addressees[message.line], verdict))
+    if not lines:
         raise RarmError("the scenes hold only the bot's lines and calls to it: add some others")
+    return lines
+
+
+def score(lines: Sequence[JudgedLine]) -> dict[str, float]:
+    taken = [(line.for_bot, line.taken) for line in lines if line.is_counted]
     caught, butt_in = caught_and_butt_in(taken)
     for_bot = sum(was for was, _ in taken)
-    counts = {"lines": len(outcomes), "for_bot": for_bot, "not_for_bot": len(taken) - for_bot}
-    return {**counts, "caught": caught, "butt_in": butt_in, **rates(outcomes)}
+    counts = {"lines": len(lines), "for_bot": for_bot, "not_for_bot": len(taken) - for_bot}
+    return {**counts, "caught": caught, "butt_in": butt_in, **rates(list(map(_outcome, lines)))}
+
+
+def _outcome(line: JudgedLine) -> Outcome:
+    truth = {line.addressee} if line.addressee else set()
+    return Outcome.of(truth, line.verdict.addressee, line.verdict.actionable, 0)
 
 
 def _needs_no_model(message: Message) -> bool:

@@ -56,6 +56,7 @@ class Rarm(callbacks.Plugin):  # type: ignore[misc]
             "text": text,
             "bot": irc.nick,
             "members": _members_named(irc, msg, text),
+            "patience": 0.8 * self.registryValue("timeout") if live else 0,
         }
         if verdict := self._service.observe(message | {"mentions": [irc.nick] * bool(addressed)}):
             self._recent[key].append(verdict | {"closed": is_closed(irc, msg.channel)})

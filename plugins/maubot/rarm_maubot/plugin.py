@@ -84,8 +84,7 @@ class Rarm(Plugin):  # type: ignore[misc]
                 return
             verdict = await self._observe(self._message(evt, room, text))
             room.seen.append(Seen(evt.event_id, evt.timestamp, verdict))
-        plain = content.msgtype == MessageType.TEXT and not content.body.startswith("!")
-        if plain and verdict["actionable"] and verdict["addressee"] == room.my_name:
+        if _is_plain(content) and verdict["actionable"] and verdict["addressee"] == room.my_name:
             self._promote(content, room.my_name)
 
     def _message(self, evt: MessageEvent, room: Room, text: str) -> dict[str, Any]:
@@ -108,6 +107,7 @@ class Rarm(Plugin):  # type: ignore[misc]
             "time": evt.timestamp / 1000,
             "mentions": called,
             "bot": room.my_name,
+            "patience": 0.8 * self.config["timeout"] if _is_plain(content) else 0,
         }
 
     async def _observe(self, message: dict[str, Any]) -> dict[str, Any]:
@@ -133,6 +133,10 @@ class Rarm(Plugin):  # type: ignore[misc]
         if evt.room_id not in self._rooms:
             self._rooms[evt.room_id] = Room(self.client.mxid)
         return self._rooms[evt.room_id]
+
+
+def _is_plain(content: TextMessageEventContent) -> bool:
+    return content.msgtype == MessageType.TEXT and not content.body.startswith("!")
 
 
 def _call(name: str) -> re.Pattern[str]:
