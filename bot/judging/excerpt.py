@@ -46,7 +46,7 @@ def excerpt(
 
 
 def _names_in(messages: Sequence[Message]) -> dict[str, str]:
-    names = {}
+    names: dict[str, str] = {}
     for message in messages:
         names |= {name: name.casefold() for name in AT_NAME.findall(message.text)}
     for message in messages:

@@ -10,6 +10,7 @@ from rarm.bot.config import read_config
 from rarm.bot.judging.excerpt import excerpt
 from rarm.bot.judging.second_opinion import build_second_opinion
 from rarm.bot.operations import opinion_trial
+from rarm.bot.operations.monitoring import Monitoring
 from rarm.bot.service.app import create_app
 from rarm.bot.values import ME
 from rarm.chat.errors import RarmError
@@ -167,6 +168,14 @@ async def test_why_privacy_and_exports_show_it(bot, model):
     assert "A second opinion said that it was not for me." in bot.answers()[1]
     assert "last few lines may go to a language model" in bot.answers()[2]
     assert [row["text"] for row in stored_rows(bot.store) if row["doubtful"]] == [TAKEN]
+
+
+async def test_the_bots_metrics_count_it(bot):
+    monitoring = Monitoring({}, bot.store, bot.bot.backlog, bot.bot.background, {})
+    bot.bot.pipeline.listeners.append(monitoring.count)
+    await bot.says(MISSED)
+    metrics = await monitoring._report(None)
+    assert b'rarm_second_opinions_total{opinion="yes"} 1.0' in metrics.body
 
 
 async def test_it_is_off_until_a_reload_names_it(tmp_path, tracker, model, monkeypatch):
