@@ -57,6 +57,7 @@ class Decision:
     recipient: Recipient | None = None  # if it is not for the post's author
     privately: bool = False
     quoted: Sequence[Post] = ()
+    question_id: int | None = None  # the earlier line that it answers
 
     @property
     def speaks(self) -> bool:

@@ -11,6 +11,12 @@ class Reason(Enum):
     inferred = "I answered: I took it to be for me"
     command = "I answered: it was a command"
     guessed = "I offered a guess: it was addressed to me, but I had no sure answer"
+    picked = "I answered: it picked from my offer"
+    continued = "I answered: it asked for more"
+    factoid = "I answered: it asked for an entry by its name"
+    gave_up = "I left it to people: nothing that I had would do"
+    remark = "I stayed silent: it seemed to be for me, but asked nothing"
+    offer_ignored = "I stayed silent: I had only a guess, and my last one was not taken up"
     thanked = "I stayed silent: thanks need no answer"
     unknown = "it was addressed to me, but I knew no answer"
     no_answer = "I stayed silent: it seemed to be for me, but I had no good answer"
@@ -39,5 +45,7 @@ class Reason(Enum):
 
 SPOKEN = {
     *(Reason.private, Reason.named, Reason.inferred, Reason.command),
-    *(Reason.guessed, Reason.unknown),
+    *(Reason.guessed, Reason.picked, Reason.continued, Reason.factoid),
+    *(Reason.unknown, Reason.gave_up),
 }
+NOTHING_FOUND = {Reason.unknown, Reason.no_answer, Reason.failed}

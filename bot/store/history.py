@@ -56,12 +56,14 @@ class History:
         """One that was held back counts too."""
         answered = CHAT, MessageRow.answer.is_not(None), _within(within, before)
         for record in self._latest(before, 1, MessageRow.person == person, *answered):
-            with self._sessions.begin() as session:
-                session.execute(
-                    update(MessageRow).filter_by(id=record.post.id).values(disputed=True)
-                )
+            self.mark(record.post.id, disputed=True)
             return record
         return None
+
+    def mark(self, line: int | None, **flags: bool) -> None:
+        """Sets `disputed`, `wrong` or `rejected`."""
+        with self._sessions.begin() as session:
+            session.execute(update(MessageRow).filter_by(id=line).values(flags))
 
     def exchange(self, post: Post, conversation: int | None, limit: int) -> list[Record]:
         """The asker's own exchange with the bot. Others' lines come in only by a protocol reply."""

@@ -7,7 +7,7 @@ from typing import Any
 from rarm.chat.message import Verdict
 
 from ..policy.gate import Decision
-from ..policy.reasons import Reason
+from ..policy.reasons import NOTHING_FOUND, Reason
 from ..values import Channel, Command, Post, Utterance
 from .tables import HINDSIGHT, VERDICT, ChannelRow
 
@@ -25,7 +25,14 @@ class Record:
     verdict: Verdict | None = None
     decision: Decision | None = None
     hindsight: Verdict | None = None
-    disputed: bool = False
+    disputed: bool = False  # by `!notyou`
+    wrong: bool = False  # its answer was called wrong
+    rejected: bool = False  # its asker turned down what the bot had for it
+
+    @property
+    def failed(self) -> bool:
+        """Whether it was for the bot, which had nothing for it that would do."""
+        return self.rejected or bool(self.decision and self.decision.reason in NOTHING_FOUND)
 
 
 def channel_of(row: ChannelRow) -> Channel:
@@ -45,13 +52,18 @@ def record_of(row: Row, channel: Channel) -> Record:
     )
     items = row["answer"].split("\n") if row["answer"] else ()
     decision = row["reason"] and Decision(
-        Reason[row["reason"]], items, row["responder"], row["source"], row["score"]
+        reason=Reason[row["reason"]],
+        items=items,
+        responder=row["responder"],
+        source=row["source"],
+        score=row["score"],
+        question_id=row["question_id"],
     )
     live = _verdict(row, VERDICT)
     if live and row["second_opinion"]:
         live = replace(live, second_opinion=row["second_opinion"])
     hindsight = _verdict(row, HINDSIGHT)
-    return Record(post, live, decision, hindsight, row["disputed"])
+    return Record(post, live, decision, hindsight, row["disputed"], row["wrong"], row["rejected"])
 
 
 def decided_columns(record: Record) -> dict[str, Any]:
@@ -67,6 +79,7 @@ def decided_columns(record: Record) -> dict[str, Any]:
         "responder": decision.responder,
         "source": decision.source,
         "score": decision.score,
+        "question_id": decision.question_id,
         "command": None,
         "argument": None,
     }

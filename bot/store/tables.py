@@ -90,7 +90,7 @@ class MessageRow(Base):
         *(
             partial_index(f"messages_{column}", column, where=f"{column} IS NOT NULL")
             for column in (
-                *("edit_id", "quoted", "called_person"),
+                *("edit_id", "quoted", "question_id", "called_person"),
                 *("addressee_person", "hindsight_addressee_person"),
             )
         ),
@@ -138,7 +138,12 @@ class MessageRow(Base):
     responder: Mapped[str | None]
     source: Mapped[str | None]
     score: Mapped[float | None]
-    disputed: Mapped[bool] = mapped_column(default=False)
+    # The earlier message that the answer is for, as after a pick, a `^` or a `!name | nick`.
+    question_id: Mapped[int | None] = mapped_column(BigInteger)
+    disputed: Mapped[bool] = mapped_column(default=False)  # by `!notyou`
+    wrong: Mapped[bool] = mapped_column(server_default=false())  # its answer was called wrong
+    # Its asker turned down the answer or the offer, and has picked nothing since.
+    rejected: Mapped[bool] = mapped_column(server_default=false())
 
     hindsight_addressee: Mapped[str | None]
     hindsight_addressee_person: Mapped[str | None]

@@ -34,6 +34,9 @@ def delete_messages(session: Session, ids: Collection[int]) -> set[int]:
     _withdraw_answers(session, quoting & MAY_QUOTE)
     run(delete(MessageRow).where(quoting, BY_THE_BOT))
     run(update(MessageRow).where(quoting).values(quoted=None))
+    answering = MessageRow.question_id.in_(ids)
+    _withdraw_answers(session, answering)
+    run(update(MessageRow).where(answering).values(question_id=None, source=None))
     gone = delete(MessageRow).where(MessageRow.id.in_(ids))
     return set(run(gone.returning(MessageRow.channel_id)).scalars())
 
@@ -47,6 +50,7 @@ def withdraw_quotations(session: Session, line: MessageRow) -> None:
     exchange &= (MessageRow.person + "" == asker) & (MessageRow.id + 0 >= line.id)
     _withdraw_answers(session, exchange & MAY_QUOTE)
     _withdraw_answers(session, (MessageRow.quoted == line.id) & MAY_QUOTE)
+    _withdraw_answers(session, (MessageRow.question_id == line.id) & MAY_QUOTE)
     if line.person == ME:
         run(update(MessageRow).filter_by(id=line.quoted).values(WITHDRAWN))
     for table, rows, values in command_output(here & (MessageRow.id > line.id)):
