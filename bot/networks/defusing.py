@@ -1,27 +1,43 @@
 """Keeps the bot's lines from commanding another bot, or highlighting a crowd."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rarm.chat.text import ZERO_WIDTH_SPACE
 
 from ..values import ME
 from .audience import Audience
 from .events import Reply
+from .markdown import INLINE_CODE, LINK, Block, cut
 
 LEAD = "→ "
 INVISIBLE = r"[\s\x00-\x1f\xad\u200b-\u200f\u2060-\u2069\ufeff]"
 COMMAND_CHARACTER = r"[!#$%&*+,\-./:;=?@\\^_`|~>§¡¿\uff01]"
 BULLET = r"[-*] "
 COMMAND = re.compile(rf"{INVISIBLE}*+(?!{BULLET}){COMMAND_CHARACTER}")
-LINK = re.compile(r"(https?://\S+)")
+SHELL_START = re.compile(r"\s*+(?:\.\.?/|~/|\.?/?\w+/\w|#[ !]|\$ |--\w)")
+LINKS = re.compile(f"({LINK})")
+CODE = re.compile(f"({INLINE_CODE})")
 MOST_NAMES = 1
 MOST_NAMES_IN_LINKS = 2
+MOST_NAMES_IN_CODE = 3
+WOULD_CALL = "(The rest would highlight others here.)"
 
 
 def not_a_command(line: str) -> str:
     """The lead is visible, since a bot or a bridge may strip what is not."""
     return LEAD + line if COMMAND.match(line) else line
+
+
+def not_commands(lines: Sequence[str]) -> list[str]:
+    """All get the lead if one needs it, so that they stay aligned."""
+    lead = LEAD if any(map(COMMAND.match, lines)) else ""
+    return [lead + line for line in lines]
+
+
+def is_for_a_bot(code: str) -> bool:
+    """Like `!kick`, and unlike `./configure`."""
+    return bool(COMMAND.match(code)) and not SHELL_START.match(code)
 
 
 def as_written(line: str) -> str:
@@ -39,17 +55,25 @@ def safe_name(reply: Reply, audience: Audience) -> str:
 
 
 def safe_items(reply: Reply, audience: Audience) -> list[str]:
-    """An answer may refer to one person. Beyond that, or for a bot, it highlights nobody."""
-    members = audience.members.items()
-    others = {person: name for person, name in members if person not in (reply.person, ME)}
-    text = "\n".join(reply.items)
-    # A broken link is useless, so links stay whole unless they are made of names.
-    if len(_named(" ".join(LINK.findall(text)), others.values())) > MOST_NAMES_IN_LINKS:
-        return [unhighlight(item, others.values()) for item in reply.items]
-    names = _named(LINK.sub(" ", text), others.values())
-    if len(names) <= MOST_NAMES:
-        names = [name for person, name in others.items() if person in audience.bots]
-    return [_unhighlight_around_links(item, names) for item in reply.items]
+    """The entries of a listing."""
+    names, links_too = _to_unhighlight("\n".join(reply.items), reply, audience)
+    return [_unhighlight_prose(item, names, links_too) for item in reply.items]
+
+
+def safe_blocks(blocks: Sequence[Block], reply: Reply, audience: Audience) -> list[Block]:
+    """Code is never altered, as it will be pasted. If it would call others, it is left out."""
+    blocks = _without_calling_code(blocks, reply, audience)
+    prose = "\n".join(CODE.sub(" ", block.text) for block in blocks if not block.is_code)
+    names, links_too = _to_unhighlight(prose, reply, audience)
+    safe = []
+    for block in blocks:
+        if block.is_code:
+            safe.append(block)
+        else:
+            parts = CODE.split(block.text)
+            parts[::2] = [_unhighlight_prose(part, names, links_too) for part in parts[::2]]
+            safe.append(Block(["".join(parts)]))
+    return safe
 
 
 def unhighlight(text: str, names: Iterable[str]) -> str:
@@ -60,8 +84,41 @@ def unhighlight(text: str, names: Iterable[str]) -> str:
     return re.sub(start_of_name, rf"\1{ZERO_WIDTH_SPACE}", text, flags=re.IGNORECASE)
 
 
-def _unhighlight_around_links(text: str, names: list[str]) -> str:
-    parts = LINK.split(text)
+def _others(reply: Reply, audience: Audience) -> tuple[list[str], list[str]]:
+    """The names of everyone else, and of the bots among them."""
+    members = audience.members.items()
+    others = {person: name for person, name in members if person not in (reply.person, ME)}
+    bots = [name for person, name in others.items() if person in audience.bots]
+    return list(others.values()), bots
+
+
+def _without_calling_code(
+    blocks: Sequence[Block], reply: Reply, audience: Audience
+) -> Sequence[Block]:
+    others, bots = _others(reply, audience)
+    calls = tuple(f"{name.casefold()}{mark}" for name in bots for mark in ":,")
+    named: set[str] = set()
+    for index, block in enumerate(blocks):
+        code = block.lines if block.is_code else CODE.findall(block.text)
+        named.update(_named("\n".join(code), others))
+        calls_a_bot = any(line.lstrip("`@ \t").casefold().startswith(calls) for line in code)
+        if calls_a_bot or len(named) > MOST_NAMES_IN_CODE:
+            return cut(blocks, index, WOULD_CALL)
+    return blocks
+
+
+def _to_unhighlight(text: str, reply: Reply, audience: Audience) -> tuple[list[str], bool]:
+    """The names, and whether in links too. A reply may refer to one person who is no bot."""
+    others, bots = _others(reply, audience)
+    # A broken link is useless, so links stay whole unless they are made of names.
+    if len(_named(" ".join(LINKS.findall(text)), others)) > MOST_NAMES_IN_LINKS:
+        return others, True
+    names = _named(LINKS.sub(" ", text), others)
+    return names if len(names) > MOST_NAMES else bots, False
+
+
+def _unhighlight_prose(text: str, names: list[str], links_too: bool) -> str:
+    parts = [text] if links_too else LINKS.split(text)
     parts[::2] = [unhighlight(part, names) for part in parts[::2]]
     return "".join(parts)
 

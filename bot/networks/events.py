@@ -1,7 +1,7 @@
 """What every network gives the bot, and what it takes."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rarm.chat.message import MembershipEvent
 
@@ -62,7 +62,7 @@ Event = Heard | Edited | Redacted | MembershipChanged | Upgraded
 
 @dataclass(frozen=True, kw_only=True)
 class Reply:
-    """Plain text for the author of a message. `items` are its lines, or the entries of a list."""
+    """For the author of a message. `items` are an answer's lines, in light Markdown."""
 
     place: Place
     event_id: str = ""  # empty where it answers no message
@@ -70,6 +70,7 @@ class Reply:
     person: str
     speaker: str
     items: Sequence[str]
+    listing: bool = False  # the items are a command's output: plain text, which may share a line
     redirected: bool = False  # it is for someone other than that message's author
     whisper: bool = False  # to the person alone, wherever they spoke; it is not stored
     quiet: bool = False  # as a notice, where the network tells the two apart
@@ -78,8 +79,9 @@ class Reply:
     def to(post: Post, decision: Decision) -> "Reply":
         channel = post.channel
         to = decision.recipient or Recipient(post.person, post.speaker)
+        listing = post.is_command and not decision.responder
         if decision.privately and not channel.private:
-            return Reply.whispered(post.event_id, to, decision.items)
+            return replace(Reply.whispered(post.event_id, to, decision.items), listing=listing)
         return Reply(
             place=Place(channel.name, channel.alias, channel.private),
             event_id=post.event_id,
@@ -87,6 +89,7 @@ class Reply:
             person=to.person,
             speaker=to.name,
             items=decision.items,
+            listing=listing,
             redirected=to.person != post.person,
         )
 

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 MAX_WAITING = 200
 GRACE_SECONDS = 20  # to finish a reply that was begun in time
+GRACE_SECONDS_A_LINE = 3
 PRIVATE = ""  # all private conversations share the turn of one channel
 
 
@@ -93,9 +94,10 @@ class SendQueue:
 
     async def _send(self, waiting: _Waiting, send: Callable[[Dispatch], Awaitable[bool]]) -> None:
         self._sending = waiting
+        grace = GRACE_SECONDS + GRACE_SECONDS_A_LINE * len(waiting.dispatch.reply.items)
         try:
             with self.health.working():
-                async with asyncio.timeout(max(waiting.deadline - monotonic(), GRACE_SECONDS)):
+                async with asyncio.timeout(max(waiting.deadline - monotonic(), grace)):
                     sent = await send(waiting.dispatch)
         except Exception as error:
             self.health.note(succeeded=False)

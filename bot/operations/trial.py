@@ -10,7 +10,9 @@ from rarm.model import Tracker
 
 from ..config import Config
 from ..export.stored import is_called
-from ..networks.irc.text import pack
+from ..networks.audience import Audience
+from ..networks.events import Reply
+from ..networks.irc.outbox import lines_of
 from ..policy.gate import DONT_KNOW
 from ..responders import Question
 from ..responders.chain import Chain, Outcome
@@ -20,17 +22,17 @@ from ..responders.phrases import TELL
 from ..schema.settings import ChannelConfig
 from ..store import Store
 from ..store.database import exists, faults_explained
-from ..values import Lesson
+from ..values import Lesson, Place
 
 logger = logging.getLogger(__name__)
 
-IRC_BYTES = 350  # about what a line has left, after the names of the bot, channel and asker
+ASKER = "operator"
 
 
 class Trial:
     def __init__(self, config: Config, channel: str | None, network: str | None) -> None:
         network, channel, own = _find(config, channel, network)
-        self._question = Question(network=network, channel=channel, speaker="operator", text="")
+        self._question = Question(network=network, channel=channel, speaker=ASKER, text="")
         self._names = config.responders_in(own)
         self._sources = config.sources_in(own)
         self._lessons = _lessons(config, network, channel) if channel else []
@@ -58,7 +60,9 @@ def irc_lines(outcome: Outcome) -> list[str]:
     """Without the asker's nick."""
     if outcome.thanked:
         return []
-    return pack(outcome.said.splitlines() or [DONT_KNOW], IRC_BYTES)
+    items = outcome.said.splitlines() or [DONT_KNOW]
+    reply = Reply(place=Place("#channel"), person=ASKER, speaker=ASKER, items=items)
+    return [line.removeprefix(f"{ASKER}: ") for line in lines_of(reply, Audience())]
 
 
 def _find(

@@ -2,14 +2,15 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
+from itertools import groupby
 
 from rarm.chat.errors import RarmError
 
 from ..config import ResponderConfig
+from ..networks.markdown import parse, shortened
 from . import Answer, Question, Responder
-from .wording import shortened
 
 ENTRY_POINTS = "rarm.responders"
 GENERATED = "[AI] "
@@ -30,9 +31,21 @@ class Limited:
             raise RarmError(f"no answer in {seconds:g} s: raise timeout_seconds") from None
         if answer is None or not (text := answer.text.strip()):
             return None
-        if answer.generated:  # on one line, so that no part goes unmarked
-            text = GENERATED + " ".join(text.split())
+        if answer.generated:
+            text = _marked(text)
         return Answer(shortened(text, self.config.max_characters), answer.generated, answer.passage)
+
+
+def _marked(text: str) -> str:
+    """The prose between commands goes on one line, so that none of it is unmarked."""
+    lines = []
+    for is_code, blocks in groupby(parse(text), lambda block: block.is_code):
+        if is_code:
+            lines += [replace(block, fenced=True).markdown for block in blocks]
+        else:
+            lines.append(GENERATED + " ".join(block.text.strip() for block in blocks))
+    marked = "\n".join(lines)
+    return marked if marked.startswith(GENERATED) else f"{GENERATED}\n{marked}"
 
 
 def build_responders(configs: Mapping[str, ResponderConfig]) -> dict[str, Responder]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..networks.markdown import is_prose, parse
 from .knowledge.words import words
 
 LONGEST_TITLE = 90
@@ -9,11 +10,15 @@ LONGEST_TITLE = 90
 
 def answer(title: str | None, text: str, link: str | None) -> str:
     """It opens with what it answers, so that a miss is plain to see."""
-    parts = [text, link] if link else [text]
+    lines = text.splitlines() or [""]
+    parts = [text]
+    if link:
+        parts += [_gap(lines[-1], text), link]
     if title and not _opens_with(text, title):
         opening = shortened(title, LONGEST_TITLE)
-        parts.insert(0, opening if opening.endswith(("?", ":", "\uff1f")) else f"{opening}:")
-    return " ".join(parts)
+        colon = "" if opening.endswith(("?", ":", "\uff1f")) else ":"
+        parts = [opening, colon, _gap(lines[0], text), *parts]
+    return "".join(parts)
 
 
 def offer(titles: Sequence[str]) -> str:
@@ -28,6 +33,12 @@ def shortened(text: str, most: int) -> str:
         return text
     head = text[: most - 1]
     return f"{head.rpartition(' ')[0] if ' ' in head[most // 2 :] else head}…"
+
+
+def _gap(line: str, text: str) -> str:
+    """What stands between that line of the text and other words. A command keeps its line."""
+    may_be_code = line != text or any(block.is_code for block in parse(text))
+    return "\n" if may_be_code and not is_prose(line) else " "
 
 
 def _opens_with(text: str, title: str) -> bool:

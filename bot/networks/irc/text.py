@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from rarm.chat.text import without_formatting, without_reordering
 
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+CONTROLS_BUT_TAB = re.compile(rf"(?!\t){CONTROLS.pattern}")
 SEPARATOR = " | "
 ASCII = string.ascii_uppercase, string.ascii_lowercase
 CASE_MAPPINGS = {
@@ -25,6 +26,12 @@ def fold(name: str, mapping: str) -> str:
 def plain(text: str) -> str:
     """Without colours, or any character that could end or reverse a line, or start a CTCP."""
     return CONTROLS.sub(" ", without_reordering(without_formatting(text))).strip()
+
+
+def plain_lines(text: str) -> str:
+    """Like `plain`, but the lines keep their ends, indentation and tabs."""
+    lines = without_reordering(without_formatting(text)).splitlines()
+    return "\n".join(CONTROLS_BUT_TAB.sub(" ", line) for line in lines)
 
 
 def pack(items: Sequence[str], max_bytes: int) -> list[str]:

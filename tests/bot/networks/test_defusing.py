@@ -1,5 +1,7 @@
 """What members choose can neither start a command nor highlight a crowd."""
 
+from dataclasses import replace
+
 import pytest
 
 from rarm.bot.networks.audience import Audience
@@ -25,12 +27,14 @@ def everywhere(reply):
 
 @pytest.mark.parametrize("start", [*"!.@`~$%&+-/\\?,;:^=>|", "\u200b!", " !", "\u202e!"])
 @pytest.mark.parametrize("private", [False, True])
-def test_no_line_starts_a_command(start, private):
+@pytest.mark.parametrize("listing", [False, True])
+def test_no_line_starts_a_command(start, private, listing):
     order = f"{start}kick"
     items = " ".join([order] * 200), order, f"x\n{order}"
-    lines = everywhere(reply(*items, speaker=order, person="far@relay", private=private))
-    assert len(lines) > 5
-    assert all(line.startswith(("→ ", "x")) for line in lines)
+    relayed = reply(*items, speaker=order, person="far@relay", private=private)
+    lines = everywhere(replace(relayed, listing=listing))
+    assert len(lines) > (5 if listing else 1)
+    assert all(line.startswith(("→ ", "x", "(The rest")) for line in lines)
 
 
 @pytest.mark.parametrize(
@@ -47,7 +51,7 @@ def test_an_ordinary_answer_is_untouched(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["bob pip", "`b\x02ob`, BOB,pip", "otherbot: quit", "https://x/bob/pip/otherbot"]
+    "text", ["bob pip", "b\x02ob, BOB,pip", "otherbot: quit", "https://x/bob/pip/otherbot"]
 )
 def test_no_crowd_and_no_bot_is_called(text):
     for line in everywhere(reply(text)):
