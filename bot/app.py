@@ -34,6 +34,7 @@ from .policy.mutes import Mutes
 from .policy.state import PolicyState
 from .responders.asking import Responders
 from .responders.chain import Chain
+from .responders.dialogue import Dialogue
 from .responders.knowledge.library import Library
 from .values import Channel
 
@@ -70,15 +71,16 @@ class Bot:
                 self.exports.send_to_moderator(networks[post.channel.network], post, since)
             ),
         )
+        policy = PolicyState(mutes)
         self.pipeline = Pipeline(
             current=current,
             store=store,
             backlog=self.backlog,
             judge=judge,
             doubts=doubts,
-            policy=PolicyState(mutes),
+            policy=policy,
             commands=commands,
-            responders=self.responders,
+            dialogue=Dialogue(store, policy.exchanges, self.responders),
             background=self.background,
             audience=self._audience,
             send=lambda network, dispatch: networks[network].send(dispatch),

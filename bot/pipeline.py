@@ -24,7 +24,7 @@ from .policy import gate
 from .policy.gate import Decision, Situation
 from .policy.reasons import Reason
 from .policy.state import PolicyState
-from .responders.asking import Responders
+from .responders.dialogue import Dialogue
 from .retry import failures_of
 from .store import Record, Store
 from .values import Channel, Post
@@ -43,7 +43,7 @@ class Pipeline:
     doubts: Doubts
     policy: PolicyState
     commands: Commands
-    responders: Responders
+    dialogue: Dialogue
     background: Background
     audience: Callable[[Channel], Audience]
     send: Callable[[str, Dispatch], None]  # on the network of that name
@@ -67,13 +67,16 @@ class Pipeline:
             if events:
                 self.intake.note(succeeded=True)
             newcomers.extend(received.newcomers)
-            self.backlog.off_record.extend(filter(self.judge.may_call_the_bot, received.off_record))
+            self.backlog.off_record.extend(filter(self._may_be_for_the_bot, received.off_record))
 
         batch: Sequence[Event | str] = [*events, cursor] if cursor else events
         async for _, error in failures_of(store, batch):
             logger.error("%s: passed over a line that cannot be stored", network, exc_info=error)
             self.intake.note(succeeded=False)
         return newcomers
+
+    def _may_be_for_the_bot(self, post: Post) -> bool:
+        return self.judge.may_call_the_bot(post) or bool(self.dialogue.factoid(post.text))
 
     async def catch_up(self) -> None:
         """Take all that waits in the backlog through the other steps."""
@@ -92,9 +95,7 @@ class Pipeline:
         with self.judge.health.working():
             verdicts = await self.judge.judge(posts)
             for post, verdict in zip(posts, verdicts, strict=True):
-                settings = self.current.settings(post.channel)
-                verdict = gate.with_threshold(verdict, settings.threshold)
-                situation = self.policy.situation(post, settings, datetime.now(UTC))
+                verdict, situation = await self._size_up(post, verdict)
                 if (
                     verdict
                     and self._has_room()
@@ -112,6 +113,19 @@ class Pipeline:
                     await self._answer(post, verdict, situation)
                     decided.add(post)
             await self._finish(silent)
+
+    async def _size_up(
+        self, post: Post, verdict: Verdict | None
+    ) -> tuple[Verdict | None, Situation]:
+        """What the gate goes by. A reply to the bot's offer is for the bot, whatever was judged."""
+        settings = self.current.settings(post.channel)
+        verdict = gate.with_threshold(verdict, settings.threshold)
+        situation = self.policy.situation(post, settings, datetime.now(UTC))
+        if not verdict:
+            return None, situation
+        bot = self.judge.my_name(post.channel)
+        verdict, invited = await self.dialogue.recognise(post, verdict, bot)
+        return verdict, replace(situation, invited=True) if invited else situation
 
     async def _decide_later(self, post: Post, verdict: Verdict, turn: Lock) -> None:
         """A doubtful line gets its second opinion while it waits its turn."""
@@ -155,7 +169,7 @@ class Pipeline:
         if post.command:
             return self.commands.may_be_slow(post.command)
         must_wait = (post.channel.id, post.person) in self._turns
-        return self._has_room() and (must_wait or self.responders.may_be_slow(post))
+        return self._has_room() and (must_wait or self.dialogue.responders.may_be_slow(post))
 
     def _has_room(self) -> bool:
         return len(self.background.tasks) < MAX_BACKGROUND_ANSWERS
@@ -179,7 +193,7 @@ class Pipeline:
         if post.command:
             found = await self.commands.run(post, post.command)
         else:
-            found = await self.responders.ask(post, verdict, only_faq)
+            found = await self.dialogue.answer(post, verdict, only_faq)
         settings = self.current.settings(post.channel)
         situation = self.policy.refresh(situation, post, settings, datetime.now(UTC))
         return gate.choose_reply(post, verdict, situation, found)
@@ -190,12 +204,15 @@ class Pipeline:
         if not decision.speaks:
             await self._finish([record])
             return
+        self.policy.note_reply(post, verdict, decision)
         unsent = Record(post, verdict, replace(decision, reason=Reason.unsent))
         await self._save([unsent])
         store = self.store
 
         async def done(sent: bool) -> None:
-            if sent and post.id:
+            if not sent:
+                self.policy.note_unsent(post, decision)
+            elif post.id:
                 await store.run(store.replace_reason, post, Reason.unsent, decision.reason)
             self._notify(record if sent else unsent)
 

@@ -16,4 +16,7 @@ SCRIPT = [
     ("mira", "type /nick and then the new one"),
     ("tom", "!whom 3"),
     ("tom", "!why"),
+    ("dev", "rarm: I can't log in, my password is gone"),
+    ("mira", "tom: did that work?"),
+    ("dev", "the first"),
 ]

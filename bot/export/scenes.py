@@ -57,7 +57,7 @@ def _rows(scene: Sequence[Said]) -> Iterator[tuple[str, str, str, str]]:
     spellings = sorted({*mine, *(name.partition(" (")[0] for name in mine)}, key=len, reverse=True)
     my_name = re.compile(rf"(?i)(?<!\w)(?:{'|'.join(map(re.escape, spellings or [BOT]))})(?!\w)")
     for earlier, said in zip([scene[0], *scene], scene, strict=False):
-        if said.row.get("disputed") or (said.row["basis"] and not said.to):
+        if said.not_meant or (said.row["basis"] and not said.to):
             to = NOBODY
         else:
             to = names.get(said.to or "", UNCLEAR)

@@ -10,6 +10,7 @@ from rarm.chat.errors import RarmError
 from rarm.chat.message import FIRST_COLUMNS, LAST_COLUMNS, MembershipEvent
 
 from ..networks.irc.text import fold
+from ..policy.reasons import RECOGNISED
 from ..store import Record, Store
 from ..store.archive import Archive, Period
 from ..store.names import HashedNames
@@ -116,7 +117,10 @@ def _said(record: Record, people: People) -> Said:
     post = record.post
     live = record.verdict
     decision = record.decision
-    judged = record.hindsight or live
+    # The models know nothing of offers and entries, so their hindsight is no better there.
+    recognised = decision and (decision.question_id or decision.reason in RECOGNISED)
+    hindsight = None if recognised else record.hindsight
+    judged = hindsight or live
     row = {
         "line": post.id,
         "time": post.time.isoformat(),
@@ -126,13 +130,13 @@ def _said(record: Record, people: People) -> Said:
         "actionable": bool(judged and judged.actionable),
         "network": post.channel.network,
         "channel": post.channel.title,
-        "verdict": "hindsight" if record.hindsight else live and "live",
+        "verdict": "hindsight" if hindsight else live and "live",
         "live_addressee": live and live.addressee,
         "live_confidence": live and live.confidence,
         "decision": decision and decision.reason.name,
         "answer": (decision and "\n".join(decision.items)) or None,
         "responder": decision and decision.responder,
-        "disputed": record.disputed,
+        "disputed": record.disputed or record.wrong,
         "unanswered": False,  # until `with_unanswered` knows better
         "doubtful": bool(judged and judged.doubtful),
     }
@@ -146,6 +150,9 @@ def _said(record: Record, people: People) -> Said:
         is_command=post.is_command,
         guessed=live is not None and live.basis == "inferred",
         automated=post.automated,
+        not_meant=record.disputed and post.called_person != ME,
+        wrong=record.wrong,
+        rejected=record.rejected,
     )
 
 

@@ -8,14 +8,18 @@ from typing import Any
 from rarm.chat.calls import without_call
 
 from ..policy.gate import DONT_KNOW
-from ..policy.reasons import SPOKEN, Reason
+from ..policy.reasons import RECOGNISED, SPOKEN, Reason
 from .transcript import Said
 from .unanswered import ASKING, QUESTION_MARK
 from .wording import printable
 
 THRESHOLDS = 0.5, 0.6, 0.7, 0.8, 0.9, 0.95
 HELD_BACK = Reason.observed, Reason.named_only
-LOOKED_UP = {*SPOKEN, *HELD_BACK, Reason.unsure, Reason.no_answer, Reason.unsent}
+LOOKED_UP = {
+    *SPOKEN,
+    *HELD_BACK,
+    *(Reason.unsure, Reason.no_answer, Reason.offer_ignored, Reason.unsent),
+}
 ALIKE = 0.5  # the share of their words that two questions of one group have in common
 STEM = 5
 COMMON_WORDS = """a about an and any anyone are be but can could do does for get have how i in is it
@@ -43,14 +47,17 @@ class Summary:
         entry["confidence"] = confidence
         if answered and reason in HELD_BACK:
             self._held_back.append(entry)
-        if row["disputed"]:
+        notyou = row["disputed"] and not said.wrong
+        if notyou:
             self._disputed.append(entry)
+        if reason in RECOGNISED:
+            return
         asks = not said.guessed or QUESTION_MARK.search(row["text"]) or ASKING.search(row["text"])
-        lacking = bool(asks) and (not answered or reason is Reason.guessed)
+        lacking = bool(asks) and (not answered or reason is Reason.guessed or said.rejected)
         if lacking and reason is not Reason.unsure:
             self._questions.add(without_call(row["text"], row["live_addressee"] or ""), row["line"])
         if confidence is not None:
-            counts = {"answers": answered, "no_answer": lacking, "disputed": row["disputed"]}
+            counts = {"answers": answered, "no_answer": lacking, "disputed": notyou}
             reached = (threshold for threshold in THRESHOLDS if confidence >= threshold)
             self._guesses.update((t, key) for t in reached for key in counts if counts[key])
 

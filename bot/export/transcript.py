@@ -18,6 +18,9 @@ class Said:
     is_command: bool = False  # a command, or its output
     guessed: bool = False  # the live bot only inferred whom it was for
     automated: bool = False  # a notice, or from a flagged bot
+    not_meant: bool = False  # by `!notyou`, which cannot take back a call
+    wrong: bool = False  # its answer was called wrong
+    rejected: bool = False  # its asker turned down what the bot had for it
 
 
 Item = Said | MembershipEvent

@@ -21,15 +21,20 @@ ASKING = re.compile(
     r"\b(?:how|what|why|where|which|(?:any|some)(?:one|body)|help|is there|can i|problem|trying)\b",
     re.IGNORECASE,
 )
-ANSWERED = {reason.name for reason in SPOKEN - {Reason.unknown}}
+ANSWERED = {reason.name for reason in SPOKEN - {Reason.unknown, Reason.gave_up}}
 
 
 @dataclass
 class _Conversation:
     lines: list[Said] = field(default_factory=list)  # of whoever opened it
     answered: bool = False
+    rejected: list[Said] = field(default_factory=list)  # the bot's answers to them would not do
 
     def add(self, said: Said) -> None:
+        if said.rejected:
+            self.rejected.append(said)
+        elif not said.from_bot:
+            self.rejected = [asked for asked in self.rejected if asked.person != said.to]
         if not self.lines or said.person == self.lines[0].person:
             self.lines.append(said)
             self.answered |= said.row.get("decision") in ANSWERED
@@ -63,6 +68,8 @@ def with_unanswered(items: Iterable[Item]) -> Iterator[Item]:
             conversation = conversations.pop(item.row["line"])
             if conversation.lines[0] is item and (question := conversation.open_question()):
                 question.row["unanswered"] = True
+            if any(said is item for said in conversation.rejected):
+                item.row["unanswered"] = True
         return item
 
     for item in items:

@@ -44,4 +44,6 @@ def decision(said: Said) -> str | None:
     remark = Reason[row["decision"]].value
     if row["decision"] in WOULD_HAVE_SPOKEN and row["answer"]:
         remark = f"I would have said: {row['answer']}"
+    if said.wrong:
+        return f"{remark}, and was told that the answer was wrong"
     return remark + ", and was told that I was not meant" * bool(row["disputed"])

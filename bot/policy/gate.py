@@ -8,9 +8,11 @@ from rarm.chat.message import Verdict
 
 from ..schema.settings import Mode
 from ..values import ME, Post, Recipient
+from .exchanges import Exchange
 from .reasons import SPOKEN, Reason
 
 DONT_KNOW = "I don't know that one, sorry."
+GIVE_UP = "Sorry, then I have nothing that fits. I'll leave it to the people here."
 QUOTING = re.compile(r"\s*+(?:[>`\"\u201c]|<\S+> )")  # as in "> rarm: help"
 TRIAL_CONFIDENCE = 0.5  # from here up, a trial records what the bot would have answered
 
@@ -26,6 +28,8 @@ class Situation:
     ignored: bool = False
     dismissed: bool = False  # its author has said `!notyou`
     helped: bool = False  # someone else is talking to its author
+    invited: bool = False  # it answers the bot's open offer, or names an entry
+    offer_ignored: bool = False  # the bot's last words to its author were an unasked offer
     rate_limited: bool = False
     looping: bool = False
 
@@ -39,8 +43,11 @@ class Found:
     source: str | None = None  # the entry or page that it came from, or else the closest
     score: float | None = None
     recipient: Recipient | None = None
-    guess: bool = False
-    thanked: bool = False
+    reason: Reason | None = None  # for saying it, unless it is a plain answer
+    silence: Reason | None = None  # why the line needs no answer
+    asked_for: bool = False  # the line replies to the bot's last words
+    question_id: int | None = None  # the earlier line that it answers
+    exchange: Exchange | None = None  # where things stand once it is said
     failed: bool = False
     even_if_observing: bool = False
     for_moderator: bool = False  # while observing, it is sent privately
@@ -58,6 +65,8 @@ class Decision:
     privately: bool = False
     quoted: Sequence[Post] = ()
     question_id: int | None = None  # the earlier line that it answers
+    exchange: Exchange | None = None
+    unasked_offer: bool = False
 
     @property
     def speaks(self) -> bool:
@@ -83,11 +92,11 @@ def reason_for_silence(post: Post, verdict: Verdict | None, now: Situation) -> R
         Reason.for_room: verdict.basis == "room",
         Reason.for_other: verdict.addressee_person != ME,
         Reason.other_command: inferred and now.prefixed,
-        Reason.quoting: only_named and QUOTING.match(post.text),
+        Reason.quoting: only_named and not now.invited and QUOTING.match(post.text),
         Reason.unsure: not verdict.actionable and not on_trial,
         Reason.named_only: inferred and post.id is None,
         Reason.dismissed: inferred and now.dismissed,
-        Reason.helped: inferred and now.helped,
+        Reason.helped: inferred and now.helped and not now.invited,
         Reason.quiet: now.quiet and not moderating,
         Reason.ignored: now.ignored and not moderating,
         Reason.rate_limit: now.rate_limited and not moderating,
@@ -102,24 +111,27 @@ def choose_reply(post: Post, verdict: Verdict, now: Situation, found: Found) -> 
         return Decision(Reason.dismissed)
     if silence := reason_for_silence(post, verdict, now):
         return Decision(silence)
-    if found.thanked:
-        return Decision(Reason.thanked)
+    if found.silence:
+        return Decision(found.silence)
     inferred = verdict.basis == "inferred"
     withheld = reason_to_withhold(verdict, now)
     if not found.items and (inferred or post.is_command):
         reason = Reason.failed if found.failed else Reason.no_answer
         return Decision(withheld or reason, source=found.source, score=found.score)
+    unasked_offer = inferred and found.reason is Reason.guessed and not found.asked_for
+    if unasked_offer and now.offer_ignored:
+        return Decision(withheld or Reason.offer_ignored, source=found.source, score=found.score)
     observing = now.mode == "observe"
+    if observing and not (found.even_if_observing or found.for_moderator):
+        withheld = withheld or Reason.observed
     reasons = {
-        Reason.observed: observing and not (found.even_if_observing or found.for_moderator),
         Reason.unknown: not found.items,
-        Reason.guessed: found.guess,
         Reason.command: post.is_command,
         Reason.private: post.channel.private,
         Reason.inferred: inferred,
     }
     return Decision(
-        reason=withheld or _first(reasons) or Reason.named,
+        reason=withheld or found.reason or _first(reasons) or Reason.named,
         items=found.items or [DONT_KNOW],
         responder=found.responder,
         source=found.source,
@@ -127,6 +139,9 @@ def choose_reply(post: Post, verdict: Verdict, now: Situation, found: Found) -> 
         recipient=found.recipient,
         privately=observing and found.for_moderator,
         quoted=found.quoted,
+        question_id=found.question_id,
+        exchange=found.exchange,
+        unasked_offer=unasked_offer,
     )
 
 
@@ -134,7 +149,7 @@ def reason_to_withhold(verdict: Verdict, now: Situation) -> Reason | None:
     """Why an answer is only recorded, for an operator who is trying the bot out."""
     if not verdict.actionable:
         return Reason.unsure
-    if now.mode == "named" and verdict.basis == "inferred":
+    if now.mode == "named" and verdict.basis == "inferred" and not now.invited:
         return Reason.named_only
     return None
 

@@ -46,6 +46,12 @@ class Pacing:
                 exchange.answered.popleft()
             exchange.texts += [] if post.is_command else [hash(post.text)]
 
+    def excuse(self, post: Post) -> None:
+        """A line like `1`, `more` or `^` gets a new answer each time, so it is no repetition."""
+        texts = self._exchange(post).texts
+        if hash(post.text) in texts:
+            texts[texts.index(hash(post.text))] = hash(post.event_id)
+
     def _exchange(self, post: Post) -> _Exchange:
         exchange = self._exchanges.get(_key(post))
         if exchange and post.time - exchange.last <= EXCHANGE_ENDS:

@@ -49,3 +49,5 @@ SPOKEN = {
     *(Reason.unknown, Reason.gave_up),
 }
 NOTHING_FOUND = {Reason.unknown, Reason.no_answer, Reason.failed}
+# These lines are known by their form, with no need of a model.
+RECOGNISED = {Reason.picked, Reason.continued, Reason.factoid, Reason.gave_up}

@@ -9,12 +9,16 @@ from rarm.chat.message import Verdict
 
 from ..schema.settings import BotConfig
 from ..values import ME, Post
+from .exchanges import Exchanges
 from .gate import Decision, Situation
 from .mutes import Mutes
 from .pacing import Pacing
-from .reasons import Reason
+from .reasons import RECOGNISED, Reason
 
-UNANSWERED = Reason.rate_limit, Reason.loop, Reason.no_answer, Reason.failed
+UNANSWERED = {
+    *(Reason.rate_limit, Reason.loop),
+    *(Reason.no_answer, Reason.failed, Reason.remark, Reason.offer_ignored),
+}
 HELP_LASTS = timedelta(minutes=10)
 MAX_HELPED = 5000
 
@@ -22,7 +26,9 @@ MAX_HELPED = 5000
 class PolicyState:
     def __init__(self, mutes: Mutes) -> None:
         self.mutes = mutes
+        self.exchanges = Exchanges()
         self._pacing = Pacing()
+        self._offered_unasked: LRUCache[tuple[int, str], bool] = LRUCache(MAX_HELPED)
         self._helped: LRUCache[tuple[int, str], datetime] = LRUCache(MAX_HELPED)  # and when
 
     def situation(self, post: Post, settings: BotConfig, now: datetime) -> Situation:
@@ -43,6 +49,7 @@ class PolicyState:
             situation,
             mode=settings.mode,
             helped=helped is not None and post.time - helped < HELP_LASTS,
+            offer_ignored=self._offered_unasked.get((post.channel.id, post.person), False),
             quiet=self.mutes.holds("quiet", post, now),
             ignored=self.mutes.holds("ignored", post, now),
             dismissed=self.mutes.holds("dismissed", post, now),
@@ -62,8 +69,27 @@ class PolicyState:
 
     def count(self, post: Post, decision: Decision) -> None:
         """Count a decision towards the limits. An answer that is under way counts as given."""
+        self.exchanges.hear(post)
         if decision.reason in (Reason.unsure, Reason.named_only):
             return
         answered = bool(decision.items) or decision.reason is Reason.unfinished
         if answered or decision.reason in UNANSWERED:
             self._pacing.note(post, answered)
+
+    def note_reply(self, post: Post, verdict: Verdict, decision: Decision) -> None:
+        """The bot is about to speak. Unless to a command, that replaces what it said before."""
+        if post.is_command:
+            return
+        person = decision.recipient.person if decision.recipient else post.person
+        self._offered_unasked[post.channel.id, person] = decision.unasked_offer
+        if decision.question_id or decision.reason in RECOGNISED:
+            self._pacing.excuse(post)
+        self.exchanges.close(post, person)
+        if decision.exchange:
+            self.exchanges.open(post, person, decision.exchange, verdict.conversation)
+
+    def note_unsent(self, post: Post, decision: Decision) -> None:
+        """Nobody can pick from an offer that they never saw."""
+        if decision.exchange:
+            person = decision.recipient.person if decision.recipient else post.person
+            self.exchanges.close(post, person)

@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from rarm.chat.errors import RarmError
 
 from ..config import FAQ
+from ..policy.exchanges import Topic
+from ..policy.reasons import Reason
 from ..schema.settings import Sources
 from ..values import Lesson
-from . import Passage, Question, Responder, phrases, wording
-from .knowledge.index import Document, Match
+from . import Passage, Question, Responder, phrases, replies, wording
+from .knowledge.index import Match
 from .knowledge.library import Library
 from .knowledge.search import Lookup
 
@@ -27,21 +29,35 @@ class Outcome:
     source: str | None = None  # without a text, this and the score are the closest match's
     score: float | None = None
     link: str | None = None
-    choices: Sequence[Document] = ()  # what an unsure reply offers
+    rest: Sequence[str] = ()  # of its section
+    choices: Sequence[Topic] = ()  # what an unsure reply offers
+    runners_up: Sequence[Topic] = ()  # what to offer if a sure one is called wrong
     matches: Sequence[Match] = ()
     on_topic: bool = False
     failed: bool = False
-    thanked: bool = False
+    silence: Reason | None = None  # why it needs no answer
+
+    @property
+    def thanked(self) -> bool:
+        return self.silence is Reason.thanked
+
+    @property
+    def given(self) -> Topic | None:
+        if not (self.sure and self.text):
+            return None
+        return Topic(self.title, self.text, self.source, self.link, self.rest)
 
     def on_a_topic(self) -> "Outcome":
         """Whoever says `tell amy about ...` names a topic that they know is there."""
-        return replace(self, sure=True, choices=()) if self.on_topic else self
+        if not self.on_topic:
+            return self
+        return replace(self, sure=True, choices=(), runners_up=self.choices[1:])
 
     @property
     def said(self) -> str:
         """As it is put in a channel."""
         if self.choices:
-            return wording.offer([choice.title for choice in self.choices])
+            return wording.offer([choice.title or "" for choice in self.choices])
         return wording.answer(self.title, self.text, self.link) if self.text else ""
 
 
@@ -51,14 +67,20 @@ class Chain:
     others: Mapping[str, Responder]
 
     async def ask(
-        self, names: Sequence[str], question: Question, sources: Sources, lessons: Sequence[Lesson]
+        self,
+        names: Sequence[str],
+        question: Question,
+        sources: Sources,
+        lessons: Sequence[Lesson],
+        topic: str | None = None,
     ) -> Outcome:
         """A responder that fails is passed over."""
         lookup = Lookup()
         failed = False
         try:
             if FAQ in names or sources.docs:
-                lookup = await asyncio.to_thread(self.library.look_up, question, sources, lessons)
+                look_up = self.library.look_up
+                lookup = await asyncio.to_thread(look_up, question, sources, lessons, topic)
         except Exception:
             failed = True
             logger.exception("The responder %s failed", FAQ)
@@ -72,10 +94,12 @@ class Chain:
                 unforeseen = not isinstance(error, RarmError)
                 logger.warning("The responder %s failed: %s", name, error, exc_info=unforeseen)
         if phrases.only_thanks(question.text):
-            return Outcome(thanked=True)
+            return Outcome(silence=Reason.thanked)
+        if _is_remark(question) and not failed:
+            return Outcome(silence=Reason.remark)
         if FAQ not in names or not lookup.matches:
             return Outcome(failed=failed)
-        if lookup.choices and not question.inferred:
+        if lookup.choices and not (_is_remark(question) or replies.is_reply(question.text)):
             return _from_faq(lookup)
         best = lookup.matches[0]
         return Outcome(
@@ -84,7 +108,8 @@ class Chain:
 
     async def _sure(self, name: str, question: Question, lookup: Lookup) -> Outcome | None:
         if name == FAQ:
-            return _from_faq(lookup) if lookup.sure else None
+            fits = lookup.word_for_word if _is_remark(question) else lookup.sure
+            return _from_faq(lookup) if fits else None
         answer = await self.others[name].answer(question)
         if not answer or phrases.was_rejected(answer.text, question):
             return None
@@ -94,8 +119,14 @@ class Chain:
             responder=name,
             source=answer.passage.source if answer.passage else None,
             link=answer.passage.link if answer.passage else None,
+            runners_up=lookup.choices,
             matches=lookup.matches,
         )
+
+
+def _is_remark(question: Question) -> bool:
+    """Whoever calls the bot wants something, however they put it."""
+    return question.inferred and not phrases.asks(question.text)
 
 
 def _from_faq(lookup: Lookup) -> Outcome:
@@ -108,7 +139,9 @@ def _from_faq(lookup: Lookup) -> Outcome:
         source=best.document.source,
         score=best.score,
         link=best.document.link,
-        choices=lookup.choices,
+        rest=lookup.rest,
+        choices=() if lookup.sure else lookup.choices,
+        runners_up=lookup.choices if lookup.sure else (),
         matches=lookup.matches,
         on_topic=lookup.on_topic,
     )

@@ -4,7 +4,7 @@ import re
 
 from rarm.chat.calls import NICK
 
-from . import Question
+from . import Question, replies
 
 THANKS = re.compile(
     r"\b(?:thank(?:s|you)?|thanx|thn?x|tnx|tks|ty|tyvm|tysm|ta|cheers|appreciated?|obliged|good bot"
@@ -23,7 +23,27 @@ GOES_ON = re.compile(
     r"(?:ok(?:ay)?\W{1,3})?(?:and|or|but|also|same|(?:what|how) about|on|in|for|with)\b",
     re.IGNORECASE,
 )
-POINTS_BACK = re.compile(r"\b(?:it|that|this|those|them|there|too|instead)\b", re.IGNORECASE)
+POINTS_BACK = re.compile(
+    r"\b(?:it(?! possible)|that|this|those|these|them|they|ones?|(?<!is )(?<!are )there|too"
+    r"|instead)\b",
+    re.IGNORECASE,
+)
+QUESTION_MARK = re.compile("[?\uff1f\u061f]")
+CLAUSE = r"(?:^|[,.!;:] )(?:(?:ok|okay|and|but|so|also|then|now|oh|btw|please|thanks) ){0,3}"
+ASKING = re.compile(
+    rf"{CLAUSE}(?:how(?! nice| cool| odd)|what(?! an? )|why|where|any (?:idea|way|chance)"
+    r"|which(?! is| was| means)|(?:when|who) (?:is|are|do|does|can|will|should)"
+    r"|(?:tell|show) me|explain|(?:can|could|do|does|is|are|will|would|should) "
+    r"(?:i|we|you|it|there|that|this|they|the|my))\b"
+    r"|\bi(?: also| still| just)? (?:need|want to|wonder|would like to)\b|\bi'd like to\b",
+    re.IGNORECASE,
+)
+# These end in a question mark, but are about the answer and not about any subject.
+REACTION = re.compile(
+    r"(?:(?:oh|ah|wait|wow|lol|huh|hm+|eh|what|really|seriously|ok|okay|right|so|sure|why|is|it"
+    r"|that|all|are|you|kidding|serious)\b\W*+)++",
+    re.IGNORECASE,
+)
 # "thanks, and how do I ...?" is also tried without the words that lead up to the question.
 LEAD_IN = re.compile(r"[,.!;]\s++(?:(?:and|but|so|also)\s++)?", re.IGNORECASE)
 PLEASANTRY = re.compile(
@@ -40,6 +60,13 @@ def only_thanks(text: str) -> bool:
     return len(text.split()) <= 14 and bool(THANKS.search(text)) and not ASKS_MORE.search(text)
 
 
+def asks(text: str) -> bool:
+    """Whether a line asks for something, and is no mere remark."""
+    if REACTION.fullmatch(text):
+        return False
+    return bool(QUESTION_MARK.search(text) or ASKING.search(text) or replies.corrected(text))
+
+
 def is_fragment(text: str) -> bool:
     """Like `and on windows?`, which means little without the question before it."""
     return len(text.split()) <= 5 and bool(GOES_ON.match(text))
@@ -48,6 +75,11 @@ def is_fragment(text: str) -> bool:
 def leans_back(text: str) -> bool:
     count = len(text.split())
     return count <= 3 or (count <= 10 and bool(GOES_ON.match(text) or POINTS_BACK.search(text)))
+
+
+def points_back(text: str) -> bool:
+    """Like `how do I delete those?`."""
+    return len(text.split()) <= 10 and bool(POINTS_BACK.search(text))
 
 
 def last_clause(text: str) -> str | None:
@@ -60,7 +92,8 @@ def last_clause(text: str) -> str | None:
 
 def question_before(question: Question) -> str | None:
     asked = (t.text for t in reversed(question.conversation) if t.speaker == question.speaker)
-    return next((text for text in asked if not is_fragment(text) and not only_thanks(text)), None)
+    telling = (text for text in asked if not (only_thanks(text) or replies.is_reply(text)))
+    return next((text for text in telling if not is_fragment(text)), None)
 
 
 def was_given(answer: str, question: Question) -> bool:

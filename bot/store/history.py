@@ -38,6 +38,9 @@ class History:
         theirs = MessageRow.thread == before.thread, MessageRow.person == person
         return self._latest(before, limit, CHAT, *theirs)
 
+    def quoted_by(self, post: Post) -> list[Record]:
+        return self._latest(post, 1, CHAT, MessageRow.id == post.quoted)
+
     def last_by(self, person: str, before: Post) -> Record | None:
         return next(iter(self._latest(before, 1, CHAT, MessageRow.person == person)), None)
 

@@ -61,7 +61,9 @@ async def test_its_name_in_passing_is_no_explicit_address(bot, alice, text):
 
 async def test_a_private_message_is_answered_privately_and_not_exported(bot, alice, config):
     alice.send("PRIVMSG rarm :I forgot my password, how can I reset it")
-    await alice.expect(":rarm!", "PRIVMSG alice :how do I reset my password?")
+    await alice.expect(":rarm!", "PRIVMSG alice :Do you mean 1) how do I reset my password")
+    alice.send("PRIVMSG rarm :1")
+    await alice.expect(":rarm!", "PRIVMSG alice :how do I reset my password? Use the reset link")
     await bot.hears(alice, "hello all")
     assert [row["text"] for row in stored(config)] == ["hello all"]
 

@@ -5,16 +5,14 @@ are. So this goes by the words.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import dropwhile
 
 from .index import Document, Match
-from .words import FILLER, terms, tokens
+from .words import holds, terms, tokens
 
 # Words that turn a question into another, wherever they are added.
 DECISIVE = {*terms("no never without unable except instead undo from off when where who why")}
 REVERSERS = "un", "de", "dis", "re"
 ASKING = {"how", "what", "which", "why", "when", "where", "who", "can", "do", "does", "is"}
-RELATIONS = {"to", "from", "into", "with", "in", "on", "as", "for", "of", "than", "over"}
 
 BEHIND = 0.05  # how far a document with the same terms may trail the best score
 MANY_WORDINGS = 5
@@ -29,7 +27,7 @@ def sure_match(text: str, before: str | None, matches: Sequence[Match]) -> Match
     leaders = [match for match in matches if match.score >= best.score - BEHIND]
     if before:
         return _only(_those(leaders, lambda document: _follows(before, text, document)))
-    if same := _those(matches, lambda document: _word_for_word(text, document)):
+    if same := _those(matches, lambda document: is_word_for_word(text, document)):
         return _only(same)
     if same := _those(leaders, lambda document: _added(text, document) == set()):
         return _only(same)
@@ -53,7 +51,7 @@ def _only(matches: Sequence[Match]) -> Match | None:
     return rivals[0] if len(rivals) == 1 else None
 
 
-def _word_for_word(text: str, document: Document) -> bool:
+def is_word_for_word(text: str, document: Document) -> bool:
     asked = tokens(text)
     return bool(asked) and any(tokens(wording) == asked for wording in document.wordings)
 
@@ -93,7 +91,7 @@ def _follows(before: str, text: str, document: Document) -> bool:
 def _added(text: str, document: Document) -> set[str] | None:
     """What the question says beyond the document's wordings. None if it holds none of them."""
     asked = terms(text)
-    held = [wording for wording in document.wordings if _holds(asked, wording)]
+    held = [wording for wording in document.wordings if holds(asked, wording)]
     if not held:
         return None
     added = set(asked) - (_known(document) - DECISIVE)
@@ -102,18 +100,6 @@ def _added(text: str, document: Document) -> set[str] | None:
         if not ASKING.intersection(tokens(wording)):  # it names a subject or a symptom
             added -= {"what", "which", "why"}
     return added
-
-
-def _holds(asked: list[str], wording: str) -> bool:
-    """Order counts only around a preposition: "MP4 to MP3" is not "MP3 to MP4"."""
-    own = terms(wording)
-    if not own or not set(own) <= set(asked):
-        return False
-    after_first_term = list(dropwhile(FILLER.__contains__, tokens(wording)))[1:]
-    if not RELATIONS.intersection(after_first_term):
-        return True
-    remaining = iter(asked)
-    return all(term in remaining for term in own)
 
 
 def _known(document: Document) -> set[str]:

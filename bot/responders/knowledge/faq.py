@@ -23,7 +23,7 @@ class Entry(Table):
 
 
 class FaqFile(Table):
-    entry: Annotated[list[Entry], Field(min_length=1)]
+    entry: list[Entry] = Field(default_factory=list)
 
 
 def read_faq(path: Path) -> list[Entry]:

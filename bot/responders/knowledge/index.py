@@ -1,5 +1,6 @@
 """Ranks lessons, entries and passages of docs, all by one score."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -51,6 +52,10 @@ class Index:
             "\n".join([*(document.headings or document.wordings), document.text])
             for document in documents
         )
+        self.sections: dict[str, list[str]] = defaultdict(list)  # their passages, by source
+        for document in documents:
+            if document.headings:
+                self.sections[document.source].append(document.text)
         self._vectors = vectors
         self._rows = np.array([row for own in rows for row in own])
         self._starts = np.cumsum([0, *map(len, rows[:-1])])

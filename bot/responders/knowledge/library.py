@@ -6,6 +6,7 @@ from pathlib import Path
 from threading import Lock
 
 from rarm.bot.config import Config
+from rarm.bot.policy.exchanges import Topic
 from rarm.bot.schema.settings import ChannelConfig, Sources
 from rarm.bot.values import Lesson
 from rarm.model.runtime.encoder_files import DEFAULT_ENCODER, LONGEST_TOKENS
@@ -15,6 +16,7 @@ from rarm.model.runtime.loading import load_encoder
 from .. import Question
 from .docs import index_pages
 from .faq import ABOUT, STARTER, Entry, index_entries, read_faq
+from .index import Document
 from .lessons import LessonIndex
 from .pages import read_pages
 from .search import Lookup, Search
@@ -35,7 +37,13 @@ class Library:
         shared = next((encoder for encoder in loaded if encoder.source == source), None)
         self.encoder = shared or load_encoder(source, config.model.device)
         prefix = config.bot.prefix
-        self._faqs = {path: index_entries(faqs[path], self._embed, prefix) for path in faqs}
+        self._prefix = prefix
+        self._faqs = {
+            path: index_entries(entries, self._embed, prefix)
+            for path, entries in faqs.items()
+            if entries
+        }
+        self._factoids = {path: _by_name(index.documents) for path, index in self._faqs.items()}
         folders = {(s.docs, s.docs_url) for s in _all_sources(config) if s.docs}
         self._docs = {
             (path, url): index_pages(read_pages(path, self._embed), url) for path, url in folders
@@ -44,24 +52,52 @@ class Library:
         self._lessons = defaultdict(lambda: LessonIndex(self._embed, prefix))
         self._indexing = Lock()
 
-    def look_up(self, question: Question, sources: Sources, lessons: Sequence[Lesson]) -> Lookup:
+    def look_up(
+        self,
+        question: Question,
+        sources: Sources,
+        lessons: Sequence[Lesson],
+        topic: str | None = None,
+    ) -> Lookup:
         """It blocks while it encodes the question, and any new lessons."""
         indexes = []
-        if sources.faq:
+        if sources.faq in self._faqs:
             indexes.append(self._faqs[sources.faq])
         if sources.docs:
             indexes.append(self._docs[sources.docs, sources.docs_url])
         if not indexes:
-            indexes += [self._faqs[ABOUT], self._faqs[STARTER]]
+            indexes.append(self._faqs[ABOUT])
+        if not (sources.faq or sources.docs):
+            indexes.append(self._faqs[STARTER])
         taught = None
         if lessons:
             with self._indexing:
                 taught = self._lessons[question.network, question.channel].of(lessons)
             indexes.append(taught)
-        return Search(self._embed, indexes, self._faqs[ABOUT], taught).look_up(question)
+        return Search(self._embed, indexes, self._faqs[ABOUT], taught).look_up(question, topic)
+
+    def entry_named(self, name: str, sources: Sources, lessons: Sequence[Lesson]) -> Topic | None:
+        """The lesson, or else the entry, that has this one word as a question."""
+        wanted = _name(name)
+        for lesson in lessons:
+            if _name(lesson.question) == wanted:
+                answer = lesson.answer.replace("{prefix}", self._prefix)
+                return Topic(lesson.question, answer, source=lesson.question)
+        entry = self._factoids[sources.faq].get(wanted) if sources.faq in self._faqs else None
+        return Topic(entry.title, entry.text, entry.source) if entry else None
 
     def _embed(self, texts: Sequence[str]) -> Floats:
         return self.encoder.embed(texts, LONGEST_TOKENS)
+
+
+def _by_name(entries: Sequence[Document]) -> dict[str, Document]:
+    """Where two share a name, the first has it."""
+    named = ((_name(wording), entry) for entry in reversed(entries) for wording in entry.wordings)
+    return {name: entry for name, entry in named if " " not in name}
+
+
+def _name(wording: str) -> str:
+    return wording.strip("!?. ").casefold()
 
 
 def _all_sources(config: Config) -> list[Sources]:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rarm.bot.policy.exchanges import Topic
 from rarm.model.runtime.interface import Floats
 
-from .. import Question, phrases
-from .certainty import is_about, sure_match
+from .. import Question, phrases, replies
+from . import sections
+from .certainty import is_about, is_word_for_word, sure_match
 from .index import Document, Embed, Index, Match, ranked, scores
 from .words import words
 
@@ -27,7 +29,9 @@ FOLLOW_UP_GAIN = 0.03  # what a follow-up must add to an answer's score
 class Lookup:
     matches: Sequence[Match] = ()  # the sure one first, and otherwise the best
     sure: bool = False
-    choices: Sequence[Document] = ()  # worth offering, if none is sure
+    word_for_word: bool = False
+    rest: Sequence[str] = ()  # of the first match's section
+    choices: Sequence[Topic] = ()  # worth offering; a sure match is not among them
     on_topic: bool = False  # the first choice's wordings hold all that was asked
     passages: Sequence[Document] = ()  # the best of the docs
 
@@ -39,15 +43,15 @@ class Search:
     about: Index
     lessons: Index | None  # it is among the indexes too
 
-    def look_up(self, question: Question) -> Lookup:
-        """The first reading of the question that has a sure answer, or else the first of all."""
+    def look_up(self, question: Question, topic: str | None = None) -> Lookup:
+        """The first reading of the question that has a sure answer, or else any to offer."""
         lookups = []
-        for text, before in _readings(question):
+        for text, before in dict.fromkeys(_readings(question, topic)):
             lookup = self._look_up(question, text, before)
             if lookup.sure:
                 return lookup
             lookups.append(lookup)
-        return lookups[0]
+        return next((lookup for lookup in lookups if lookup.choices), lookups[0])
 
     def _look_up(self, question: Question, text: str, before: str | None) -> Lookup:
         if not words(text):
@@ -57,7 +61,8 @@ class Search:
         found = scores(self.indexes, whole, vector)
         if before:  # only answers that the follow-up itself speaks for
             gain = found - scores(self.indexes, before, self.embed([before])[0])
-            found = np.where(gain >= FOLLOW_UP_GAIN, found, 0)
+            alone = scores(self.indexes, text, self.embed([text])[0])
+            found = np.where(gain >= FOLLOW_UP_GAIN, (found + alone) / 2, 0)
         unwanted = phrases.was_given if before else phrases.was_rejected
         shortlist = self._unreplaced(ranked(self.indexes, found, SHORTLIST))
         matches = _distinct(m for m in shortlist if not unwanted(m.document.text, question))
@@ -71,10 +76,44 @@ class Search:
         if sure:
             others = [match for match in matches if match.document is not sure.document]
             opening = replace(sure, document=sure.document.section)
-            return Lookup([opening, *others][:SHOWN], sure=True, passages=passages)
-        choices = _choices(matches)
-        on_topic = bool(choices) and is_about(text, choices[0])
-        return Lookup(matches[:SHOWN], choices=choices, on_topic=on_topic, passages=passages)
+            return Lookup(
+                matches=[opening, *others][:SHOWN],
+                sure=True,
+                word_for_word=is_word_for_word(text, sure.document),
+                rest=self._rest(opening.document),
+                choices=self._choices(others),
+                passages=passages,
+            )
+        choices = self._choices(matches)
+        return Lookup(
+            matches=matches[:SHOWN],
+            rest=choices[0].rest if choices else (),
+            choices=choices,
+            on_topic=bool(choices) and is_about(text, matches[0].document),
+            passages=passages,
+        )
+
+    def _choices(self, matches: Sequence[Match]) -> list[Topic]:
+        """Where two titles are alike, their sources tell them apart."""
+        if not matches or matches[0].score < WORTH_OFFERING:
+            return []
+        least = matches[0].score - BEHIND
+        best = [match.document for match in matches[:CHOICES] if match.score >= least]
+        titles = Counter(document.title for document in best)
+        return [
+            Topic(
+                title=document.source if titles[document.title] > 1 else document.title,
+                text=document.text,
+                source=document.source,
+                link=document.link,
+                rest=self._rest(document),
+            )
+            for document in best
+        ]
+
+    def _rest(self, document: Document) -> list[str]:
+        passages = [text for i in self.indexes for text in i.sections.get(document.source, ())]
+        return sections.rest(document.text, passages)
 
     def _unreplaced(self, matches: Iterable[Match]) -> Iterator[Match]:
         """A lesson takes the place of an entry that has the same question."""
@@ -94,17 +133,22 @@ class Search:
         return about if all(rival.score < about.score for rival in rivals) else None
 
 
-def _readings(question: Question) -> Iterator[tuple[str, str | None]]:
-    """Texts to try, each with the earlier question that it goes on from, if any."""
+def _readings(question: Question, topic: str | None) -> Iterator[tuple[str, str | None]]:
+    """Texts to try, each with what it goes on from: the last answer's title, or a question."""
     text = _cleaned(question.text)
-    before = _cleaned(phrases.question_before(question) or "")
-    if before and phrases.is_fragment(text):
-        yield text, before
+    asked = _cleaned(phrases.question_before(question) or "")
+    if meant := replies.corrected(text):
+        text = meant
+        topic = None  # it was the wrong one
+    earlier = [] if phrases.only_thanks(text) else [before for before in (topic, asked) if before]
+    is_short_correction = meant and len(text.split()) <= 5
+    if is_short_correction or phrases.is_fragment(text) or phrases.points_back(text):
+        yield from ((text, before) for before in earlier)
     yield text, None
     if clause := phrases.last_clause(text):
         yield clause, None
-    if before and phrases.leans_back(text) and not phrases.only_thanks(text):
-        yield text, before
+    if phrases.leans_back(text):
+        yield from ((text, before) for before in earlier)
 
 
 def _cleaned(text: str) -> str:
@@ -117,13 +161,3 @@ def _distinct(matches: Iterable[Match]) -> list[Match]:
     for match in matches:
         best.setdefault(match.document.section.text, match)
     return list(best.values())
-
-
-def _choices(matches: Sequence[Match]) -> list[Document]:
-    """Where two titles are alike, their sources tell them apart."""
-    if not matches or matches[0].score < WORTH_OFFERING:
-        return []
-    least = matches[0].score - BEHIND
-    choices = [match.document for match in matches[:CHOICES] if match.score >= least]
-    titles = Counter(choice.title for choice in choices)
-    return [replace(c, title=c.source) if titles[c.title] > 1 else c for c in choices]

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import dropwhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,7 @@ FILLER = frozenset(
     to of for in at with about and or so also just some any anyone anybody know tell want wanna like
     please pls plz hi hello hey ok okay thanks thank thx""".split()  # noqa: SIM905
 )
+RELATIONS = {"to", "from", "into", "with", "in", "on", "as", "for", "of", "than", "over"}
 MAX_WORDS = 100  # about as many as the encoder reads
 
 
@@ -43,6 +45,21 @@ def terms(text: str) -> list[str]:
     found = tokens(text)
     stems = [_stem(token) for token in found if token not in FILLER]
     return [*stems, "in"] if found[-1:] == ["in"] else stems  # as in "log in"
+
+
+def holds(found: list[str], wording: str) -> bool:
+    """Whether the terms `found` include a wording's.
+
+    Order counts only around a preposition: "MP4 to MP3" is not "MP3 to MP4".
+    """
+    own = terms(wording)
+    if not own or not set(own) <= set(found):
+        return False
+    after_first_term = list(dropwhile(FILLER.__contains__, tokens(wording)))[1:]
+    if not RELATIONS.intersection(after_first_term):
+        return True
+    remaining = iter(found)
+    return all(term in remaining for term in own)
 
 
 def _stem(token: str) -> str:

@@ -33,7 +33,7 @@ async def test_a_passage_comes_with_its_link_and_why_names_its_page(bot):
     assert 'Source: "guide/raw files.rst: Supported cameras" (score ' in why
 
 
-async def test_an_offer_is_only_for_a_call_that_every_other_responder_declines(tmp_path, tracker):
+async def test_an_offer_comes_only_once_every_other_responder_declines(tmp_path, tracker):
     class Picky:
         async def answer(self, question):
             return Answer("Mine.") if question.speaker == "bob" else None
@@ -41,8 +41,6 @@ async def test_an_offer_is_only_for_a_call_that_every_other_responder_declines(t
     picky = table("[responders.picky]", kind="picky")
     async with offline(tmp_path, tracker, picky, responders={"picky": Picky()}) as bot:
         assert (await bot.says(VAGUE, "bob")).answer == "Mine."
-        await bot.says("rarm: how do I reset my password?", "amy")
-        assert (await bot.says(f"and {VAGUE[6:]}?", "amy")).reason == "no_answer"
         guessed = await bot.says(VAGUE)
     assert guessed.reason == "guessed"
     assert guessed.answer.startswith("Do you mean 1) how do I change my username")

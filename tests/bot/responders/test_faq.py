@@ -223,7 +223,6 @@ def test_the_manuals_multilingual_encoder(tracker, file):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "entry: missing"),
         ('[[entry]]\nquestion = ["a"]\nanswer = "b"', "did you mean questions?"),
         ('[[entry]]\nquestions = ["a"]\nanswer = " "', r"entry\[1\].answer: "),
     ],

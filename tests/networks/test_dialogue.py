@@ -1,0 +1,67 @@
+"""Whole exchanges, while other people talk in between, on InspIRCd and Synapse."""
+
+import pytest
+
+from support.backups import DOCS, write_backup_docs
+from support.matrix import matrix_table
+from support.running import irc_table, running, write_config
+
+pytestmark = pytest.mark.server
+
+
+async def get_files_back(bot, zed, bob, wes):
+    await bot.hears(zed, "rarm: how do I get my files back?")
+    assert (await zed.answer()).startswith("Do you mean 1) Restoring from a snapshot")
+    await bot.hears(bob, "wes: how many servers are left to move?")
+    assert (await bot.hears(wes, "2")).answer is None
+    await bot.hears(zed, "the first")
+    assert (await zed.answer()).startswith("Restoring from a snapshot: Run ")
+    await bot.hears(bob, "wes: good, then we are done by noon")
+    await bot.hears(zed, "and can I restore only one folder?")
+    assert "1) Restoring some of the files" in await zed.answer()
+    await bot.hears(wes, "bob: I hope so")
+    await bot.hears(zed, "1")
+    assert "--include PATH" in await zed.answer()
+    await bot.hears(zed, "that's wrong")
+    assert "Restoring some" not in await zed.answer()
+
+
+async def test_on_irc(tmp_path, inspircd, channel, enter):
+    write_backup_docs(tmp_path)
+    config = write_config(tmp_path, irc_table(inspircd.port, channel), responder=DOCS, faq="")
+    zed, bob, wes = [await enter(inspircd.port, nick) for nick in ("zed", "bob", "wes")]
+    async with running(config) as bot:
+        await zed.expect(":rarm!", "JOIN")
+        await get_files_back(bot, zed, bob, wes)
+        await bot.hears(wes, "bob: how do I delete a snapshot?")
+        await bot.hears(bob, "rarm: ^")
+        assert "tarn forget" in await wes.answer()
+
+
+async def test_on_matrix(tmp_path, synapse, register):
+    write_backup_docs(tmp_path)
+    names = "rarm", "zed", "bob", "wes"
+    account, zed, bob, wes = [await register(synapse, name) for name in names]
+    room = await zed.create_room()
+    await bob.join(room)
+    await wes.join(room)
+    network = matrix_table(tmp_path, synapse, account, [room])
+    async with running(write_config(tmp_path, network, responder=DOCS, faq="")) as bot:
+        await zed.see_join(account)
+        await bot.synced()
+        await get_files_back(bot, zed, bob, wes)
+
+        asked = await wes.say("does anyone know how I get my files back?")
+        await bot.hears(zed, "bob: is the mirror down for you too?")
+        await bob.say("rarm: can you take this?", **{"m.relates_to": replying_to(asked)})
+        offer = await bob.next_reply()
+        assert offer.source["content"]["m.mentions"] == {"user_ids": [wes.user_id]}
+        thread = {"rel_type": "m.thread", "event_id": offer.event_id, "is_falling_back": True}
+        await wes.say("mounting", **{"m.relates_to": thread | replying_to(offer.event_id)})
+        picked = await wes.next_reply()
+        assert "tarn mount" in picked.body
+        assert picked.source["content"]["m.relates_to"]["event_id"] == offer.event_id
+
+
+def replying_to(event_id):
+    return {"m.in_reply_to": {"event_id": event_id}}
