@@ -1,4 +1,8 @@
-"""A responder behind an OpenAI-compatible chat endpoint."""
+"""A responder behind an OpenAI-compatible chat endpoint.
+
+It sets no token limit. Servers differ in whether thinking counts against one, in its name, and in
+what they do when it is too small or too large. The timeout and `max_characters` bound an answer.
+"""
 
 import re
 from dataclasses import dataclass
@@ -8,7 +12,7 @@ from rarm.chat.errors import RarmError
 
 from ..config import ResponderConfig
 from . import Answer, Question
-from .http import Refused, post
+from .http import Endpoint, Refused
 
 SKIP = "SKIP"
 PROMPT = "You are a helpful bot in a chat channel."
@@ -18,15 +22,15 @@ FROM_DOCS = (
     f"[1]. If they do not hold the answer, say only {SKIP}."
 )
 CITATION = re.compile(r" ?\[(\d)\](?=\W{0,2}$)")
-LIMITS = "max_tokens", "max_completion_tokens"
-THINKING_TOKENS = 4096
+WHOLE_SENTENCES = re.compile(r".*(?:[.!?](?=\s|$)|[。！？])", re.DOTALL)  # noqa: RUF001
+ENDLESS_CHARACTERS = 4096
+LOAD_SECONDS = 300  # Ollama gives up loading a model as soon as its client hangs up
 
 
 @dataclass(frozen=True)
 class Completion:
     text: str
     cut_off: bool
-    thought: bool
 
     @staticmethod
     def of(response: Any) -> "Completion":
@@ -40,26 +44,26 @@ class Completion:
         except (AttributeError, LookupError, TypeError):
             raise RarmError("the response is no chat completion: check url") from None
         cut_off = choice.get("finish_reason") == "length"
-        return Completion(
-            text.strip(), cut_off, bool(apart or text != content or (cut_off and not text))
-        )
+        may_be_thinking = text == content and not apart and len(text) > ENDLESS_CHARACTERS
+        if cut_off and (may_be_thinking or not text.strip()):
+            raise RarmError("the model never came to an answer: raise max_tokens under options")
+        return Completion(text.strip(), cut_off)
 
 
 class OpenAiResponder:
     def __init__(self, config: ResponderConfig) -> None:
         self.config = config
-        self._token = config.secret("token")
         base = (config.url or "").rstrip("/").removesuffix("/chat/completions")
-        self.url = f"{base}/chat/completions"
-        self._options = {key: x for key, x in config.options.items() if key not in LIMITS}
-        self._limit_name = next((key for key in LIMITS if key in config.options), LIMITS[0])
-        self._own_limit = config.options.get(self._limit_name)
-        self._thinks: bool | None = None  # not yet known
+        self._endpoint = Endpoint(f"{base}/chat/completions", config, linger=LOAD_SECONDS)
+        self._options = dict(config.options)
 
     async def answer(self, question: Question) -> Answer | None:
-        text = await self.complete(self._messages(question))
+        completion = await self._request(self._messages(question))
+        text = completion.text
         if not text or text.startswith(SKIP):
             return None
+        if completion.cut_off and len(text) <= self.config.max_characters:
+            text = _whole_sentences(text)
         if not question.passages:
             return Answer(text, generated=True)
         cited = CITATION.search(text)
@@ -68,30 +72,21 @@ class OpenAiResponder:
         return Answer(CITATION.sub("", text), generated=True, passage=passage)
 
     async def complete(self, messages: list[dict[str, str]]) -> str:
-        """Thinking that is cut off can look like an answer, so the first such is asked again."""
-        limit = THINKING_TOKENS if self._thinks else self.config.max_characters // 2
-        completion = await self._request(messages, self._own_limit or limit)
-        may_think = completion.thought or self._thinks is None
-        if completion.cut_off and may_think and not (self._thinks or self._own_limit):
-            first = completion
-            completion = await self._request(messages, THINKING_TOKENS)
-            self._thinks = first.thought or completion.thought
-        if completion.cut_off and not completion.thought and len(completion.text) > THINKING_TOKENS:
-            self._thinks = True
-            raise RarmError("the model never came to an answer: raise max_tokens under options")
-        self._thinks = completion.thought or self._thinks
+        completion = await self._request(messages)
         return completion.text
 
-    async def _request(self, messages: list[dict[str, str]], tokens: int) -> Completion:
-        name = self._limit_name
-        request = {"model": self.config.model, "messages": messages, name: tokens, **self._options}
+    async def _request(self, messages: list[dict[str, str]]) -> Completion:
+        request = {"model": self.config.model, "messages": messages, **self._options}
+        said = [line for message in messages for line in message["content"].splitlines()]
         try:
-            return Completion.of(await post(self.url, self._token, request))
+            return Completion.of(await self._endpoint.post(request, private=said))
         except Refused as refusal:
-            if name == LIMITS[1] or not any(limit.encode() in refusal.body for limit in LIMITS):
+            if "max_tokens" not in request or "max_completion_tokens" not in refusal.reason:
                 raise
-        self._limit_name = LIMITS[1]
-        return await self._request(messages, tokens)
+        # OpenAI's reasoning models know the operator's limit only by its newer name.
+        self._options.pop("max_tokens", None)
+        self._options["max_completion_tokens"] = request["max_tokens"]
+        return await self._request(messages)
 
     def _messages(self, question: Question) -> list[dict[str, str]]:
         """Roles alternate from the user's on, as some chat templates insist."""
@@ -108,3 +103,9 @@ class OpenAiResponder:
             else:
                 messages.append({"role": role, "content": text})
         return messages
+
+
+def _whole_sentences(text: str) -> str:
+    if not (whole := WHOLE_SENTENCES.match(text)):
+        raise RarmError("the answer was cut off: raise max_tokens under options")
+    return whole[0]

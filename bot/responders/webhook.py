@@ -6,17 +6,17 @@ from rarm.chat.errors import RarmError
 
 from ..config import ResponderConfig
 from . import Answer, Question
-from .http import post
+from .http import Endpoint
 
 
 class WebhookResponder:
     def __init__(self, config: ResponderConfig) -> None:
-        self.url = config.url or ""
-        self._token = config.secret("token")
+        self._endpoint = Endpoint(config.url or "", config)
 
     async def answer(self, question: Question) -> Answer | None:
         body = {key: x for key, x in asdict(question).items() if x or key != "passages"}
-        match await post(self.url, self._token, body):
+        said = [question.text, *(turn.text for turn in question.conversation)]
+        match await self._endpoint.post(body, private=said):
             case {"text": str(text), **rest}:
                 return Answer(text, generated=bool(rest.get("generated")))
             case None | {"text": None}:
