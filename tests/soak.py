@@ -1,4 +1,6 @@
-"""Runs one bot on InspIRCd and in an encrypted Synapse room, and restarts both servers under it.
+"""Runs one bot through ZNC on InspIRCd, and in an encrypted Synapse room through a faulty proxy.
+
+It restarts all three servers under the bot.
 
 From tests/, on Linux:
 
@@ -10,20 +12,37 @@ import json
 import sys
 import time
 from collections import Counter, deque
-from itertools import count
+from itertools import count, cycle
 from random import Random
 
-from kills import QUESTIONS, Witness, started
+from kills import ANSWERED, Witness, started
 
 from support.matrix import MatrixPerson, matrix_table
 from support.people import IrcPerson
+from support.proxy import Proxy, one_in
 from support.running import PATIENCE, irc_table, table, until, write_config
-from support.servers import InspIrcd, Synapse
+from support.servers import InspIrcd, Synapse, Znc
 
 CHANNEL, HISTORY_LINES = "#soak", 50
 SECONDS_PER_LINE, QUESTION_SHARE = 1, 0.25
 SECONDS_PER_RESTART, FEWEST_RESTARTS = 180, 3
-VIOLATIONS = "lost", "stored_twice", "answered_twice", "deaf_at_the_end"
+REQUESTS_PER_FAULT = 50
+VIOLATIONS = "lost", "stored_twice", "answered_twice", "answered_only_in_store", "deaf_at_the_end"
+
+
+def questions(side, minutes):
+    """More than enough. Each is asked once, as repeats would look like a loop."""
+    enough = round(90 * minutes * QUESTION_SHARE / SECONDS_PER_LINE) + 30
+    return [f"who owns {side.name} account {number}?" for number in range(enough)]
+
+
+def faq(sides, minutes):
+    asked = (question for side in sides for question in questions(side, minutes))
+    entries = (
+        table("[[entry]]", questions=[question], answer=f"That is customer {number}.")
+        for number, question in enumerate(asked)
+    )
+    return "\n".join(entries)
 
 
 class IrcdWithHistory(InspIrcd):
@@ -38,8 +57,10 @@ class IrcdWithHistory(InspIrcd):
 class IrcSide:
     name = "irc"
 
-    def __init__(self, server):
-        self.server, self.watchers = server, []  # one for each life of the server
+    def __init__(self, server, bouncer):
+        self.server = server
+        self.watchers = []  # one for each life of the server
+        self._to_restart = cycle([server, bouncer])
 
     async def connect(self):
         self.people = [
@@ -56,9 +77,11 @@ class IrcSide:
             await person.close()
 
     async def restart(self):
-        await asyncio.to_thread(self.server.restart)
-        await self.close()
-        await self.connect()
+        restarted = next(self._to_restart)
+        await asyncio.to_thread(restarted.restart)
+        if restarted is self.server:
+            await self.close()
+            await self.connect()
 
     async def see_bot(self):
         await until(lambda: any(map(shows_bot, self.watcher.transcript)), "the bot's join")
@@ -133,13 +156,19 @@ class MatrixSide:
         return self.said
 
 
-async def keep_busy(side, seconds):
+async def keep_busy(side, minutes):
     """Each restart follows a question closely, so that it may catch the answer on its way."""
-    draw, numbers, asked = Random(side.name), count(), []
+    seconds = 60 * minutes
+    draw = Random(side.name)
+    numbers = count()
+    unasked = iter(questions(side, minutes))
+    asked = {}  # each question's text, by what its answer is known by
 
     async def ask():
-        number = next(numbers)
-        asked.append(await side.ask(f"{draw.choice(QUESTIONS)} ({side.name} {number})", number))
+        text = f"rarm: {next(unasked)}"
+        key = await side.ask(text, next(numbers))
+        asked[key] = text
+        return key
 
     async def talk(seconds):
         end = time.monotonic() + seconds
@@ -159,9 +188,9 @@ async def keep_busy(side, seconds):
     await talk(seconds / (restarts + 1))
 
     await side.see_bot()
-    await ask()  # by its answer, the bot has caught up
+    last = await ask()  # by its answer, the bot has caught up
     for _ in range(PATIENCE):
-        if (await side.answers())[asked[-1]]:
+        if (await side.answers())[last]:
             break
         await asyncio.sleep(1)
     return restarts, asked
@@ -169,40 +198,50 @@ async def keep_busy(side, seconds):
 
 async def tally(side, restarts, asked, witness):
     answers, owed = await side.answers(), side.owed()
-    rows = witness.query(f"SELECT text FROM messages WHERE text LIKE '%{side.name} %'")
-    copies = Counter(text for (text,) in rows)
+    theirs = f"speaker != 'rarm' AND text LIKE '%{side.name} %'"
+    rows = witness.query(f"SELECT text, reason FROM messages WHERE {theirs}")
+    copies = Counter(text for text, _ in rows)
+    reasons = dict(rows)
+    unanswered = [text for key, text in asked.items() if not answers[key]]
     return {
         "restarts": restarts,
         "lines_owed": len(owed),
         "questions": len(asked),
         "answered": sum(answers[question] > 0 for question in asked),
+        "unanswered": Counter(reasons.get(text) or "undecided or unheard" for text in unanswered),
+        "answered_only_in_store": [text for text in unanswered if reasons.get(text) in ANSWERED],
         "lost": sorted(owed - copies.keys()),
         "stored_twice": [text for text, times in copies.items() if times > 1],
         "answered_twice": [question for question in asked if answers[question] > 1],
-        "deaf_at_the_end": not answers[asked[-1]],
+        "deaf_at_the_end": not answers[list(asked)[-1]],
     }
 
 
-async def trial(ircd, synapse, minutes):
-    sides = IrcSide(ircd), (matrix := MatrixSide(synapse))
+async def trial(ircd, znc, synapse, proxy, minutes):
+    matrix = MatrixSide(synapse)
+    sides = IrcSide(ircd, znc), matrix
     for side in sides:
         await side.connect()
-    (folder := synapse.folder / "bot").mkdir()
+    folder = synapse.folder / "bot"
+    folder.mkdir()
+    (folder / "znc-password").write_text(znc.password)
     config = write_config(
         folder,
         table("[bot]", answers_per_minute=10**6, max_exchanges=10**6, stale_seconds=3600),
-        irc_table(ircd.port, CHANNEL),
-        matrix_table(folder, synapse, matrix.account, [matrix.alice.room]),
+        irc_table(znc.port, CHANNEL, password_file="znc-password"),
+        matrix_table(folder, proxy, matrix.account, [matrix.alice.room]),
+        faq=faq(sides, minutes),
     )
     witness, log = Witness(config.with_name("rarm.db")), config.with_name("bot.log")
     with started(config) as bot:
         for side in sides:
             await side.see_bot()
-        results = await asyncio.gather(*(keep_busy(side, 60 * minutes) for side in sides))
+        results = await asyncio.gather(*(keep_busy(side, minutes) for side in sides))
         bot.terminate()
         status = await asyncio.to_thread(bot.wait)
     witness.examine()
     summary = {"minutes": minutes, "exit_status": status, "damaged": witness.damaged}
+    summary["failed_requests"] = len(proxy.failed)
     summary["tracebacks"] = log.read_text().count("Traceback")
     failed = status or witness.damaged or summary["tracebacks"]
     for side, result in zip(sides, results, strict=True):
@@ -214,10 +253,19 @@ async def trial(ircd, synapse, minutes):
     return summary | {"passed": not failed}
 
 
+async def on_servers(minutes):
+    with (
+        IrcdWithHistory() as ircd,
+        Znc(ircd, CHANNEL) as znc,
+        # Short-lived tokens, so that the bot has to refresh its own many times.
+        Synapse(refreshable_access_token_lifetime="45s") as synapse,
+    ):
+        async with Proxy(fault=one_in(REQUESTS_PER_FAULT)).before(synapse) as proxy:
+            return await trial(ircd, znc, synapse, proxy, minutes)
+
+
 def main(minutes=30):
-    # Short-lived tokens, so that the bot has to refresh its own many times.
-    with IrcdWithHistory() as ircd, Synapse(refreshable_access_token_lifetime="45s") as synapse:
-        summary = asyncio.run(trial(ircd, synapse, minutes))
+    summary = asyncio.run(on_servers(minutes))
     print(json.dumps(summary))
     sys.exit(0 if summary["passed"] else 1)
 
