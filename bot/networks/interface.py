@@ -49,8 +49,8 @@ class Network(Protocol):
     def refusals(self) -> Sequence[str]:
         """What the server has refused and may still refuse, in its own words. It is bounded."""
 
-    async def check(self) -> None:
-        """Log in and leave again, without joining anything. Raises RarmError."""
+    async def check(self) -> Sequence[str] | None:
+        """Log in and leave, joining nothing. Lists what the server keeps back. Raises RarmError."""
 
     async def run(self, inbox: Inbox) -> None:
         """Stay connected until stopped. Raises RarmError where trying again cannot help."""

@@ -5,11 +5,12 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import cache, partial
+from time import monotonic
 
 from rarm.chat.errors import RarmError
 from rarm.model import Tracker
 
-from ..config import Config
+from ..config import Config, ResponderConfig
 from ..judging.second_opinion import build_second_opinion
 from ..networks.interface import Network, NetworkConfig
 from ..networks.kinds import build_network
@@ -67,10 +68,12 @@ def _log_in(table: NetworkConfig, config: Config) -> Remark | None:
         with suppress(RarmError):  # the bot may be running it
             stack.enter_context(table.own_server(announce=False))
         try:
-            asyncio.run(network.check())
+            unknown = asyncio.run(network.check()) or ()
         except RarmError as error:
             raise RarmError(f"{error}{_refusals(network)}") from None
-    return Remark(_refusals(network)) if network.refusals else None
+    remark = "".join(f"\n        the server does not tell {what}" for what in unknown)
+    remark += _refusals(network)
+    return Remark(remark) if remark else None
 
 
 def _refusals(network: Network) -> str:
@@ -84,5 +87,19 @@ def _second_opinion(config: Config, tracker: Callable[[], Tracker]) -> Remark:
 
 
 def _ask(name: str, config: Config) -> None:
-    responder = build_responders({name: config.responders[name]})[name]
+    """A language model may have to be loaded first, and then only its second answer is timed."""
+    from ..responders.language_model import LOAD_SECONDS  # slow to import
+
+    table = config.responders[name]
+    if table.kind == "openai":
+        seconds = table.timeout_seconds
+        started = monotonic()
+        _say_hello(name, table.model_copy(update={"timeout_seconds": seconds + LOAD_SECONDS}))
+        if monotonic() - started < seconds:
+            return
+    _say_hello(name, table)
+
+
+def _say_hello(name: str, table: ResponderConfig) -> None:
+    responder = build_responders({name: table})[name]
     asyncio.run(responder.answer(QUESTION))

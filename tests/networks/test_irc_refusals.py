@@ -6,7 +6,7 @@ import json
 import pytest
 
 from support.hosts import request
-from support.running import irc_table, rarm_bot, running, table, until, write_config
+from support.running import irc_table, rarm_bot, running, stored, table, until, write_config
 from support.scripted_irc import WELCOME, ScriptedIrc
 from support.servers import HOST, free_port
 
@@ -47,6 +47,7 @@ async def test_health_lists_real_refusals_while_they_hold(tmp_path, inspircd, ch
         alice.send(f"MODE {channel} +m")
         await alice.say("!help")
         await until(lambda: bot.bot.networks[0].refusals)
+        assert (await bot.decision("!help")).reason == "unsent"
         status, refusals = await health(port)
         assert status == 200
         assert any(words.startswith(f"404 {channel}: You cannot send") for words in refusals)
@@ -71,6 +72,35 @@ async def test_any_refusal_is_logged_and_listed(tmp_path, caplog):
             assert await health(port) == (200, expected)
 
 
+async def test_a_wave_of_newcomers_leaves_targets_for_the_answers(tmp_path):
+    targets = set()
+
+    def solanum(line):
+        target = line.split()[1]
+        if len(targets | {target}) > 10:
+            return [f":irc.test 707 rarm {target} :Targets changing too fast, message dropped"]
+        targets.add(target)
+        return []
+
+    script = {"JOIN": [":rarm!r@h JOIN #help"], "NOTICE": solanum, "PRIVMSG": solanum}
+    async with ScriptedIrc(script) as server:
+        tables = table("[bot]", newcomer_notice=True), irc_table(server.port, "#help")
+        config = write_config(tmp_path, *tables)
+        async with running(config) as bot:
+            await until(lambda: bot.members("#help"))
+            server.send(*(f":guest{number}!u@h JOIN #help" for number in range(12)))
+            await until(lambda: len(targets) >= 5)
+            server.send(":guest0!u@h PRIVMSG #help :!help")
+            assert (await bot.decision("!help")).reason == "command"
+            assert len(targets) == 6
+
+            targets.remove("#help")
+            targets.update(f"another client's {number}" for number in range(5))
+            server.send(":guest1!u@h PRIVMSG #help :!help")
+            await bot.decision("!help")
+    assert [row["decision"] for row in stored(config)] == ["command", "own", "unsent"]
+
+
 async def test_check_shows_refusals_and_joins_nothing(tmp_path, ngircd, channel, enter):
     squatter = await enter(ngircd.port, "rarm")
     async with ScriptedIrc(BANNED) as server:
@@ -82,6 +112,7 @@ async def test_check_shows_refusals_and_joins_nothing(tmp_path, ngircd, channel,
     assert "FAILED  network banned" in banned
     assert "the server refused: 465: No bots, please" in banned
     assert "the server refused: 433 rarm: Nickname already in use" in taken
+    assert "does not tell who is logged in, so moderators matches nobody" in taken
     assert not any(line.startswith(":rarm_!") for line in squatter.transcript)
 
 

@@ -6,11 +6,15 @@ from contextlib import suppress
 from .servers import HOST
 
 WELCOME = [":irc.test 001 rarm :Welcome", ":irc.test 376 rarm :End of MOTD"]
-USUAL = {"USER": WELCOME, "PING": [":irc.test PONG irc.test :rarm"]}
+USUAL = {
+    "USER": WELCOME,
+    "PING": [":irc.test PONG irc.test :rarm"],
+    "ISON": [":irc.test 303 rarm :rarm"],
+}
 
 
 class ScriptedIrc:
-    """A script maps the start of a client's line to the lines that answer it.
+    """A script maps the start of a client's line to its answers, or to a function that gives them.
 
     Each connection gets the next script, and the last one repeats.
     """
@@ -40,4 +44,5 @@ class ScriptedIrc:
         with suppress(OSError):
             while data := await reader.readline():
                 self.received.append(line := data.decode().rstrip("\r\n"))
-                self.send(*next((script[start] for start in script if line.startswith(start)), []))
+                answers = next((script[start] for start in script if line.startswith(start)), [])
+                self.send(*(answers(line) if callable(answers) else answers))

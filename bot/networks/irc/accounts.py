@@ -33,6 +33,11 @@ class Accounts:
     def need_whox(self) -> bool:
         return "WHOX" in self._roster.features and "account-tag" not in self._roster.capabilities
 
+    @property
+    def are_told(self) -> bool:
+        by_capability = self._roster.capabilities & {"account-tag", "extended-join"}
+        return bool(by_capability) or "WHOX" in self._roster.features
+
     def hold_for(self, channel: str, now: float) -> None:
         self._deadlines[self._roster.fold(channel)] = now + WHO_SECONDS
 

@@ -32,6 +32,10 @@ class Login:
         self._answered = False
         self._presented = self._authenticated = False
 
+    @property
+    def _unfinished(self) -> bool:
+        return bool(self.mechanism) and not self._authenticated
+
     def respond(self, line: Line) -> list[str]:
         match line.command, line.params:
             case "cap", [_, "LS", *more, offered]:
@@ -55,7 +59,8 @@ class Login:
                 raise RarmError(f"SASL {self.mechanism} was refused ({reason}): check {key}")
             case failure, [*_, reason] if failure in SASL_FAILURES:
                 raise ConnectionError(f"SASL did not finish ({reason}); services may be down")
-            case "cap", [_, "DEL", names] if self.mechanism and "sasl" in names.split():
+            # soju withdraws it after a good login, if the network behind it has none.
+            case "cap", [_, "DEL", names] if self._unfinished and "sasl" in names.split():
                 raise ConnectionError("the server withdrew SASL; its services may be down")
             # ngIRCd sends no numeric, only an ERROR.
             case "passwdmismatch" | "error" as command, [*_, reason] if (
@@ -65,7 +70,7 @@ class Login:
                     f"the server password was refused ({reason}): "
                     "check password_env or password_file"
                 )
-            case "welcome", _ if self.mechanism and not self._authenticated:
+            case "welcome", _ if self._unfinished:
                 raise ConnectionError("the server let the bot in without SASL, so the bot left")
         return []
 
@@ -90,7 +95,10 @@ class Login:
 
     def _request(self) -> str:
         if self.mechanism and "sasl" not in self._offered:
-            raise ConnectionError("the server offers no SASL; its services may be down")
+            raise ConnectionError(
+                "the server offers no SASL; its services may be down. "
+                "If the network has none, remove sasl, and log in by certificate_file alone"
+            )
         wanted = self._take_wanted() | ({"sasl"} if self.mechanism else set())
         self._answered = not wanted
         return _request_for(wanted) if wanted else "CAP END"

@@ -16,6 +16,8 @@ CLOSING = frozenset("spik")  # secret, private, invite-only and keyed
 SILENCING = frozenset("bq")  # the lists of bans and quiets
 RPL_QUIETLIST = 728
 RPL_ENDOFQUIETLIST = 729
+OFTC_QUIETLIST = 344
+OFTC_ENDOFQUIETLIST = 345
 
 
 @dataclass
@@ -47,7 +49,9 @@ class Modes:
                 self._channel(name).listed.add("b")
             case _, [_, name, "q", mask, *_] if line.numeric == RPL_QUIETLIST:
                 self._channel(name).masks.add(("q", self._roster.fold(mask)))
-            case _, [_, name, *_] if line.numeric == RPL_ENDOFQUIETLIST:
+            case _, [_, name, mask, *_] if line.numeric == OFTC_QUIETLIST:
+                self._channel(name).masks.add(("q", self._roster.fold(mask)))
+            case _, [_, name, *_] if line.numeric in (RPL_ENDOFQUIETLIST, OFTC_ENDOFQUIETLIST):
                 self._channel(name).listed.add("q")
 
     def next_query(self) -> str | None:
@@ -81,7 +85,10 @@ class Modes:
         channel = self._channel(name)
         if not member or "m" in (channel.flags or ()) or channel.listed != SILENCING:
             return True
-        if not any(may_match(mask, line, self._roster) for _, mask in channel.masks):
+        masks = {mask for _, mask in channel.masks}
+        if "R" in (channel.flags or ()) and "EXTBAN" in self._roster.features:
+            masks.add(self._roster.fold("$~a"))  # Solanum's +R quiets whoever is not logged in
+        if not any(may_match(mask, line, self._roster) for mask in masks):
             return False
         if not channel.warned:
             channel.warned = True

@@ -5,6 +5,7 @@ import logging
 import math
 import socket
 import ssl
+from collections import deque
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -34,6 +35,8 @@ logger = logging.getLogger(__name__)
 TICK_SECONDS = 1  # for the session's timers: pings, rejoins and a WHO that is never answered
 CONNECT_SECONDS = 30
 USERHOST_SECONDS = 10
+DELIVERY_SECONDS = 15
+MAX_NOTICES = 100
 STABLE_SECONDS = 60  # a connection that lasts this long resets the back-off
 MAX_UNSTORED = 20_000  # beyond this, lines wait in the socket
 STORED_AT_ONCE = 250
@@ -62,6 +65,7 @@ class IrcNetwork:
         self._replies_turn = False
         self._connection: Connection | None = None
         self._unstored: list[Event] = []
+        self._notices: deque[tuple[Place, str, str]] = deque(maxlen=MAX_NOTICES)
         self._failure: Exception | None = None
         self._connecting: asyncio.Task[None] | None = None
 
@@ -80,7 +84,7 @@ class IrcNetwork:
     def refusals(self) -> list[str]:
         return self._refusals.listed()
 
-    async def check(self) -> None:
+    async def check(self) -> list[str]:
         self.config = self.config.model_copy(update={"channels": []})
         connecting = asyncio.create_task(self._connect_once())
         connecting.add_done_callback(self._changes.notify)
@@ -93,6 +97,7 @@ class IrcNetwork:
             raise RarmError(self._explain(error)) from None
         if any(words.startswith(INVALID_NICK) for words in self.refusals):
             raise RarmError(f"the server does not allow the nick {self.config.nick}: change nick")
+        return [] if self.config.start_server else self._session.untold()
 
     async def run(self, inbox: Inbox) -> None:
         self._connecting = connected = asyncio.create_task(self._stay_connected())
@@ -118,11 +123,8 @@ class IrcNetwork:
         self._queue.add(dispatch)
 
     def notify(self, place: Place, person: str, text: str) -> None:
-        if nick := self.members(place).get(person):
-            event_id = uuid4().hex
-            self._session.parser.private.note(event_id, nick)
-            reply = Reply.whispered(event_id, Recipient(person, nick), [text])
-            self.send(Dispatch(replace(reply, quiet=True)))
+        self._notices.append((place, person, text))
+        self._changes.notify()
 
     async def hand_over(self, request: Post, file: Path, text: str) -> None:
         to = Recipient(request.person, request.speaker)
@@ -200,6 +202,7 @@ class IrcNetwork:
                 self._session.tick(now)
             self._keep(*self._session.accounts.release(now))
             self._flush(connection, now)
+            self._queue_a_notice(now)
             self._changes.notify()  # it may be a reply's turn now
             tick = min(TICK_SECONDS, self.config.ping_seconds)
             await self._changes.wait(min(self._pace.wait(now) or tick, tick))
@@ -222,6 +225,22 @@ class IrcNetwork:
             connection.send_raw(session.paced.popleft())
             self._pace.count_line(now)
             self._replies_turn = True
+
+    def _queue_a_notice(self, now: float) -> None:
+        """The newest that the server has room for, once no answer waits."""
+        if self._queue or not self.connected:
+            return
+        for notice in reversed(self._notices.copy()):
+            place, person, text = notice
+            if not self._session.targets.can_spare(place.name, now):
+                continue
+            self._notices.remove(notice)
+            if nick := self.members(place).get(person):
+                event_id = uuid4().hex
+                self._session.parser.private.note(event_id, nick)
+                reply = Reply.whispered(event_id, Recipient(person, nick), [text])
+                self.send(Dispatch(replace(reply, quiet=True)))
+                return
 
     def _reply_is_due(self) -> bool:
         return self._replies_turn and self._queue.has_any(self._reachable)
@@ -246,20 +265,45 @@ class IrcNetwork:
                 break
             if not connection or connection.closed.is_set():
                 raise ConnectionError("the connection was lost")
-            roster = self._session.roster
-            to_its_author = not (reply.whisper or reply.redirected)
-            tags = self._replies.tags_for(reply.event_id, roster) if to_its_author else ""
-            connection.send_raw(f"{tags}{'NOTICE' if reply.quiet else 'PRIVMSG'} {target} :{text}")
-            self._pace.count_line(monotonic())
-            self._refusals.lift(roster.fold(target))  # if it still holds, the server says so again
-            if not reply.whisper:
-                own = self._own_line(reply, text)
-                self._keep(own)
-                self._replies.await_echo(text, own.event_id)
-            self._replies_turn = False
-            self._changes.notify()
+            if not await self._send_line(connection, reply, target, text):
+                return False
             sent = True
         return sent
+
+    async def _send_line(
+        self, connection: Connection, reply: Reply, target: str, text: str
+    ) -> bool:
+        """Whether the server took it. Only then is it stored."""
+        session = self._session
+        roster = session.roster
+        own = self._own_line(reply, text)
+        to_its_author = not (reply.whisper or reply.redirected)
+        tags = self._replies.tags_for(reply.event_id, roster) if to_its_author else ""
+        connection.send_raw(f"{tags}{'NOTICE' if reply.quiet else 'PRIVMSG'} {target} :{text}")
+        session.delivery.follow(target, None if reply.whisper else own)
+        self._pace.count_line(monotonic())
+        session.targets.use(target, monotonic())
+        self._refusals.lift(roster.fold(target))  # if it still holds, the server says so again
+        if not reply.whisper:
+            self._replies.await_echo(text, own.event_id)
+        self._replies_turn = False
+        self._changes.notify()
+        return await self._was_taken(connection, session)
+
+    async def _was_taken(self, connection: Connection, session: Session) -> bool:
+        delivery = session.delivery
+
+        def is_over() -> bool:
+            return delivery.settled or not session.ready
+
+        await self._changes.until(lambda: is_over() or delivery.needs_ison, DELIVERY_SECONDS)
+        if delivery.needs_ison and not is_over():
+            connection.send_raw(f"ISON {session.roster.nick}")
+            self._pace.count_line(monotonic())
+            await self._changes.until(is_over, DELIVERY_SECONDS)
+        if not delivery.settled:
+            raise ConnectionError("the server did not confirm it")
+        return not delivery.refused
 
     async def _look_up_recipient(self, reply: Reply) -> None:
         private = self._session.parser.private

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
-from hashlib import sha256
 from uuid import uuid4
 
 from rarm.bot.policy.privacy import PRIVACY_CHOICES, without_nolog
@@ -17,6 +16,7 @@ from .accounts import Accounts
 from .clock import Clock
 from .config import IrcConfig
 from .connection import Line
+from .fingerprints import Fingerprints
 from .private import PrivateChats
 from .replays import Replays
 from .replies import Original, Replies
@@ -37,10 +37,13 @@ class MessageParser:
         self.private = PrivateChats(roster)
         self.accounts = Accounts(roster)
         self._replays = Replays(roster)
+        self._fingerprints = Fingerprints()
 
     def hear(self, line: Line) -> Heard | None:
         self._replays.update(line)
         match line.command, line.params:
+            case "join", _ if self.roster.is_me(line.nick):
+                self._fingerprints.start_again()  # a replay may follow
             case "privmsg" | "notice", [_, text] if self.roster.is_me(line.nick):
                 self.replies.note_echo(line, text)
             case "privmsg" | "notice", [target, text] if not is_from_software(line):
@@ -83,8 +86,7 @@ class MessageParser:
         if not called and original and self._is_for_its_author(original, person, target, text):
             called_person = original.person
             called = roster.nick if original.person == ME else original.speaker
-        stamp = line.tags.get("time")
-        event_id = line.tags.get("msgid") or (stamp and _fingerprint(stamp, line)) or uuid4().hex
+        event_id = line.tags.get("msgid") or self._fingerprints.of(line) or uuid4().hex
         place = Place(roster.fold(target))
         thread = None
         if private:
@@ -138,8 +140,3 @@ class _Nicks:
 
     def __contains__(self, name: object) -> bool:
         return self.roster.fold(str(name)) in self.members
-
-
-def _fingerprint(stamp: str, line: Line) -> str:
-    """Recognises a replayed message, on servers that give a time but no id."""
-    return sha256(repr((stamp, line.nick, line.params)).encode()).hexdigest()[:32]

@@ -46,7 +46,7 @@ class Refusals:
                 self._add("ERROR", [], reason, roster, now)
             case "fail", [command, code, *context, reason]:
                 self._add(f"FAIL {command} {code}", context, reason, roster, now)
-            case "unknowncommand" | "notregistered", [*_, "CAP", _]:
+            case "unknowncommand" | "notregistered", [*_, "CAP" | "ISON", _]:
                 pass  # an old server, which the bot gets on with
             case _, [_, *context, reason] if line.numeric in ERRORS:
                 self._add(str(line.numeric), context, reason, roster, now)

@@ -73,6 +73,9 @@ class Roster:
         member = self.members(channel).get(self.fold(nick))
         return member is not None and not OPERATOR_MODES.isdisjoint(member.modes)
 
+    def leave_all(self) -> None:
+        self._leave(self.nick, list(self.channels))
+
     def update(self, line: Line) -> None:
         match line.command, line.params:
             case "welcome", [nick, *_]:

@@ -13,6 +13,7 @@ from .audiences import Audiences
 from .clock import Clock
 from .config import IrcConfig
 from .connection import Line
+from .delivery import Delivery
 from .login import Login
 from .membership import membership_events
 from .parsing import MessageParser
@@ -20,6 +21,8 @@ from .refusals import LISTED_SECONDS, Refusals
 from .replays import announces_replay
 from .replies import Replies
 from .roster import Roster
+from .services import says_server_is_lost
+from .targets import Targets
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +34,7 @@ MAX_WAITING_WHOS = 10
 MAX_NICK_ATTEMPTS = 9
 NICK_REFUSALS = "nicknameinuse", "unavailresource", "erroneusnickname"
 PING = "PING :rarm"
+NO_ACCOUNTS = "who is logged in, so moderators matches nobody, and only channel operators moderate"
 
 
 @dataclass
@@ -60,12 +64,15 @@ class Session:
         self.parser = MessageParser(config, self.roster, self.clock, replies)
         self.accounts = self.parser.accounts
         self.audiences = Audiences(self.roster, config.relays)
+        self.delivery = Delivery(self.roster)
+        self.targets = Targets(self.roster)
         self.urgent: list[str] = []
         self.paced: deque[str] = deque()
         self.welcomed = self.ready = False
         self._opened = self._last_heard = self._last_ping = self._last_claim = now
         self._retries = {channel: _Retry() for channel in config.channels}
         self._nick_attempts = 0
+        self._server_lost = False  # by a bouncer
 
     def handle(self, line: Line, now: float) -> list[Event]:
         """Raises RarmError to give up on the network, and ConnectionError to connect again."""
@@ -75,7 +82,10 @@ class Session:
                 logger.info("%s: ignoring %s: not in channels", self.config.name, line.params[0])
             return []
         self.refusals.note(line, self.roster, now)
-        if line.command in ("welcome", "pong") or self._is_own_join(line):
+        if own := self.delivery.update(line):
+            self.accounts.hold([own])
+        self.targets.update(line, now)
+        if line.command == "pong" or self._is_own_join(line):  # a bouncer's welcome can be old
             self.clock.set_by(line)
         if not self.welcomed:
             self.urgent += self.login.respond(line)
@@ -101,13 +111,23 @@ class Session:
             self.urgent.append(PING)  # its answer also sets the clock
             self._last_ping = now
             self.refusals.lift_before(now - LISTED_SECONDS)
-        self.ready |= self.welcomed and now - self._opened > LOGIN_SECONDS  # it never sent a MOTD
+        if self.welcomed and not self._server_lost and now - self._opened > LOGIN_SECONDS:
+            self.ready = True  # it never sent a MOTD
         if self.ready and not self.paced:
             self._join(now)
             if now - self._last_claim > REGAIN_SECONDS:
                 self._claim_nick(now)
             if not self.paced and (query := self.audiences.next_query()):
                 self.paced.append(query)
+
+    def untold(self) -> list[str]:
+        """What the bot would use, and this server keeps to itself."""
+        told = {
+            NO_ACCOUNTS: self.accounts.are_told,
+            "which line a message replies to": "message-tags" in self.roster.capabilities,
+            "who else is a bot": "BOT" in self.roster.features,
+        }
+        return [what for what, is_told in told.items() if not is_told]
 
     def _hear(self, line: Line) -> Heard | None:
         modes = self.audiences.modes
@@ -130,6 +150,7 @@ class Session:
         roster = self.roster
         match line.command, line.params:
             case "welcome", _:
+                self._start_again(now, server_lost=False)
                 self.welcomed = True
                 self.refusals.lift_before(self._opened)
                 logger.info("%s: connected as %s", name, roster.nick)
@@ -137,6 +158,11 @@ class Session:
                 self.ready = True
                 if mode := roster.features.get("BOT"):
                     self.urgent.append(f"MODE {roster.nick} +{mode}")
+                if self.config.moderators and not self.accounts.are_told:
+                    logger.warning("%s: the server does not tell %s", name, NO_ACCOUNTS)
+            case _ if says_server_is_lost(line):
+                logger.warning("%s: the bouncer has lost its server", name)
+                self._start_again(now, server_lost=True)
             case refusal, _ if refusal in NICK_REFUSALS and not self.welcomed:
                 self._try_another_nick()
             case _ if announces_replay(line):
@@ -158,6 +184,15 @@ class Session:
                 )
             case "error", [*_, reason]:
                 raise ConnectionError(reason)
+
+    def _start_again(self, now: float, server_lost: bool) -> None:
+        """A bouncer's server can go and come back within one connection."""
+        if self.welcomed:
+            self._opened = now
+        self._server_lost = server_lost
+        self.ready = False
+        self.roster.leave_all()
+        self._retries = {channel: _Retry() for channel in self.config.channels}
 
     def _join(self, now: float) -> None:
         due: list[str] = []

@@ -301,3 +301,82 @@ def test_lines_wait_for_whox_but_not_for_ever():
     wire.feed(":s 354 rarm 616 u h op Olga")
     *_, hers, replayed = wire.session.accounts.release(now=60)
     assert (hers.account, replayed.account) == ("olga", None)
+
+
+def test_soju_may_withdraw_sasl_after_the_login():
+    lines = "AUTHENTICATE +", ":s 903 * :Successful", ":s CAP * DEL :sasl", *JOINED
+    wire = Wire(*lines, login=Login("plain", "rarm", "secret"))
+    assert not wire.errors
+    assert wire.session.ready
+
+
+def test_oftc_takes_a_certificate_alone_and_tells_no_accounts():
+    offer = ":s CAP * LS :multi-prefix"
+    [error] = Wire(offer, login=Login("external", "rarm", None)).errors
+    assert "remove sasl, and log in by certificate_file alone" in str(error)
+    wire = Wire(offer, ":s CAP * ACK :multi-prefix", *JOINED)
+    assert wire.session.ready
+    assert "moderators matches nobody" in wire.session.untold()[0]
+    wire.feed(":s 005 rarm WHOX :are supported")
+    assert "moderators" not in str(wire.session.untold())
+
+
+def test_a_bouncers_old_welcome_sets_no_clock(caplog):
+    now = datetime.now(UTC).isoformat()
+    Wire(f"@time=2020-01-01T00:00:00Z {JOINED[0]}", JOINED[1], f"@time={now} {JOINED[2]}")
+    assert "clock" not in caplog.text
+
+
+def test_a_replay_by_the_second_has_the_live_lines_ids():
+    def said(fraction):
+        return f"@time=2026-01-01T10:00:04.{fraction}Z :op!u@h PRIVMSG #help :hi"
+
+    wire = Wire(*JOINED, said("100"), said("900"), JOINED[2], said("000"), said("000"))
+    ids = [heard.event_id for heard in wire.heard]
+    assert ids[0] != ids[1]
+    assert ids[:2] == ids[2:]
+
+
+ISON = ":s 303 rarm :rarm"
+ECHO = ":rarm!u@h PRIVMSG #help :hi"
+
+
+@pytest.mark.parametrize(
+    ("echoes", "lines", "refused"),
+    [
+        (False, [ISON], False),
+        (False, [":s 421 rarm ISON :Unknown command"], False),
+        (False, [":s 474 rarm #other :Banned", ISON], False),
+        (False, [":op!u@h PRIVMSG #help :Message to #help throttled", ISON], False),
+        (False, [":s 707 rarm #HELP :Targets changing too fast, message dropped", ISON], True),
+        (False, [":s 412 rarm :No text to send", ISON], True),
+        (False, [":s FAIL PRIVMSG INVALID_UTF8 :Dropped", ISON], True),
+        (False, [":s.x NOTICE rarm :*** Message to #help throttled due to flooding", ISON], True),
+        (True, [f"@msgid=1 {ECHO}"], False),
+        (True, [ECHO, ISON], False),
+        (True, [ECHO, ":s 404 rarm #help :Cannot send", ISON], True),
+        (True, [":s 404 rarm #help :Cannot send"], True),
+        (True, ["@msgid=1 :rarm!u@h PRIVMSG @#help :hi"], True),
+    ],
+)
+def test_only_the_servers_word_settles_a_message(echoes, lines, refused):
+    wire = Wire(f":s CAP * ACK :{'echo-message' if echoes else 'batch'}", *JOINED)
+    delivery = wire.session.delivery
+    delivery.follow("#help", None)
+    for line in lines:
+        assert not delivery.settled
+        wire.feed(line)
+    assert (delivery.settled, delivery.refused) == (True, refused)
+
+
+def test_notices_get_one_target_a_minute_unless_the_bot_has_voice():
+    wire = Wire(*JOINED)
+    targets = wire.session.targets
+    sent = []
+    for second in range(200):
+        if targets.can_spare("#help", second):
+            targets.use(f"guest{second}", second)
+            sent.append(second)
+    assert sent == [0, 1, 2, 3, 4, 62, 124, 186]
+    wire.feed(":op!u@h MODE #help +v rarm")
+    assert targets.can_spare("#help", 200)
