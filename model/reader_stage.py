@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .features.excerpts import LOOK_BACK, Excerpt, names_the_bot, tokens_of
+from .features.excerpts import LOOK_BACK, Excerpt, Tokenise, names_the_bot, tokens_of
 from .features.lines import Line
-from .features.static import Tokenise
 from .runtime.interface import ReaderOutput, ReaderRunner
 from .scores import ReaderScore, Scores
 
@@ -69,9 +68,9 @@ class ReaderStage:
 
 def _combined(excerpt: Excerpt, output: ReaderOutput) -> ReaderScore:
     not_for_bot = float(np.logaddexp(output.noise, output.for_others))
-    own = output.for_bot - not_for_bot + output.trust * excerpt.log_odds
-    # The reader is too sure of itself on real people's lines, so W2W gets an equal say.
-    # But W2W knows nothing of a bot that is named before it has spoken.
-    named = names_the_bot(excerpt.query)
-    log_odds = own if named else own + excerpt.log_odds
-    return ReaderScore(log_odds, float(np.exp(output.noise - not_for_bot)), named)
+    return ReaderScore(
+        log_odds=output.for_bot - not_for_bot + output.trust * excerpt.log_odds,
+        w2w_log_odds=excerpt.log_odds,
+        noise=float(np.exp(output.noise - not_for_bot)),
+        named=names_the_bot(excerpt.query),
+    )

@@ -21,6 +21,7 @@ class ReaderScore:
     """What the reader makes of a line, with W2W's odds weighed in."""
 
     log_odds: float  # that it is for the bot
+    w2w_log_odds: float
     noise: float  # the probability that it is noise, if it is not
     named: bool  # it holds the bot's name
 

@@ -44,7 +44,7 @@ class DecisionRule:
         if best is None:
             return None, "room", beliefs[best]
         # The reader has had the last word on a line for the bot.
-        in_domain, noise = (0, 0) if read and best == line.bot else self._noise(scores)
+        in_domain, noise = (0, 0) if read and best == line.bot else self._noise(line, scores)
         if in_domain > 0.5 or noise > PLAINLY_NOISE:
             return None, "noise", noise
         return best, "inferred", round(beliefs[best] * (1 - noise), 4)  # as it is shown and stored
@@ -64,9 +64,11 @@ class DecisionRule:
         total = sum(tempered.values())
         return {person: p / total for person, p in tempered.items()}
 
-    def _noise(self, scores: Scores) -> tuple[float, float]:
+    def _noise(self, line: Line, scores: Scores) -> tuple[float, float]:
         """The probability of in-domain noise, and of either kind."""
         if not (self.veto and scores.noise_log_odds):
+            return 0, 0
+        if len(line.normalised.split()) < self.calibration.shortest_noise:
             return 0, 0
         in_domain, out_of_domain = scores.noise_log_odds
         odds = _odds(in_domain + self.calibration.noise_offset)
@@ -75,8 +77,11 @@ class DecisionRule:
 
 
 def probability_for_bot(score: ReaderScore, calibration: ReaderCalibration) -> float:
-    offset = calibration.named_offset if score.named else calibration.offset
-    odds = _odds(calibration.scale * score.log_odds + offset)
+    if score.named:  # W2W knows nothing of a bot that is named before it has spoken
+        odds = _odds(calibration.scale * score.log_odds + calibration.named_offset)
+    else:
+        both = score.log_odds + calibration.w2w_weight * score.w2w_log_odds
+        odds = _odds(calibration.scale * both + calibration.offset)
     return odds / (1 + odds)
 
 

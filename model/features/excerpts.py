@@ -1,9 +1,9 @@
 """What the reader is shown: a line that may be for the bot, and the lines that bear on it."""
 
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,18 @@ from numpy.typing import NDArray
 from rarm.chat.mentions import URL, Mention, holds_name, words_in
 
 from .lines import Line
-from .static import Tokenise
+
+T = TypeVar("T")
+Tokenise = Callable[[Sequence[str], int], list[list[int]]]  # to at most that many tokens each
 
 LOOK_BACK = 40
-QUERY_TOKENS, BOT_TOKENS, OTHER_TOKENS = 32, 16, 12
+LONGEST_PIECE = 128
+# How many tokens are kept from the start and from the end of a long line. A name often comes last,
+# and so does the question with which the bot ends an answer.
+QUERY_TOKENS = 36, 12
+BOT_TOKENS = 12, 20
+OTHER_TOKENS = 12, 4
+CROWD_LINES = 12  # the crowd is everyone else who wrote one of this many last lines
 CONTEXT_LINES = 4
 SURE = 4.0  # W2W's log-odds are cut off here
 
@@ -23,7 +31,8 @@ SPEAKERS, BOTS, OTHERS = 1, 2, 3
 WRITTEN_BY, OPENS_TO, NAME_OF = 0, 3, 6  # each plus one of the three above
 LINES_BACK, LINES = 10, (1, 2, 3, 5, 9)
 MINUTES_BACK, MINUTES = 16, (2, 5, 30)
-MARKS = 20
+CROWD, LARGEST_CROWD = 20, 3
+MARKS = 24
 STAND_INS = {SPEAKERS: "anna", BOTS: "sam", OTHERS: "tom"}  # so that no nick's spelling counts
 
 
@@ -32,12 +41,14 @@ class Excerpt:
     query: Line
     context: list[tuple[int, Line]]  # latest first, each with how many lines back it is
     log_odds: float  # W2W's, that the query is for the bot
+    crowd: int
 
     @staticmethod
     def of(query: Line, earlier: Sequence[Line], probability: float) -> "Excerpt":
         """In a busy channel, the last few lines are mostly other people's business."""
         recent = list(enumerate(reversed(earlier[-LOOK_BACK:]), 1))
-        me, bot = query.speaker, query.bot
+        me = query.speaker
+        bot = query.bot
         mine = [back for back, line in recent if line.speaker == me]
         bots = [back for back, line in recent if line.speaker == bot]
         to_me = [(back, line.speaker) for back, line in recent if me in line.mentions]
@@ -51,12 +62,13 @@ class Excerpt:
         shown = sorted(list(dict.fromkeys(wanted))[:CONTEXT_LINES])
         log_odds = np.log(probability + 1e-6) - np.log(max(1 - probability, 1e-6))
         context = [recent[back - 1] for back in shown]
-        return Excerpt(query, context, float(np.clip(log_odds, -SURE, SURE)))
+        crowd = {line.speaker for _, line in recent[:CROWD_LINES]} - {me, bot}
+        return Excerpt(query, context, float(np.clip(log_odds, -SURE, SURE)), len(crowd))
 
 
 class Tokens(NamedTuple):
     ids: NDArray[np.int64]  # [L]
-    marks: NDArray[np.int64]  # [L, 5]
+    marks: NDArray[np.int64]  # [L, 6]
     query_length: int  # the query comes first
 
 
@@ -68,23 +80,33 @@ def names_the_bot(line: Line) -> bool:
 def tokens_of(excerpt: Excerpt, tokenise: Tokenise) -> Tokens:
     """[CLS] query [SEP], and then each line of context with a [SEP] of its own."""
     query = excerpt.query
-    [[start, separator]] = tokenise([""])
-    rows = [(start, 0, 0, 0, 0, 0)]
+    [[start, separator]] = tokenise([""], LONGEST_PIECE)
+    crowd = CROWD + min(excerpt.crowd, LARGEST_CROWD)
+    rows = [(start, 0, 0, 0, 0, 0, crowd)]
     query_length = 0
     for back, line in [(0, query), *excerpt.context]:
-        texts, names = zip(*_pieces(line, query), strict=True)
-        pieces = zip(tokenise(texts), names, strict=True)
-        words = [(id, name) for ids, name in pieces for id in ids[1:-1]]
-        most = OTHER_TOKENS if line.speaker != query.bot else BOT_TOKENS
-        if line is query and len(words) > QUERY_TOKENS:  # a name often comes last
-            words = words[: QUERY_TOKENS - 8] + words[-8:]
-        elif line is not query:
-            words = words[:most]
         marks = _marks(line, back, query)
-        rows += [(id, name, *marks) for id, name in [*words, (separator, 0)]]
+        tokens = [*_line_tokens(line, query, tokenise), (separator, 0)]
+        rows += [(id, name, *marks, crowd) for id, name in tokens]
         query_length = query_length or len(rows)
     table = np.array(rows, np.int64)
     return Tokens(table[:, 0], table[:, 1:], query_length)
+
+
+def _line_tokens(line: Line, query: Line, tokenise: Tokenise) -> list[tuple[int, int]]:
+    """Each token's id, and its mark if it stands for a name."""
+    kept = BOT_TOKENS if line.speaker == query.bot else OTHER_TOKENS
+    if line is query:
+        kept = QUERY_TOKENS
+    # No word is less than a token, so the middle of a long line need not be tokenised.
+    text = " ".join(_ends(line.text.split(), *kept))
+    texts, names = zip(*_pieces(text, line, query), strict=True)
+    pieces = zip(tokenise(texts, LONGEST_PIECE), names, strict=True)
+    return _ends([(id, name) for ids, name in pieces for id in ids[1:-1]], *kept)
+
+
+def _ends(items: list[T], first: int, last: int) -> list[T]:
+    return items[:first] + items[first:][-last:]
 
 
 def _role(person: str, query: Line) -> int:
@@ -102,9 +124,9 @@ def _marks(line: Line, back: int, query: Line) -> tuple[int, int, int, int]:
     )
 
 
-def _pieces(line: Line, query: Line) -> Iterator[tuple[str, int]]:
+def _pieces(text: str, line: Line, query: Line) -> Iterator[tuple[str, int]]:
     """A line's text, cut at each name. In lower case, it cannot spell a special token."""
-    text = URL.sub("link", line.text).encode(errors="ignore").decode()
+    text = URL.sub("link", text).encode(errors="ignore").decode()
     done = 0
     people = dict(line.names)
     for word in words_in(text) if line.mentions else ():

@@ -20,6 +20,7 @@ KNOWN_SPEAKERS = 2000
 RECENT_TEXTS = 8  # a word that these use for a thing is no name
 SLIPS = Mention.ALIKE, Mention.MISSPELT_CALL
 MAX_CHARACTERS = 1000
+ENDING_CHARACTERS = 150  # of a longer text, for the reader
 MAX_WORDS = 40
 VOCABULARY = 1 << 14  # words are hashed into this many ids, and 0 is padding
 WORD = re.compile(r"\w+|[^\w\s]+")
@@ -83,6 +84,7 @@ class LineParser:
         bot = self._learn(bot_name, message.bot_person) if bot_name else None
         self._members.update((name.casefold(), name) for name in message.members)
         call, text = self._call(message, speaker, bot_name)
+        ending = text[MAX_CHARACTERS:][-ENDING_CHARACTERS:]
         text = text[:MAX_CHARACTERS]
 
         others = dict.fromkeys(reversed(self._recent))
@@ -112,7 +114,9 @@ class LineParser:
         seconds = message.time.timestamp() // 60 * 60
         names = tuple(people.items())
         described = describe(nameless)
-        return Line(speaker, seconds, mentions, *described, text, bot, names, meant, member)
+        return Line(
+            speaker, seconds, mentions, *described, text + ending, bot, names, meant, member
+        )
 
     def _stranger(self, text: str, bot_name: str | None) -> str | None:
         """The unknown name that a text is addressed to."""

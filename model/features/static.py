@@ -7,12 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Tokenise = Callable[[Sequence[str]], list[list[int]]]
-
 
 @dataclass(frozen=True)
 class StaticEncoder:
-    tokenise: Tokenise
+    tokenise: Callable[[Sequence[str]], list[list[int]]]
     steps: NDArray[np.int8]  # [vocabulary, width], distilled from the sentence encoder
     scales: NDArray[np.float32]  # [vocabulary, 1]: what one step of each row is worth
 

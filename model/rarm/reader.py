@@ -29,6 +29,7 @@ class Read:
 class Reader(TokenModel):
     def __init__(self, pretrained: PreTrainedModel) -> None:
         super().__init__(pretrained, MARKS)
+        self.transformer.set_attn_implementation("eager")  # on short texts it trains faster
         width = pretrained.config.hidden_size
         self.h = nn.Linear(2 * width, WIDTH)
         self.recogniser = Recogniser(WIDTH, 3, BAG_OF_WORDS)

@@ -29,7 +29,7 @@ class TokenModel(nn.Module):
     def states(self, ids: Tensor, marks: Tensor, **inputs: Tensor) -> Tensor:
         """Ids [B, L] and their marks [B, L, M] give [B, L, width]."""
         embedded = self.transformer.get_input_embeddings()(ids) + self.marks(marks).sum(2)
-        with mixed_precision(self, embedded):
+        with mixed_precision(self, embedded, on_cpu=True):
             states: Tensor = self.transformer(inputs_embeds=embedded, **inputs).last_hidden_state
         return states.float()
 

@@ -53,7 +53,7 @@ class SentenceEncoder(Protocol):
     source: str
     vocabulary: int  # how many tokens it knows
 
-    def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
+    def tokenise(self, texts: Sequence[str], most: int = ...) -> list[list[int]]:
         """Each text's ids, between the encoder's first and last special token."""
 
     def embed(self, texts: Sequence[str], most: int = ...) -> Floats:

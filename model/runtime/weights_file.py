@@ -1,7 +1,8 @@
 """Reads and writes the one safetensors file that holds the live models and their calibration.
 
-Format 2 has the static encoder's table, W2W, RARM and the reader. Format 1 has only W2W, and a
-RARM with one output for all noise, both over the sentence encoder's own vectors.
+Format 3 has the static encoder's table, W2W, RARM and the reader. Format 2's reader has no marks
+for the size of the crowd. Format 1 has only W2W, and a RARM with one output for all noise, both
+over the sentence encoder's own vectors.
 """
 
 import json
@@ -18,13 +19,15 @@ from safetensors.numpy import save_file
 from rarm.chat.errors import RarmError
 from rarm.chat.files import replacing
 
+from ..features.excerpts import LARGEST_CROWD
 from .encoder_files import WEIGHTS, is_folder, not_as_published
 from .interface import SentenceEncoder
 
-FORMAT = 2
+FORMAT = 3
 PROBE = "which encoder turns these words into a vector"
 SHIPPED = Path(__file__).parents[1] / "live.safetensors"
 STATIC = "static.table"
+READER_MARKS = "reader.marks.weight"
 STORED_AS_INT8 = STATIC, "reader.transformer."  # their matrices, with a scale a row
 SCALES = ".scales"
 SAME_ENCODER = 0.97  # the least cosine between two probes, which allows for int8
@@ -46,6 +49,7 @@ class ReaderCalibration:
     scale: Offset = 1.0
     offset: Offset = 0.0
     named_offset: Offset = 0.0  # for a line that holds the bot's name
+    w2w_weight: Offset = 1.0  # W2W's log-odds count this much more than the reader would have them
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,8 @@ class Calibration:
     reader: Annotated[ReaderCalibration, Field(alias="seat")] = ReaderCalibration()
     # Below 1, a near tie between nobody and someone goes to someone.
     room_weight: Annotated[float, Field(ge=0, le=10_000)] = 1.0
+    # In words. RARM has learnt no shorter noise, so it has no say on a shorter line.
+    shortest_noise: Annotated[int, Field(ge=0, le=100)] = 0
 
 
 class Header(BaseModel):
@@ -93,7 +99,9 @@ class WeightsFile:
                 path, header.encoder, header.w2w, header.rarm, header.calibration, arrays
             )
             _check_arrays(file)
-            return _from_format_1(file) if header.format == 1 else file
+            if header.format == 1:
+                return _from_format_1(file)
+            return _from_format_2(file) if header.format == 2 else file
         except KeyError as error:
             raise unusable(path, f"it lacks {error}") from error
         except DAMAGE as error:
@@ -217,6 +225,14 @@ def _from_format_1(file: WeightsFile) -> WeightsFile:
         arrays |= {name: x for name, x in shipped.arrays.items() if name.startswith("reader.")}
         calibration = replace(calibration, reader=shipped.calibration.reader)
     return replace(file, calibration=calibration, arrays=arrays)
+
+
+def _from_format_2(file: WeightsFile) -> WeightsFile:
+    """Its reader's new marks are zero, and so change nothing."""
+    if not file.has_reader:
+        return file
+    marks = np.pad(file.arrays[READER_MARKS], [(0, LARGEST_CROWD + 1), (0, 0)])
+    return replace(file, arrays=file.arrays | {READER_MARKS: marks})
 
 
 def unusable(path: Path, problem: Exception | str) -> RarmError:

@@ -7,11 +7,11 @@ from itertools import product
 from math import log as ln
 
 from rarm.chat.logs.labels import LabelledLog
+from rarm.chat.logs.scenes import Scene
 
 from ..evaluation.figures import Outcome, at_threshold, caught_and_butt_in, rates, unmarked_lines
 from ..features.lines import Line
 from ..reader_stage import ReaderStage
-from ..runtime.interface import Models
 from ..runtime.pytorch.models import TorchModels, TorchReader
 from ..runtime.pytorch.weights import Weights
 from ..runtime.weights_file import Calibration, ReaderCalibration
@@ -19,13 +19,15 @@ from ..scores import ChannelState, NewLines, Scores, score_in_hindsight, score_l
 from ..verdicts import DecisionRule, probability_for_bot
 from . import examples
 from .examples import Example
-from .segments import Embed, Segment, labelled_segment
+from .noise import SHORTEST_NOISE
+from .segments import Embed, labelled_segment, scene_segment
 
 logger = logging.getLogger(__name__)
 
 PRECISION = 93.0
-RECALL_FOR_VETOES = 2.3, 3.2  # the most that out-of-domain noise's may cost, and then both
-BUTT_IN = 8.0  # the most, in percent, in the scenes and with helpers as the bot
+RECALL_FOR_VETOES = 1.2, 2.3  # the most that out-of-domain noise's may cost, and then both
+BUTT_IN = 7.0  # the most, in percent, with real helpers as the bot
+W2W_WEIGHTS = 0, 0.25, 0.5, 0.75, 1
 ACCURACY_FOR_ROOM_WEIGHT = 0.15
 CAUTION = 0.4  # taken off the log-odds of a line that holds the bot's name
 NO_VETO = -1000.0
@@ -39,7 +41,11 @@ class Case:
 
 
 def calibrate(
-    weights: Weights, logs: Sequence[LabelledLog], scenes: Sequence[Segment], embed: Embed
+    weights: Weights,
+    logs: Sequence[LabelledLog],
+    short_scenes: Sequence[Scene],
+    natural_scenes: Sequence[Scene],
+    embed: Embed,
 ) -> Calibration:
     models = TorchModels(weights.w2w, weights.rarm)
     segments = [labelled_segment(log, embed) for log in logs]
@@ -56,7 +62,14 @@ def calibrate(
     )
     found = _with_threshold(found, live)
     found = _with_vetoes(found, live)
-    found = _with_reader(found, weights, models, scenes, segments)
+    assert weights.reader
+    stage = ReaderStage(TorchReader(weights.reader), weights.encoder.tokenise)
+    short, natural = (
+        _read(stage, examples.in_scenes([scene_segment(scene, embed) for scene in own], models))
+        for own in (short_scenes, natural_scenes)
+    )
+    real = _read(stage, [e for log in segments for e in examples.in_log(log, models) if e.engaged])
+    found = _with_reader(found, short, natural, real)
     return _with_room_weight(found, live)
 
 
@@ -121,37 +134,32 @@ def _with_vetoes(found: Calibration, cases: Sequence[Case]) -> Calibration:
 
     offsets = [*(-tenths / 10 for tenths in range(100)), NO_VETO]
     first, both = RECALL_FOR_VETOES
-    found = replace(found, noise_offset=NO_VETO)
+    found = replace(found, noise_offset=NO_VETO, shortest_noise=SHORTEST_NOISE)
     found = strongest((replace(found, other_world_offset=x) for x in offsets), first)
     return strongest((replace(found, noise_offset=x) for x in offsets), both)
 
 
 def _with_reader(
-    found: Calibration,
-    weights: Weights,
-    models: Models,
-    scenes: Sequence[Segment],
-    logs: Sequence[Segment],
+    found: Calibration, short: list[Example], natural: list[Example], real: list[Example]
 ) -> Calibration:
-    """The best fit to the labels, made more cautious until butting in is rare in both sets."""
-    assert weights.reader
-    stage = ReaderStage(TorchReader(weights.reader), weights.encoder.tokenise)
-    in_scenes = _read(stage, examples.in_scenes(scenes, models))
-    real = _read(stage, [e for log in logs for e in examples.in_log(log, models) if e.engaged])
-    sets = [e for e in in_scenes if e.engaged and not e.named], real
-    scales = [x / 10 for x in range(1, 16)]
-    offsets = [x / 10 for x in range(10, -41, -1)]
-    fits = (ReaderCalibration(*fit) for fit in product(scales, offsets))
+    """The best fit to the labels, made more cautious until butting in on real people is rare."""
+    sets = [[e for e in own if e.engaged and not e.named] for own in (short, natural, real)]
+    scales = [x / 10 for x in range(2, 13)]
+    offsets = [x / 20 for x in range(20, -81, -1)]
+    fits = (
+        ReaderCalibration(scale=scale, offset=offset, w2w_weight=weight)
+        for scale, offset, weight in product(scales, offsets[::4], W2W_WEIGHTS)
+    )
     fitted = min(fits, key=lambda fit: sum(_misfit(own, fit) for own in sets))
-    named = [example for example in in_scenes if example.named]
+    named = [example for example in short + natural if example.named]
     named_offset = min(offsets, key=lambda x: _misfit(named, replace(fitted, named_offset=x)))
-    fitted = replace(fitted, named_offset=round(named_offset - CAUTION, 1))
-    for offset in (offset for offset in offsets if offset <= fitted.offset):
+    fitted = replace(fitted, named_offset=round(named_offset - CAUTION, 2))
+    for offset in offsets:
         found = replace(found, reader=replace(fitted, offset=offset))
         figures = [_caught_and_butt_in(own, found) for own in sets]
-        if all(butt_in <= BUTT_IN for _, butt_in in figures):
+        if figures[-1][1] <= BUTT_IN:
             break
-    logger.info("Caught and butt-in: %s in held-out scenes, %s with helpers as the bot", *figures)
+    logger.info("Caught and butt-in: %s in short scenes, %s in natural ones, %s real", *figures)
     return found
 
 

@@ -23,12 +23,13 @@ logger = logging.getLogger(__name__)
 
 SCENES = Path(__file__).with_name("scenes")
 HELD_OUT = SCENES / "held-out.txt"
+NATURAL = SCENES / "natural"  # long scenes, with each kind of line at about its real rate
 DRILLS = SCENES / "drills"  # scenes of a line or three, on names and on turning to the room
 TURN = re.compile(r"^User [12]: *(\S.*)$", re.MULTILINE)
 
 
 def training_scenes(folder: Path = SCENES) -> list[Scene]:
-    paths = sorted(set(folder.glob("*.txt")) - {HELD_OUT})
+    paths = sorted(set(folder.glob("*.txt")) - {folder / HELD_OUT.name})
     return [scene for path in paths for scene in read_scenes(path)]
 
 

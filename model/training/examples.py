@@ -1,7 +1,7 @@
 """Lines as the bot meets them: in scenes, and in real logs with each helper as the bot."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -19,6 +19,8 @@ from .segments import Segment
 
 HELPER_CALLS = 3  # a helper has called this many people
 ENGAGED_SECONDS = 180
+WINDOW_LINES, REGULAR = 60, 4  # a regular speaker has that many of a window's last lines
+CHANNEL_BOT = re.compile(r"bot|^maaz$")
 THE_BOT = re.compile(r"\b(?:the|this|that|our) bot\b", re.IGNORECASE)
 NAMINGS = {"{bot} {text}{end}": 10, "{text} {bot}{end}": 6, "hey {bot} {text}{end}": 1}
 
@@ -51,12 +53,24 @@ def in_scenes(scenes: Sequence[Segment], models: Models) -> list[Example]:
 
 
 def in_log(log: Segment, models: Models) -> Iterator[Example]:
-    """Engaged are the lines of those whom the helper has just called."""
-    [scores] = score_live(models, [NewLines(ChannelState(), log.lines, log.vectors.numpy())])
+    """With each of the log's helpers as the bot."""
     called: dict[str, set[str | None]] = defaultdict(set)
     for line in log.lines:
         called[line.speaker] |= {line.called} - {None}
     helpers = sorted(name for name, people in called.items() if len(people) >= HELPER_CALLS)
+    return _with_each(helpers, log, models)
+
+
+def in_window(window: Segment, models: Models) -> Iterator[Example]:
+    """With each regular speaker of a short window as the bot, and each of the channel's bots."""
+    counts = Counter(line.speaker for line in window.lines[-WINDOW_LINES:])
+    speakers = [name for name, n in counts.items() if n >= REGULAR or CHANNEL_BOT.search(name)]
+    return _with_each(speakers, window, models)
+
+
+def _with_each(helpers: Sequence[str], log: Segment, models: Models) -> Iterator[Example]:
+    """Engaged are the lines of those whom the helper has just called."""
+    [scores] = score_live(models, [NewLines(ChannelState(), log.lines, log.vectors.numpy())])
     last_call: dict[tuple[str, str], float] = {}
     for row, line in enumerate(log.lines):
         if not line.called and log.targets[row].addressees and not line.text.startswith("!"):

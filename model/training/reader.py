@@ -10,9 +10,8 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
-from ..features.excerpts import Excerpt, tokens_of
+from ..features.excerpts import Excerpt, Tokenise, tokens_of
 from ..features.lines import Line
-from ..features.static import Tokenise
 from ..rarm.cells import NOISE, damped
 from ..rarm.reader import BAG_OF_WORDS, FOR_BOT, FOR_OTHERS, WIDTH, Reader
 from .examples import Example

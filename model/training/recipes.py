@@ -28,13 +28,14 @@ from ..w2w.live import LiveW2W, W2WConfig
 from . import examples, reader
 from .cache import VectorCache
 from .calibrate import calibrate
-from .corpus import DRILLS, HELD_OUT, Corpus, training_scenes
+from .corpus import HELD_OUT, NATURAL, Corpus, training_scenes
 from .data import TrainingData, sample_texts
 from .distil import distil
 from .loop import Schedule, checksum, fit
 from .muon import muon
 from .noise import NoiseData, rarm_loss
-from .reader import Source, TrainingWrapper, named_sources, planted, samples
+from .reader import Sample, Source, TrainingWrapper, samples
+from .reader_data import ReaderData
 from .segments import Embed, Segment, fingerprint, joined, scene_segment, unlabelled_segment
 from .teach import model_labelled
 from .w2w import LINES, W2WData, w2w_loss, word_rarity
@@ -54,6 +55,7 @@ COMMON_TOKENS = range(2000, 16_000)  # of the encoder's vocabulary
 RARM = Schedule(steps=2400, learning_rate=4e-3, weight_decay=0.2)
 READER = Schedule(steps=2300, learning_rate=1.2e-4, weight_decay=0.05)
 DRILLING = Schedule(steps=350, learning_rate=4e-5, weight_decay=0.05)
+NATURAL_ROUND = Schedule(steps=1200, learning_rate=1e-4, weight_decay=0.05)
 FINE_TUNING = Schedule(steps=200, learning_rate=3e-4)
 READER_FINE_TUNING = Schedule(steps=60, learning_rate=5e-5)
 
@@ -68,14 +70,12 @@ class Trainer:
         dev, table = corpus.replies("dev"), self.distil(corpus)
         chat = TrainingData(corpus, self.embedder(table))
         w2w, channels = self.train_w2w(chat, base)
-        models = (
-            w2w,
-            self.train_rarm(chat, w2w, channels),
-            self.train_reader(chat),
-        )
-        weights = Weights(self.encoder, table, *models, Calibration())
-        scenes = [scene_segment(scene, chat.embed) for scene in self._some(read_scenes(HELD_OUT))]
-        weights.calibration = calibrate(weights, dev, scenes, chat.embed)
+        rarm = self.train_rarm(chat, w2w, channels)
+        trained = self.train_reader(chat, w2w)
+        weights = Weights(self.encoder, table, w2w, rarm, trained, Calibration())
+        short = read_scenes(HELD_OUT)[:: self._every]
+        natural = read_scenes(NATURAL / HELD_OUT.name)[:: self._every]
+        weights.calibration = calibrate(weights, dev, short, natural, chat.embed)
         return weights
 
     def fine_tune(
@@ -95,10 +95,8 @@ class Trainer:
         draw, most = Random(self.seed), max(100, round(DISTILLED_LINES * min(self.effort, 1)))
         kinds = [draw.sample(texts, min(most, len(texts))) for texts in sample_texts(corpus)]
         normalised = [describe(text[:300])[0] for texts in kinds for text in texts]
-        name, targets = (
-            self._folder([], normalised) / "table",
-            self.cache.encode(normalised),
-        )
+        name = self._folder([], normalised) / "table"
+        targets = self.cache.encode(normalised)
         return distil(normalised, targets, self.encoder, self._scaled(DISTILLING), name)
 
     def embedder(self, table: NDArray[np.float16] | None) -> Embed:
@@ -134,12 +132,7 @@ class Trainer:
         rarm = LiveRarm(RarmConfig(encoder_width=self.encoder.width)).to(self.encoder.device)
         vocabulary = self.encoder.tokenizer.convert_ids_to_tokens(list(COMMON_TOKENS))
         words = [token for token in vocabulary if token and token.isalpha() and len(token) > 3]
-        noise = NoiseData(
-            channels,
-            chat.small_talk,
-            chat.loose_lines(words),
-            chat.scene_channels,
-        )
+        noise = NoiseData(channels, chat.small_talk, chat.loose_lines(words), chat.scene_channels)
 
         def loss(draw: Random) -> Tensor:
             return rarm_loss(rarm, noise.draw_batch(draw, w2w.rarity))
@@ -147,41 +140,17 @@ class Trainer:
         self._fit("rarm", rarm, loss, RARM, channels + chat.scene_channels)
         return rarm
 
-    def train_reader(self, chat: TrainingData) -> Reader:
-        """W2W is too sure of lines that it has learnt, so the odds come from one that has not."""
-        seen, unseen = (
-            chat.labelled[::2],
-            chat.labelled[1::2] or chat.labelled,
-        )
+    def train_reader(self, chat: TrainingData, w2w: LiveW2W) -> Reader:
+        seen = chat.labelled[::2]
+        unseen = chat.labelled[1::2] or chat.labelled
         held_out_w2w = TorchModels(self._teacher(TEACHERS, seen), None, scan=False)
-        real = [
-            s
-            for log in track(unseen, "Scoring helpers")
-            for s in examples.in_log(log, held_out_w2w)
-        ]
-        scenes = self._some(training_scenes())
-        in_scenes, renamed = self._examples(scenes, held_out_w2w, chat.embed)
-        engaged = samples([s for s in real if s.engaged])
-        talk = [line for source in chat.small_talk for s in source for line in s.lines]
-        sources = [
-            (samples([s for s in in_scenes if not s.named]), 0.5),
-            *named_sources(in_scenes, 0.09),
-            *named_sources(renamed, 0.04),
-            *named_sources(real, 0.03),
-            (engaged, 0.22),
-            (samples([s for s in real if not s.engaged and not s.named]), 0.09),
-            (planted(engaged, talk, Random(self.seed)), 0.03),
-        ]
+        models = TorchModels(w2w, None)
+        data = ReaderData(chat, models, unseen, held_out_w2w, self.seed, self._every)
         torch.manual_seed(self.seed)
         new = Reader(self.encoder.transformer).to(self.encoder.device)
-        self._fit_reader("reader", new, sources, READER)
-
-        drills, _ = self._examples(self._some(training_scenes(DRILLS)), held_out_w2w, chat.embed)
-        sources += [
-            *named_sources(drills, 0.3),
-            (samples([s for s in drills if not s.named]), 0.1),
-        ]
-        self._fit_reader("reader-drills", new, sources, DRILLING)
+        self._fit_reader("reader", new, data.first_round(), READER)
+        self._fit_reader("reader-drills", new, data.drills(), DRILLING)
+        self._fit_reader("reader-natural", new, data.natural_round(), NATURAL_ROUND)
         return new
 
     def _fine_tune_w2w(self, weights: Weights, paths: Sequence[Path]) -> None:
@@ -201,31 +170,25 @@ class Trainer:
     def _fine_tune_reader(self, weights: Weights, own: Sequence[Scene]) -> None:
         """Half of each batch is from the project's scenes, so that it forgets little."""
         assert weights.reader
-        models, embed = TorchModels(weights.w2w, None), self.embedder(weights.table)
-        if not (new := samples(self._examples(own, models, embed)[0])):
+        if not (new := self._samples(own, weights)):
             raise RarmError("the scenes hold no unmarked line that might be for the bot")
-        old = samples(self._examples(training_scenes()[::8], models, embed)[0])
-        self._fit_reader("reader-tuning", weights.reader, [(new, 1), (old, 1)], READER_FINE_TUNING)
+        ours = training_scenes()[::16] + training_scenes(NATURAL)[::16]
+        sources = [(new, 1), (self._samples(ours, weights), 1)]
+        self._fit_reader("reader-tuning", weights.reader, sources, READER_FINE_TUNING)
+
+    def _samples(self, scenes: Sequence[Scene], weights: Weights) -> list[Sample]:
+        embed = self.embedder(weights.table)
+        segments = [scene_segment(scene, embed) for scene in scenes]
+        return samples(examples.in_scenes(segments, TorchModels(weights.w2w, None)))
 
     def _weights(self, file: WeightsFile) -> Weights:
         file.check_encoder(self.encoder)
         return Weights.of(file, self.encoder)
 
-    def _some(self, scenes: list[Scene]) -> list[Scene]:
-        """All of them, unless the effort is too small to need that many."""
-        return scenes[:: max(1, round(0.1 / max(self.effort, 0.005)))]
-
-    def _examples(
-        self, scenes: Sequence[Scene], models: TorchModels, embed: Embed
-    ) -> tuple[list[examples.Example], list[examples.Example]]:
-        """In the scenes as written, and with bare names put in."""
-        draw = Random(self.seed)
-        versions = scenes, [examples.with_bare_names(scene, draw) for scene in scenes]
-        written, renamed = (
-            examples.in_scenes([scene_segment(scene, embed) for scene in own], models)
-            for own in versions
-        )
-        return written, renamed
+    @property
+    def _every(self) -> int:
+        """Every scene is used, unless the effort is too small to need that many."""
+        return max(1, round(0.1 / max(self.effort, 0.005)))
 
     def _teacher(self, number: int, labelled: list[Segment]) -> LiveW2W:
         torch.manual_seed(self.seed + number)

@@ -7,10 +7,10 @@ from threading import Lock
 import numpy as np
 from onnxruntime import InferenceSession
 
-from rarm.model.features.excerpts import Tokens
+from rarm.model.features.excerpts import MARKS, Tokens
 
 from ..interface import Floats, ReaderOutput
-from ..weights_file import SHIPPED, WeightsFile, shapes_in, unusable
+from ..weights_file import READER_MARKS, SHIPPED, WeightsFile, shapes_in, unusable
 from .bert import bert
 from .encoder import OnnxEncoder
 from .graphs import Graph, Loaded
@@ -64,6 +64,7 @@ def _check_shapes(file: WeightsFile, encoder: OnnxEncoder) -> None:
     for name, shape in shapes_in(SHIPPED).items():
         if name.startswith("reader.") and not name.startswith(LAYERS):
             wanted[name] = shape
+    wanted[READER_MARKS] = MARKS, encoder.config["hidden_size"]
     for name, shape in wanted.items():
         if name not in file.arrays or file.arrays[name].shape != shape:
             raise unusable(file.path, f"{name} is missing or misshapen")
