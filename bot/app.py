@@ -24,6 +24,7 @@ from .judging.second_opinion import build_second_opinion
 from .networks.audience import Audience
 from .networks.events import Event
 from .networks.interface import Inbox, Network
+from .operations.indexer import Indexer
 from .operations.jobs import Jobs
 from .operations.lateness import LateCalls
 from .operations.newcomers import Newcomers
@@ -59,8 +60,9 @@ class Bot:
         judge = Judge(tracker, store.history, lambda c: networks[c.network].my_name(c))
         second_opinion = build_second_opinion(prepared.config)
         doubts = Doubts(current, store, judge, self._audience, second_opinion)
-        self.jobs = Jobs(current, store, self.exports, self.backlog, judge, mutes)
-        self.reload = Reloader(current, self.responders, doubts, self.jobs, tracker.encoder).reload
+        self.indexer = Indexer(self.responders)
+        self.jobs = Jobs(current, store, self.exports, self.backlog, judge, mutes, self.indexer)
+        self.reloader = Reloader(current, self.responders, doubts, self.jobs, tracker.encoder)
         commands = Commands(
             current,
             store,
@@ -92,6 +94,10 @@ class Bot:
 
     def stop(self) -> None:
         self._stopping.set()
+
+    async def reload(self, path: Path) -> None:
+        if await self.reloader.reload(path):
+            await self.indexer.read_again()
 
     async def run(self) -> None:
         """Run until stopped, then finish what is under way. Raises if no network can work."""
@@ -183,5 +189,5 @@ async def run_with_signals(bot: Bot, config: Path, early_sighup: threading.Event
         loop.add_signal_handler(signal.SIGTERM, bot.stop)
         loop.add_signal_handler(signal.SIGHUP, lambda: reloads.start(bot.reload(config)))
     if early_sighup.is_set():
-        await bot.reload(config)  # before the outdated config can delete or say anything
+        await bot.reloader.reload(config)  # before the outdated config can delete or say anything
     await bot.run()

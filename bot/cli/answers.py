@@ -38,6 +38,7 @@ def ask(
     trial = Trial(settings, channel, network)
     typed = (decode(line).removeprefix("\ufeff") for line in sys.stdin.buffer)
     with opened(None) as file, asyncio.Runner() as runner:
+        runner.run(trial.index_docs())
         for line in [" ".join(question)] if question else typed:
             outcome = runner.run(trial.ask(line))
             rows = [_row(outcome)] if format == "jsonl" else _for_a_person(outcome)

@@ -16,10 +16,9 @@ from ..networks.interface import Network, NetworkConfig
 from ..networks.kinds import build_network
 from ..responders import Question
 from ..responders.kinds import build_responders
-from ..responders.knowledge.library import Library
 from ..store import Store
 from ..store.database import verify
-from . import opinion_trial
+from . import docs_check, opinion_trial
 from .startup import load_tracker, require_networks
 
 QUESTION = Question(network="check", channel=None, speaker="operator", text="Say hello.")
@@ -33,7 +32,7 @@ def checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each one's name, and a function that raises RarmError if it fails."""
     tracker = cache(partial(load_tracker, config.model))
     yield "config", partial(require_networks, config)
-    yield "FAQ and docs", partial(Library, config)
+    yield from _source_checks(config)
     yield "models", tracker
     yield "store", partial(_store, config)
     yield "export folder", partial(_export_folder, config)
@@ -43,6 +42,14 @@ def checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
         yield f"responder {name}", partial(_ask, name, config)
     if config.model.second_opinion:
         yield "second opinion", partial(_second_opinion, config, tracker)
+
+
+def _source_checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
+    """There are links to try only once the docs have been read."""
+    samples: list[str] = []
+    yield "FAQ and docs", lambda: samples.extend(docs_check.sample_links(config))
+    if samples:
+        yield f"{len(samples)} of the docs' links", partial(docs_check.try_links, samples)
 
 
 def _store(config: Config) -> None:

@@ -1,4 +1,4 @@
-"""The scheduled jobs: retention, erasure, hindsight, daily exports and memory."""
+"""The scheduled jobs: retention, erasure, hindsight, daily exports, docs and memory."""
 
 import asyncio
 import logging
@@ -23,6 +23,7 @@ from ..store import Store, Unavailable
 from ..store.database import describe
 from ..store.eraser import Eraser
 from ..values import Channel
+from .indexer import Indexer
 from .memory import give_back_freed_memory
 
 logger = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ HOUR = 3600
 ERASURE_SECONDS = 15
 TRIM_SECONDS = 10
 FILE_SECONDS = 15
+DOCS_SECONDS = 900
 REVIEWED_AT_ONCE = 2  # channels, each of which keeps one core busy
 
 
@@ -44,6 +46,7 @@ class Jobs:
         backlog: Backlog,
         judge: Judge,
         mutes: Mutes,
+        indexer: Indexer,
     ) -> None:
         self.current = current
         self.store = store
@@ -52,6 +55,7 @@ class Jobs:
         self.judge = judge
         self.run = store.run
         self._mutes = mutes
+        self._indexer = indexer
         self._scheduler = AsyncIOScheduler(timezone=UTC)
         self._background = ThreadPoolExecutor(REVIEWED_AT_ONCE, "housekeeping")
         self._reviewing = asyncio.Lock()
@@ -67,11 +71,13 @@ class Jobs:
         self._every(ERASURE_SECONDS, self.eraser.finish)
         self._every(max(1, wait / 5), self.add_hindsight)
         self._every(HOUR, self.export_days)
+        self._every(DOCS_SECONDS, self._indexer.catch_up)
         self._every(TRIM_SECONDS, give_back_freed_memory)
         self._scheduler.start()
 
     async def stop(self) -> None:
         self._stopping.set()
+        self._indexer.stop()
         self._scheduler.shutdown(wait=False)
         await asyncio.to_thread(self._background.shutdown, cancel_futures=True)
 

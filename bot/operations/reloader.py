@@ -38,7 +38,8 @@ class Reloader:
         self._encoder = encoder
         self._turn = asyncio.Lock()
 
-    async def reload(self, path: Path) -> None:
+    async def reload(self, path: Path) -> bool:
+        """Whether the config was taken up. Its docs are yet to be read."""
         async with self._turn:
             try:
                 config, chain = await asyncio.to_thread(self._read, path)
@@ -46,13 +47,14 @@ class Reloader:
             except Exception as error:  # a third party's responder can raise anything
                 unforeseen = not isinstance(error, RarmError | OSError)
                 logger.error("Not reloaded: %s", error, exc_info=unforeseen)
-                return
+                return False
             log_looser_modes(self._current.config, config)
             async with self._jobs.retention_changing():
                 self._current.config = config
                 self._responders.chain = chain
                 self._doubts.second_opinion = second_opinion
             logger.info("Reloaded %s", path)
+            return True
 
     def _read(self, path: Path) -> tuple[Config, Chain]:
         running = self._current.config
@@ -60,8 +62,11 @@ class Reloader:
         require_same_bot(running, changed)
         _try_what_needs_a_restart(running, changed)
         config = reloaded(running, changed)
-        loaded = self._encoder, self._responders.chain.library.encoder
-        return config, Chain(Library(config, loaded), build_responders(config.responders))
+        earlier = self._responders.chain.library
+        library = Library(config, [self._encoder, earlier.encoder])
+        if library.encoder is earlier.encoder:
+            library.docs.take_over(earlier.docs)
+        return config, Chain(library, build_responders(config.responders))
 
 
 def _try_what_needs_a_restart(running: Config, changed: Config) -> None:

@@ -17,6 +17,7 @@ from ..policy.gate import DONT_KNOW
 from ..responders import Question
 from ..responders.chain import Chain, Outcome
 from ..responders.kinds import build_responders
+from ..responders.knowledge.indexing import DAY, Docs
 from ..responders.knowledge.library import Library, read_faqs
 from ..responders.phrases import TELL
 from ..schema.settings import ChannelConfig
@@ -43,6 +44,11 @@ class Trial:
         # Only the weights can show that the encoder is the right one, and whole.
         encoder = Tracker(weights=model.weights, encoder=model.encoder, device=model.device).encoder
         self._chain = Chain(Library(config, [encoder]), others)
+
+    async def index_docs(self) -> None:
+        if self._sources.docs:
+            docs = Docs(self._sources.docs, self._sources.docs_url)
+            await self._chain.library.docs.update(docs, DAY)
 
     async def ask(self, line: str) -> Outcome:
         """Each line is a fresh call by name."""

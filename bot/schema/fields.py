@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, ValidationInfo
+from yarl import URL
 
 from rarm.chat.errors import RarmError
 
@@ -25,7 +26,20 @@ def _existing(path: Path) -> Path:
     return path
 
 
-def _folder(path: Path) -> Path:
+def site_address(text: str) -> str:
+    example = 'write it like "https://example.org/manual/"'
+    if not re.fullmatch(r"(?i)https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?(?:/[^\s{}]*)?", text):
+        raise ValueError(f"it is not a site's address: {example}, with no password")
+    URL(text)  # it raises ValueError at a bad host or port
+    return text
+
+
+def _folder_or_site(value: object, info: ValidationInfo) -> Path | str:
+    if not isinstance(value, str | Path):
+        raise ValueError("give a folder or a site's address, in quotes")
+    if isinstance(value, str) and "://" in value:
+        return site_address(value)
+    path = _existing(beside_config(Path(value), info))
     if not path.is_dir():
         raise ValueError(f"{path} is a file: give the folder that holds the pages")
     return path
@@ -42,7 +56,7 @@ def like(pattern: str, example: str, rule: str = "") -> AfterValidator:
 
 RelativePath = Annotated[Path, AfterValidator(beside_config)]
 ExistingPath = Annotated[RelativePath, AfterValidator(_existing)]
-ExistingFolder = Annotated[ExistingPath, AfterValidator(_folder)]
+FolderOrSite = Annotated[Path | str, PlainValidator(_folder_or_site)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Seconds = Annotated[float, Field(gt=0, le=86400)]
 Days = Annotated[float, Field(gt=0, le=36500)]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .fields import Days, ExistingFolder, ExistingPath, Probability, Seconds, Table, Url, like
+from .fields import Days, ExistingPath, FolderOrSite, Probability, Seconds, Table, Url, like
 
 Mode = Literal["inferred", "named", "observe"]
 
@@ -33,7 +33,7 @@ class Sources(Table):
     """Where answers come from."""
 
     faq: ExistingPath | None = None
-    docs: ExistingFolder | None = None
+    docs: FolderOrSite | None = None
     docs_url: (
         Annotated[Url, like(r"(?:[^{}]|\{page\})*", "https://example.org/{page}.html")] | None
     ) = None

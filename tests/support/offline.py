@@ -83,4 +83,6 @@ class OfflineBot:
 async def offline(folder, tracker, *tables, responders=None, **files):
     config = read_config(write_config(folder, *tables, irc_table(1, "#help", name="net"), **files))
     with closing(Store(config.store)) as store:
-        yield OfflineBot(Prepared(config, responders or {}, store, [ListNetwork()]), tracker)
+        bot = OfflineBot(Prepared(config, responders or {}, store, [ListNetwork()]), tracker)
+        await bot.bot.indexer.catch_up()
+        yield bot

@@ -1,8 +1,8 @@
-"""The index of a folder of docs."""
+"""The index of some docs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
+from itertools import count, islice
 from urllib.parse import quote
 
 import numpy as np
@@ -12,26 +12,26 @@ from .pages import Page
 from .passages import Passage
 
 
-def index_pages(pages: Sequence[Page], url: str | None) -> Index:
-    """Two vectors stand for a passage: its own, and its heading's."""
+def index_pages(pages: Sequence[Page]) -> Index:
+    """A passage's cores stand for it, and so does its heading. The passages keep their order."""
     documents = []
     rows = []
-    start = 0
+    numbers = count()
     for page in pages:
-        heading_row = start + len(page.passages) - 1
-        for row, passage in enumerate(page.passages, start):
+        for passage in page.passages:
             if passage.opens_section:
-                heading_row += 1
-                opening = _opening(page.path, passage, url)
+                heading_row = next(numbers)
+                opening = _opening(page, passage)
                 documents.append(opening)
             else:
                 documents.append(replace(opening, text=passage.text, opening=opening))
-            rows.append((row, heading_row))
-        start += len(page.vectors)
-    return Index(documents, np.concatenate([page.vectors for page in pages]), rows)
+            rows.append([heading_row, *islice(numbers, len(passage.cores))])
+    vectors = np.concatenate([page.vectors for page in pages], dtype=np.float32)
+    return Index(documents, vectors, rows)
 
 
-def _opening(path: str, passage: Passage, url: str | None) -> Document:
+def _opening(page: Page, passage: Passage) -> Document:
+    path = page.path or "index.html"
     within = " / ".join((passage.headings[2:] or passage.headings[1:])[-2:])
     heading = passage.headings[-1]
     says_enough = len(heading.split()) > 2 or len(passage.headings) <= 2
@@ -40,14 +40,10 @@ def _opening(path: str, passage: Passage, url: str | None) -> Document:
         text=passage.text,
         source=f"{path}: {within}" if within else path,
         wordings=(heading, passage.topic),
-        link=_link(url, path, passage.anchor) if url else None,
+        link=_link(page.address, passage.anchor),
         headings=passage.headings,
     )
 
 
-def _link(url: str, path: str, anchor: str) -> str:
-    if "{page}" in url:
-        page = url.replace("{page}", quote(str(PurePosixPath(path).with_suffix(""))))
-    else:
-        page = f"{url.rstrip('/')}/{quote(path)}"
-    return f"{page}#{quote(anchor)}" if anchor else page
+def _link(address: str | None, anchor: str) -> str | None:
+    return f"{address}#{quote(anchor)}" if address and anchor and "#" not in address else address

@@ -1,6 +1,5 @@
 """Ranks lessons, entries and passages of docs, all by one score."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +13,8 @@ from .words import InvertedIndex, coverage
 CLOSEST = 0.4
 CENTROID = 0.3
 COVERAGE = 0.3
+
+FURTHEST = 30  # passages that an answer can go on with
 
 Embed = Callable[[Sequence[str]], Floats]
 
@@ -52,15 +53,18 @@ class Index:
             "\n".join([*(document.headings or document.wordings), document.text])
             for document in documents
         )
-        self.sections: dict[str, list[str]] = defaultdict(list)  # their passages, by source
-        for document in documents:
-            if document.headings:
-                self.sections[document.source].append(document.text)
+        self._positions = {id(document): at for at, document in enumerate(documents)}
         self._vectors = vectors
         self._rows = np.array([row for own in rows for row in own])
         self._starts = np.cumsum([0, *map(len, rows[:-1])])
         sums = (vectors[list(own)].sum(0) for own in rows)
         self._lengths = np.array([np.linalg.norm(total) for total in sums])
+
+    def rest(self, document: Document) -> list[str]:
+        """The passages that follow it in its section."""
+        start = self._positions.get(id(document), len(self.documents)) + 1
+        following = self.documents[start : start + FURTHEST]
+        return [later.text for later in following if later.opening is document.section]
 
     def closest(self, vector: Floats) -> Match:
         """By the cosine alone."""

@@ -14,11 +14,10 @@ from rarm.model.runtime.interface import Floats, SentenceEncoder
 from rarm.model.runtime.loading import load_encoder
 
 from .. import Question
-from .docs import index_pages
 from .faq import ABOUT, STARTER, Entry, index_entries, read_faq
 from .index import Document
+from .indexing import Docs, DocsIndexes
 from .lessons import LessonIndex
-from .pages import read_pages
 from .search import Lookup, Search
 
 
@@ -29,7 +28,10 @@ def read_faqs(config: Config) -> dict[Path, list[Entry]]:
 
 
 class Library:
-    """`loaded` is an encoder that is in memory already, and is shared if it is the one wanted."""
+    """`loaded` is an encoder that is in memory already, and is shared if it is the one wanted.
+
+    The docs can take minutes, so they are indexed only when `docs` is updated.
+    """
 
     def __init__(self, config: Config, loaded: Sequence[SentenceEncoder] = ()) -> None:
         faqs = read_faqs(config)
@@ -44,10 +46,8 @@ class Library:
             if entries
         }
         self._factoids = {path: _by_name(index.documents) for path, index in self._faqs.items()}
-        folders = {(s.docs, s.docs_url) for s in _all_sources(config) if s.docs}
-        self._docs = {
-            (path, url): index_pages(read_pages(path, self._embed), url) for path, url in folders
-        }
+        named = {Docs(own.docs, own.docs_url) for own in _all_sources(config) if own.docs}
+        self.docs = DocsIndexes(named, self._embed)
         self._lessons: dict[tuple[str, str | None], LessonIndex]
         self._lessons = defaultdict(lambda: LessonIndex(self._embed, prefix))
         self._indexing = Lock()
@@ -63,8 +63,8 @@ class Library:
         indexes = []
         if sources.faq in self._faqs:
             indexes.append(self._faqs[sources.faq])
-        if sources.docs:
-            indexes.append(self._docs[sources.docs, sources.docs_url])
+        if sources.docs and (docs := self.docs.ready.get(Docs(sources.docs, sources.docs_url))):
+            indexes.append(docs)
         if not indexes:
             indexes.append(self._faqs[ABOUT])
         if not (sources.faq or sources.docs):

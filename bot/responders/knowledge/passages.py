@@ -1,18 +1,37 @@
-"""Cuts a page into passages that are short enough to be an answer."""
+"""Cuts a page into passages that are short enough to be an answer.
+
+A passage's text is light Markdown: inline code is in backticks, and a block of code is fenced, on
+lines of its own. A section's passages follow one another, and do not overlap.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from textwrap import wrap
+from itertools import pairwise
+from typing import TypeVar
 
-from .markup import Heading, Part
+from .markup.code import fenced
+from .markup.parts import Block, Heading, Part
+
+T = TypeVar("T")
 
 LONGEST = 450
-BREAK = " ·"  # after a row or an item that has no punctuation of its own
 MATCHED = 220  # about how many characters are matched at a time
+LONGEST_LABELS = 160
+BREAK = " ·"  # after a row or an item that has no punctuation of its own
+LEFT_OUT = "(The code is too long to quote.)"
+SEE_WARNING = "(A warning follows.)"
+ROOM = LONGEST - len(SEE_WARNING) - 1
+CODE_SPAN = r"``.{1,2000}?``|`[^`]{1,2000}`"
 SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) (?=[^a-z])|(?<=[\u3002\uff01\uff1f])|(?<=`) (?=`)"
+    rf"{CODE_SPAN}|(?P<end>(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) (?=[^a-z])|[\u3002\uff01\uff1f])"
+)
+WORD = re.compile(rf"(?:{CODE_SPAN}|\S){{1,250}}(?: \(http\S{{1,200}})?")
+ADDRESS = re.compile(r" \(https?://\S+\)")
+LOOKS_AHEAD = re.compile(r"\b(?:following|below|next) (?:command|step|example)", re.IGNORECASE)
+ANNOUNCES_OUTPUT = re.compile(
+    r"(?!To |For |If |When )[^.`]{0,60}\b(?:[Oo]utputs?|prints?|(?:will|should) see)"
+    r"(?: (?:is|will|should|be|looks?|something|similar|to|like|the|following|this|as|follows))*:"
 )
 
 
@@ -20,8 +39,8 @@ SENTENCE_END = re.compile(
 class Passage:
     headings: list[str]  # from the page's title down
     anchor: str
-    core: str  # what a question is matched against
-    text: str  # the core, with as much around it as an answer can hold
+    text: str
+    cores: list[str]  # its parts, as a question is matched against them
     opens_section: bool
 
     @property
@@ -31,52 +50,154 @@ class Passage:
 
 
 def passages(title: str, parts: Iterable[Part]) -> Iterator[Passage]:
+    """A heading without text ends a section, and what follows goes on with the one around it."""
     trail = [Heading(-1, title)]
-    blocks: list[str] = []
-    anchors: Counter[str] = Counter()
+    blocks: list[Block] = []
     for part in [*parts, Heading(0, "")]:
-        if isinstance(part, Heading):
-            yield from _of_section(trail, blocks)
-            repeats = anchors[part.anchor]
-            anchors[part.anchor] += 1
-            part = (
-                replace(part, anchor=f"{part.anchor}-{repeats}")
-                if part.anchor and repeats
-                else part
-            )
-            trail = [*(h for h in trail if h.level < part.level), part]
-            blocks = []
-        elif words := part.split():
-            blocks.append(" ".join(words) + BREAK * part.rstrip()[-1].isalnum())
+        if isinstance(part, Block):
+            blocks.append(part)
+            continue
+        yield from _of_section(trail, blocks)
+        blocks = []
+        trail = [heading for heading in trail if heading.level < part.level]
+        if part.text:
+            trail.append(part)
 
 
-def _of_section(trail: list[Heading], blocks: list[str]) -> Iterator[Passage]:
-    headings = list(dict.fromkeys(" ".join(heading.text.split())[:200] for heading in trail))
-    pieces = [piece for block in blocks for piece in _pieces(block)]
-    start = 0
-    while start < len(pieces):
-        end = _grown(pieces, start, start + 1, MATCHED)
-        first = start
-        last = _grown(pieces, start, end, LONGEST)
-        while first and _length(pieces[first - 1 : last]) <= LONGEST:
-            first -= 1
-        core = " ".join(pieces[start:end]).removesuffix(BREAK)
-        text = " ".join(pieces[first:last]).removesuffix(BREAK)
-        yield Passage(headings, trail[-1].anchor, core, text, opens_section=not start)
-        start = end
+def _of_section(trail: list[Heading], blocks: list[Block]) -> Iterator[Passage]:
+    headings = list(dict.fromkeys(heading.text[:200] for heading in trail))
+    pairs = pairwise([*_without_output(blocks), Block("")])
+    pieces = [piece for block, after in pairs for piece in _pieces(block, after)]
+    steps = [part for step in _steps(pieces) for part in _fitted(step)]
+    runs = list(_packed(steps, lambda run: len(_text(_flat(run))) <= ROOM))
+    for number, run in enumerate(runs):
+        text = _text(_flat(run))
+        following = runs[number + 1][0][0] if number + 1 < len(runs) else None
+        if following and following.warning and not run[-1][-1].warning:
+            text += ("\n" if run[-1][-1].code else " ") + SEE_WARNING
+        cores = _packed(_flat(run), lambda own: len(_core(own)) <= MATCHED)
+        yield Passage(headings, trail[-1].anchor, text, list(map(_core, cores)), not number)
 
 
-def _pieces(block: str) -> Iterator[str]:
-    """A short block whole, and a long one sentence by sentence."""
-    for sentence in [block] if len(block) <= MATCHED else SENTENCE_END.split(block):
-        yield from [sentence] if 0 < len(sentence) <= LONGEST else wrap(sentence, LONGEST)
+def _without_output(blocks: list[Block]) -> list[Block]:
+    """Leaves out "It prints:" and the block after it, where they follow a command."""
+    kept: list[Block] = []
+    for block in blocks:
+        after_command = block.code and len(kept) > 1 and kept[-2].code
+        if after_command and ANNOUNCES_OUTPUT.fullmatch(kept[-1].text):
+            kept.pop()
+        else:
+            kept.append(block)
+    return kept
 
 
-def _grown(pieces: list[str], start: int, end: int, most: int) -> int:
-    while end < len(pieces) and _length(pieces[start : end + 1]) <= most:
-        end += 1
-    return end
+def _pieces(block: Block, after: Block) -> Iterator[Block]:
+    """Code and a short paragraph whole, and a long one sentence by sentence."""
+    while len(": ".join(block.labels)) > LONGEST_LABELS:
+        block = replace(block, labels=block.labels[1:])
+    if block.code:
+        yield block if _fits([block]) else replace(block, text=LEFT_OUT, code=False)
+        return
+    room = ROOM - len(_text([replace(block, text="")])) - len(BREAK)
+    opens_list = block.text.endswith(":") and not after.code
+    whole = len(block.text) <= MATCHED and not opens_list
+    sentences = [block.text] if whole else _sentences(block.text)
+    *texts, last = (line for text in sentences for line in _wrapped(text, room))
+    yield from (replace(block, text=text) for text in texts)
+    unpunctuated = last[-1].isalnum() or (last[-1] in "`)" and last[-2:] != ".)")
+    yield replace(block, text=last + BREAK if unpunctuated else last)
 
 
-def _length(pieces: list[str]) -> int:
-    return sum(map(len, pieces)) + len(pieces) - 1
+def _sentences(text: str) -> list[str]:
+    ends = [found.end() for found in SENTENCE_END.finditer(text) if found["end"]]
+    spans = zip([0, *ends], [*ends, len(text)], strict=True)
+    return [sentence for start, end in spans if (sentence := text[start:end].strip())]
+
+
+def _wrapped(sentence: str, room: int) -> list[str]:
+    """It never breaks inline code."""
+    if len(sentence) <= room:
+        return [sentence]
+    words: list[str] = []
+    for word in WORD.findall(sentence):
+        words += [word] if len(word) <= room else [LEFT_OUT] if "`" in word else word.split()
+    return [" ".join(line) for line in _packed(words, lambda line: len(" ".join(line)) <= room)]
+
+
+def _steps(pieces: list[Block]) -> Iterator[list[Block]]:
+    """What belongs together: code with the words before it, and a warning with what it is about."""
+    step: list[Block] = []
+    for piece in pieces:
+        if step and not _belongs(step, piece):
+            yield step
+            step = []
+        step.append(piece)
+    if step:
+        yield step
+
+
+def _belongs(step: list[Block], piece: Block) -> bool:
+    last = step[-1]
+    if piece.warning:
+        return last.warning or not LOOKS_AHEAD.search(piece.text)
+    if last.warning:
+        return step[0].warning
+    if piece.code or piece.text == LEFT_OUT:
+        return not last.code
+    return last.text.endswith(":") and not last.code
+
+
+def _fitted(step: list[Block]) -> Iterator[list[Block]]:
+    """Of a step that is too long, the start of its warning stays with as much as it can."""
+    if _fits(step):
+        yield step
+        return
+    warned = next((at + 1 for at, piece in enumerate(step) if piece.warning), len(step))
+    backwards = _packed(step[:warned][::-1], lambda run: _fits(run[::-1]))
+    yield from reversed([run[::-1] for run in backwards])
+    yield from ([piece] for piece in step[warned:])
+
+
+def _packed(items: Sequence[T], fits: Callable[[list[T]], bool]) -> Iterator[list[T]]:
+    """Runs of items, each as long as fits."""
+    run: list[T] = []
+    for item in items:
+        if run and not fits([*run, item]):
+            yield run
+            run = []
+        run.append(item)
+    if run:
+        yield run
+
+
+def _flat(steps: list[list[Block]]) -> list[Block]:
+    return [piece for step in steps for piece in step]
+
+
+def _fits(pieces: list[Block]) -> bool:
+    return len(_text(pieces)) <= ROOM
+
+
+def _text(pieces: list[Block]) -> str:
+    """Each label is given where it starts to hold."""
+    text = ""
+    labels: tuple[str, ...] = ()
+    for piece in pieces:
+        shared = max(n for n in range(len(labels) + 1) if labels[:n] == piece.labels[:n])
+        words = [f"{label}:" for label in piece.labels[shared:]]
+        if shared < len(labels) and not words and not text.endswith((BREAK, "\n")):
+            text += BREAK
+        if not piece.code:
+            words.append(piece.text)
+        if words:
+            text += ("" if text[-1:] in "\n" else " ") + " ".join(words)
+        if piece.code:
+            before = text.removesuffix(BREAK).removesuffix("\n")
+            text = f"{before}\n{fenced(piece.text)}\n"
+        labels = piece.labels
+    return text.removesuffix(BREAK).strip("\n")
+
+
+def _core(pieces: list[Block]) -> str:
+    """Addresses and fences would only blur what it is about."""
+    return " ".join(ADDRESS.sub("", _text(pieces)).replace("```", "").split())

@@ -10,7 +10,6 @@ from rarm.bot.policy.exchanges import Topic
 from rarm.model.runtime.interface import Floats
 
 from .. import Question, phrases, replies
-from . import sections
 from .certainty import is_about, is_word_for_word, sure_match
 from .index import Document, Embed, Index, Match, ranked, scores
 from .words import words
@@ -112,8 +111,7 @@ class Search:
         ]
 
     def _rest(self, document: Document) -> list[str]:
-        passages = [text for i in self.indexes for text in i.sections.get(document.source, ())]
-        return sections.rest(document.text, passages)
+        return [text for index in self.indexes for text in index.rest(document)]
 
     def _unreplaced(self, matches: Iterable[Match]) -> Iterator[Match]:
         """A lesson takes the place of an entry that has the same question."""

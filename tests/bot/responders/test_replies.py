@@ -1,7 +1,6 @@
 import pytest
 
 from rarm.bot.responders import phrases, replies
-from rarm.bot.responders.knowledge.sections import rest
 from rarm.bot.responders.replies import Reply
 
 TITLES = ["Restoring from a snapshot", "Deleting a snapshot", "What is a key?"]
@@ -57,9 +56,3 @@ def test_phrases(reply, texts):
 )
 def test_questions_and_remarks(asks, texts):
     assert {phrases.asks(text) for text in texts} == {asks}
-
-
-def test_a_section_goes_on_without_repeating_or_eating_a_fence():
-    passages = ["Open it. Then close it.", "Then close it. Run:\n```\na\n```", "```\nb\n```"]
-    assert rest(passages[0], passages) == ["Run:\n```\na\n```\n```\nb\n```"]
-    assert rest(passages[2], passages) == []

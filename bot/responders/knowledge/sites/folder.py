@@ -11,13 +11,19 @@ from pathlib import Path
 from rarm.chat.errors import RarmError
 from rarm.chat.logs.files import open_text, repaired
 
-from .markup import MAX_PAGE_BYTES, READERS
+from ..markup import HTML, RENDERERS
+from ..markup.parts import MAX_HTML_BYTES, MAX_PAGE_BYTES
 
 logger = logging.getLogger(__name__)
 
 NO_DOCS = re.compile(
-    r"\..*|node_modules|_build|site-packages|(requirements.*|CMakeLists|robots)\.txt"
+    r"\..*|node_modules|site-packages|_(build|drafts|includes|layouts|sources|templates)"
+    r"|(requirements.*|CMakeLists|robots)\.txt"
 )
+UNREAD = {
+    *(".adoc", ".asciidoc", ".doc", ".docx", ".epub", ".ipynb", ".mediawiki", ".odt", ".org"),
+    *(".pdf", ".pod", ".qmd", ".rmd", ".rtf", ".tex", ".texi", ".textile", ".wiki"),
+}
 # Kubernetes keeps a volume's files under a name that starts with two dots, and links to them.
 HIDDEN = re.compile(r"\.(?!\.)")
 
@@ -29,17 +35,18 @@ def page_files(folder: Path) -> Iterator[Path]:
 
 def page_text(path: Path) -> str | None:
     """None for a page that is left out."""
+    most = MAX_HTML_BYTES if path.suffix.lower() in HTML else MAX_PAGE_BYTES
     try:
         size = path.stat().st_size
         with open_text(path) as file:
-            text = repaired(file.read(MAX_PAGE_BYTES + 1))
+            text = repaired(file.read(most + 1))
     except (BadGzipFile, EOFError, zlib.error):
         logger.warning("Left out %s: it is a damaged gzip file", path)
         return None
     except OSError as error:
         raise RarmError(f"docs: cannot read {path}: {error.strerror}") from None
-    if size > MAX_PAGE_BYTES or len(text) > MAX_PAGE_BYTES:
-        logger.warning("Left out %s: a page can have at most %d bytes", path, MAX_PAGE_BYTES)
+    if size > most or len(text) > most:
+        logger.warning("Left out %s: a page can have at most %d bytes", path, most)
         return None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -55,7 +62,7 @@ def _pages_in(folder: Path, root: Path, entered: set[Path]) -> Iterator[Path]:
             continue
         target = Path(os.path.realpath(path))  # Path.resolve raises at a loop
         if path.is_dir():
-            if not _may_read(target, root):
+            if not may_read(target, root):
                 logger.warning(
                     "Left out %s: it links to a folder outside the docs, or hidden", path
                 )
@@ -63,17 +70,17 @@ def _pages_in(folder: Path, root: Path, entered: set[Path]) -> Iterator[Path]:
                 entered.add(target)
                 yield from _pages_in(path, root, entered)
         elif _is_page(path):
-            if _may_read(target, root) and _is_page(target):
+            if may_read(target, root) and _is_page(target):
                 yield path
             else:
                 logger.warning("Left out %s: it links to a file that is no page of the docs", path)
 
 
 def _is_page(path: Path) -> bool:
-    return path.suffix.lower() in READERS and path.is_file()
+    return path.suffix.lower() in {*RENDERERS, *HTML, *UNREAD} and path.is_file()
 
 
-def _may_read(target: Path, root: Path) -> bool:
+def may_read(target: Path, root: Path) -> bool:
     if not target.is_relative_to(root):
         return False
     return not any(map(HIDDEN.match, target.relative_to(root).parts))

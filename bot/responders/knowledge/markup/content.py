@@ -1,0 +1,110 @@
+"""Finds what a page of HTML has to say, among its menus and buttons."""
+
+import re
+
+from lxml import etree
+from lxml.html import HtmlElement, HTMLParser, document_fromstring
+
+MAIN = (
+    "//*[@role='main']",
+    "//main",
+    "//*[@id='main-content' or @id='content' or @id='main']",
+    "//article[count(//article) = 1]",
+)
+NO_TEXT = {
+    *("head", "script", "style", "template", "noscript", "iframe", "object", "svg", "video"),
+    *("audio", "nav", "footer", "dialog", "button", "select", "textarea", "input"),
+}
+ROLES = {"navigation", "search", "banner", "contentinfo", "doc-noteref", "doc-backlink"}
+CLASSES = re.compile(
+    r"(?:^|[\s_-])(?:(?:sphinx)?sidebar|navbar|navigation|breadcrumbs?|footer|pagination|toc"
+    r"|toctree|table-of-contents|feedback|headerlink|linenos?|linenodiv|lnt?|mermaid|sr-only"
+    r"|visually-hidden|viewcode-link|footnote-ref(?:erence)?|source-file|page-meta|edit-this-page"
+    r"|skip-link|section-number)(?:$|[\s_-])"
+)
+NOTE = re.compile(r"admonition|note|tip|warning|caution|danger|alert|callout|topic")
+
+
+def parse_html(text: str) -> HtmlElement:
+    parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    data = text.encode(errors="replace")
+    page = document_fromstring(data + b"<p>", parser)  # it refuses a page without an element
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        raise RecursionError  # the parser has silently dropped the rest
+    return page
+
+
+def main_content(page: HtmlElement) -> HtmlElement:
+    """It opens with a heading, which is the page's title if it has no other."""
+    if page.xpath("//meta[@http-equiv='refresh' or @http-equiv='Refresh']"):
+        return page.makeelement("main")
+    content: HtmlElement = next((found[0] for path in MAIN if (found := page.xpath(path))), page)
+    if content is page:
+        for banner in page.xpath("//body/header[not(.//h1) or count(//h1) > 1]"):
+            banner.drop_tree()
+        for menu in page.xpath("//*[@id='menu' or @id='sidebar' or @id='footer' or @id='nav']"):
+            menu.drop_tree()
+    if content.find(".//h1") is None and (title := page.findtext("head/title")):
+        heading = page.makeelement("h1")
+        heading.text = re.split(" [|\u2014\u2013\u00b7-] ", title)[0]
+        within = content.body if content is page else content
+        heading.tail = within.text
+        within.text = None
+        within.insert(0, heading)
+    return content
+
+
+def tidy(content: HtmlElement) -> None:
+    """Leave only text, with each tab's label as the summary of its panel."""
+    _label_tabs(content)
+    for element in list(content.iterdescendants(etree.Element)):
+        if _is_furniture(element):
+            element.drop_tree()
+
+
+def _is_furniture(element: HtmlElement) -> bool:
+    if element.tag in NO_TEXT or element.get("role") in ROLES:
+        return True
+    if element.tag == "a" and element.get("href", "").startswith("#"):
+        return element.get("id") is None and not re.search(r"\w", element.text_content())
+    if element.tag in ("ul", "ol") and _is_menu(element):
+        return True
+    classes = element.get("class", "")
+    if element.tag == "aside" and not NOTE.search(classes):
+        return True
+    if element.tag in ("body", "code", "h1", "h2", "h3", "h4") or not CLASSES.search(classes):
+        return False
+    return element.find(".//h1") is None  # a wrapper may be named for what stands beside it
+
+
+def _is_menu(items: HtmlElement) -> bool:
+    """A list of nothing but links within the site."""
+    return not items.xpath(
+        ".//text()[normalize-space()][not(ancestor::a[not(contains(@href, ':'))])]"
+    )
+
+
+def _label_tabs(content: HtmlElement) -> None:
+    for bar in content.xpath(".//*[@role='tablist'] | .//label[@for]/.."):
+        tabs = bar.xpath(".//*[@role='tab']") or bar.findall("label")
+        panels = _panels(bar, len(tabs))
+        if len(panels) != len(tabs):
+            continue
+        for tab, panel in zip(tabs, panels, strict=True):
+            summary = panel.makeelement("summary")
+            summary.text = tab.text_content()
+            summary.tail = panel.text
+            panel.text = None
+            panel.insert(0, summary)
+            tab.drop_tree()
+
+
+def _panels(bar: HtmlElement, count: int) -> list[HtmlElement]:
+    """Each follows its own label, or all follow the bar of labels."""
+    paths = (
+        "label/following-sibling::*[1][self::div]",
+        "following-sibling::*[@role='tabpanel']",
+        "following-sibling::div[1]/*[self::div or self::section]",
+        "../following-sibling::*[@role='tabpanel']",
+    )
+    return next((found for path in paths if len(found := bar.xpath(path)) == count), [])

@@ -1,0 +1,77 @@
+"""The pages of a folder of sources, with what they include."""
+
+import logging
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from urllib.parse import unquote
+
+from ..markup import RENDERERS
+from ..markup.front_matter import is_draft, split_front_matter
+from .folder import page_text
+from .includes import Includes
+from .page import PageFile, suffix_of
+from .routes import Routes
+
+logger = logging.getLogger(__name__)
+
+LINK = re.compile(r"(?:(?<=\]\()|(?<=\]: ))([\w./%-]{1,200}\.mdx?)(?=[#)\s])")
+ADVICE = "Point docs at the built site, which would give them"
+
+
+def source_pages(folder: Path, paths: Sequence[str], url: str | None) -> list[PageFile]:
+    if unread := [suffix_of(path) for path in paths if suffix_of(path) not in RENDERERS]:
+        logger.warning(
+            "Left out %d of the files in %s, of kinds that cannot be read (%s). %s",
+            *(len(unread), folder, ", ".join(sorted(set(unread))), ADVICE),
+        )
+    texts = _published(folder, [path for path in paths if suffix_of(path) in RENDERERS])
+    addresses: dict[str, str | None] = dict.fromkeys(texts)
+    if url:
+        routes = Routes(folder, texts, url)
+        addresses = {path: routes.address(path, _settings(texts[path])) for path in texts}
+        if unknown := sum(address is None for address in addresses.values()):
+            logger.warning(
+                "No links for %d of the pages in %s, as their addresses cannot be known. %s",
+                *(unknown, folder, ADVICE),
+            )
+    return [
+        PageFile(path, suffix_of(path), addresses[path], partial(_linked, path, text, addresses))
+        for path, text in texts.items()
+    ]
+
+
+def _published(folder: Path, paths: Sequence[str]) -> dict[str, str]:
+    """The text of each that is neither a draft nor a part of another page."""
+    texts = {}
+    included: set[Path] = set()
+    for path in paths:
+        text = page_text(folder / path)
+        if text is None:
+            continue
+        includes = Includes(folder)
+        try:
+            text = includes.expanded(text, [(folder / path).resolve()])
+        except (OverflowError, RecursionError):
+            logger.warning("Left out %s: it includes too much", folder / path)
+            continue
+        included |= includes.files
+        if not is_draft(_settings(text)):
+            texts[path] = text
+    return {path: text for path, text in texts.items() if (folder / path).resolve() not in included}
+
+
+def _settings(text: str) -> dict[str, str]:
+    return split_front_matter(text)[0]
+
+
+def _linked(path: str, text: str, addresses: Mapping[str, str | None]) -> str:
+    """With the address of each page that it links to."""
+
+    def address(link: re.Match[str]) -> str:
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(link[1])))
+        return addresses.get(target) or link[1]
+
+    return LINK.sub(address, text)
