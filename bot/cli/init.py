@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from ..config.draft import Draft
 
 NETWORK = (
-    "An IRC server like irc.libera.chat (irc://HOST:PORT for one without TLS), a Matrix "
-    "homeserver like https://matrix.example.org, or local for an IRC server of the bot's own."
+    "An IRC server like irc.libera.chat (irc://HOST:PORT for one without TLS), the bot's Matrix "
+    "user id like @mybot:example.org, a homeserver like https://matrix.example.org, or local for "
+    "an IRC server of the bot's own."
 )
 
 
@@ -48,12 +49,15 @@ def init(
         raise RarmError(f"{config} exists already: edit it, or run rarm-bot init NEW_FOLDER")
 
     draft = Draft(folder)
+    if not network and nick and nick.startswith("@"):
+        network = nick  # a user id names its server
     asking = sys.stdin.isatty() and not (network and channel)
     settle = partial(_settle, asking)
     if asking and not network:
         print(NETWORK)
     settle(draft.set_network, "--network", network, "Network")
     if draft.kind == "matrix":
+        nick = nick or draft.keys.get("user_id")
         settle(draft.set_nick, "--nick", nick, "The bot's user id, like @mybot:example.org")
         where = "Rooms, like #help:example.org"
     else:

@@ -20,7 +20,8 @@ from ..schema.fields import home_expanded
 
 ASSETS = Path(__file__).with_name("assets")
 STARTER_FAQ = ASSETS / "faq.toml"
-NETWORKS = "irc.libera.chat, irc://HOST:PORT without TLS, https://matrix.example.org, or local"
+NETWORKS = "irc.libera.chat, irc://HOST:PORT without TLS, @mybot:example.org, or local"
+MATRIX_LOGIN = {"password_env": "RARM_MATRIX_PASSWORD"}
 PLAIN_PORT = 6667
 TLS_PORT = 6697
 LOCAL = {
@@ -73,6 +74,9 @@ class Draft:
 def _network(address: str) -> tuple[str, dict[str, Any]]:
     if address.lower() == "local":
         return "irc", LOCAL
+    if address.startswith("@"):
+        name = _name(address.partition(":")[2]) or "matrix"
+        return "matrix", _checked(MatrixConfig, {"name": name, "user_id": address} | MATRIX_LOGIN)
     unknown = RarmError(f"{address!r} is no network: write it like {NETWORKS}")
     try:
         url = urlsplit(address if "://" in address else f"//{address}")
@@ -82,9 +86,9 @@ def _network(address: str) -> tuple[str, dict[str, Any]]:
         raise unknown from None
     if not host or url.username is not None or url.query or url.fragment:
         raise unknown
-    keys: dict[str, Any] = {"name": re.sub(r"[^\w.-]", "-", host)}
+    keys: dict[str, Any] = {"name": _name(host)}
     if url.scheme in ("http", "https"):
-        keys |= {"homeserver": url.geturl().rstrip("/"), "password_env": "RARM_MATRIX_PASSWORD"}
+        keys |= {"homeserver": url.geturl().rstrip("/")} | MATRIX_LOGIN
         return "matrix", _checked(MatrixConfig, keys)
     tls = {"ircs": True, "irc": port == TLS_PORT, "": port != PLAIN_PORT}.get(url.scheme)
     if tls is None or url.path.strip("/"):
@@ -92,6 +96,10 @@ def _network(address: str) -> tuple[str, dict[str, Any]]:
     usual = TLS_PORT if tls else PLAIN_PORT
     keys |= {"host": host, "port": usual if port is None else port, "tls": tls}
     return "irc", _checked(IrcConfig, keys)
+
+
+def _name(host: str) -> str:
+    return re.sub(r"[^\w.-]", "-", host)
 
 
 def _checked(table: type[BaseModel], keys: dict[str, Any]) -> dict[str, Any]:

@@ -42,12 +42,12 @@ class SendQueue:
         self.health = StageHealth()
         self.changes = Changes()  # the network notifies it when a reply may have become ready
         self._waiting: list[_Waiting] = []
-        self._sending: _Waiting | None = None
+        self._sending: set[str] = set()  # the places that a reply is on its way to
         self._served: LRUCache[object, int] = LRUCache(5000)  # each one's latest turn
         self._turns = count(1)
 
     def __len__(self) -> int:
-        return len(self._waiting) + bool(self._sending)
+        return len(self._waiting) + len(self._sending)
 
     def has_any(self, ready: Callable[[Reply], bool]) -> bool:
         return any(ready(waiting.dispatch.reply) for waiting in self._waiting)
@@ -68,7 +68,10 @@ class SendQueue:
     async def run(
         self, ready: Callable[[Reply], bool], send: Callable[[Dispatch], Awaitable[bool]]
     ) -> None:
-        """`send` returns False for a reply that is no longer wanted, and raises if it fails."""
+        """`send` returns False for a reply that is no longer wanted, and raises if it fails.
+
+        Several may run at once. Each then sends to another place.
+        """
         while True:
             if waiting := self._take(ready):
                 await self._send(waiting, send)
@@ -82,8 +85,9 @@ class SendQueue:
             self._drop(stale, "it came too late")
             self.changes.notify()
         served = self._served
+        free = (w for w in self._waiting if w.dispatch.reply.place.name not in self._sending)
         chosen = min(
-            (waiting for waiting in self._waiting if ready(waiting.dispatch.reply)),
+            (waiting for waiting in free if ready(waiting.dispatch.reply)),
             key=lambda waiting: (served.get(waiting.sender[0], 0), served.get(waiting.sender, 0)),
             default=None,
         )
@@ -93,7 +97,8 @@ class SendQueue:
         return chosen
 
     async def _send(self, waiting: _Waiting, send: Callable[[Dispatch], Awaitable[bool]]) -> None:
-        self._sending = waiting
+        place = waiting.dispatch.reply.place.name
+        self._sending.add(place)
         grace = GRACE_SECONDS + GRACE_SECONDS_A_LINE * len(waiting.dispatch.reply.items)
         try:
             with self.health.working():
@@ -106,7 +111,7 @@ class SendQueue:
             self.health.note(succeeded=True)
             waiting.dispatch.done(sent)
         finally:
-            self._sending = None
+            self._sending.remove(place)
             self.changes.notify()
 
     def _drop(self, waiting: _Waiting, why: str) -> None:

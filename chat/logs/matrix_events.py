@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from ..message import Change
 
+AUTOMATED = "org.matrix.msc1767.automated"  # MSC3955: a message of any type is like a notice
 TEXT_TYPES = "m.text", "m.notice", "m.emote"
 MEDIA_TYPES = "m.image", "m.file", "m.video", "m.audio"
 QUOTED_LINES = re.compile(r"\A(?:>.*\n)+\n?")
@@ -66,7 +67,7 @@ def read_content(content: Any) -> Content | None:
         reply_to = None  # it is there only for clients without threads
     return Content(
         text=text.strip(),
-        notice=type == "m.notice",
+        notice=type == "m.notice" or at(content, AUTOMATED) is True,
         pills=_pills(content),
         mentions=_users(at(content, "m.mentions", "user_ids")),
         copies_mentions=copies_mentions,

@@ -142,3 +142,10 @@ def test_nothing_is_overwritten(tmp_path):
     assert "bot.toml exists already" in again.stderr
     assert tomllib.loads((tmp_path / "bot.toml").read_text())["irc"][0]["channels"] == ["#help"]
     assert faq.read_text() == "mine"
+
+
+@pytest.mark.parametrize("flag", ["--network", "--nick"])
+def test_a_user_id_is_enough_for_matrix(tmp_path, flag):
+    assert rarm_bot("init", tmp_path, flag, "@mybot:example.org", *MATRIX[2:]).returncode == 0
+    [table] = read_config(tmp_path / "bot.toml").matrix
+    assert (table.url, table.user_id) == ("https://example.org", "@mybot:example.org")

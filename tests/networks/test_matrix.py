@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from rarm.bot.networks.matrix.login import checked
+from rarm.bot.networks.matrix.errors import checked
 from rarm.model import RarmError
 from support.matrix import PASSWORD, matrix_table
 from support.running import rarm_bot, running, stored, table, until, write_config

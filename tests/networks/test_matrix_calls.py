@@ -3,7 +3,7 @@
 import pytest
 from nio import Api
 
-from rarm.bot.networks.matrix.login import checked
+from rarm.bot.networks.matrix.errors import checked
 from support.matrix import matrix_table
 from support.running import running, stored, table, until, write_config
 

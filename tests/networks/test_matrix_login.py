@@ -13,7 +13,8 @@ from nio import Api, AsyncClient, AsyncClientConfig
 from vodozemac import Ed25519PublicKey, Ed25519Signature
 
 from rarm.bot.config import read_config
-from rarm.bot.networks.matrix.login import Account, checked
+from rarm.bot.networks.matrix.errors import checked
+from rarm.bot.networks.matrix.login import Account
 from rarm.bot.networks.matrix.signing import SigningKey
 from support.matrix import PASSWORD, matrix_table
 from support.proxy import Proxy

@@ -10,7 +10,7 @@ import pytest
 from nio.crypto import decrypt_attachment
 
 from rarm.bot.config import read_config
-from rarm.bot.networks.matrix.login import checked
+from rarm.bot.networks.matrix.errors import checked
 from rarm.bot.store import Store
 from rarm.bot.values import Place
 from support.matrix import matrix_table

@@ -5,7 +5,8 @@ from itertools import count
 
 from nio import AsyncClient, AsyncClientConfig, RoomPreset
 
-from rarm.bot.networks.matrix.login import checked
+from rarm.bot.networks.matrix.errors import checked
+from rarm.chat.logs.matrix_events import AUTOMATED
 
 from .running import PATIENCE, table
 
@@ -87,7 +88,7 @@ class MatrixPerson:
 
     def replies(self):
         """The notices that answer this person's messages."""
-        notices = (e for e in self.events if e.source["content"].get("msgtype") == "m.notice")
+        notices = (e for e in self.events if _is_a_bots(e.source["content"]))
         return [event for event in notices if _replied_to(event) in self.said]
 
     async def next_reply(self):
@@ -100,6 +101,10 @@ class MatrixPerson:
 
     async def answer(self):
         return (await self.next_reply()).body
+
+
+def _is_a_bots(content):
+    return content.get("msgtype") == "m.notice" or AUTOMATED in content
 
 
 def _replied_to(event):

@@ -3,18 +3,35 @@
 import asyncio
 import json
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from typing import Any
+from uuid import uuid4
 
-from aiohttp import ClientResponse
-from nio import AsyncClient, ErrorResponse, MegolmEvent
+from aiohttp import ClientConnectionError, ClientPayloadError, ClientResponse
+from nio import (
+    Api,
+    AsyncClient,
+    ErrorResponse,
+    MatrixRoom,
+    MegolmEvent,
+    RoomCreateResponse,
+    ShareGroupSessionResponse,
+)
 from nio.crypto import Olm
 
+from ..changes import Changes
+from .errors import checked
+
 Json = dict[str, Any]
+Devices = set[tuple[str, str]]  # user ids and device ids
 KEY_TYPE = "signed_curve25519"
 LONGEST_WAIT = 3600  # seconds, whatever the server asks
+GATEWAY_ERRORS = 502, 503, 504
+RETRY_SECONDS = 0.2
 
 
 class Client(AsyncClient):  # type: ignore[misc]
@@ -27,6 +44,23 @@ class Client(AsyncClient):  # type: ignore[misc]
         self._renew = renew
         self._renewing = asyncio.Lock()
         self._not_before: dict[type, float] = {}  # for each kind of request
+        self._room_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._closed = False
+        self.changes = Changes()  # notified after each response
+
+    async def send_message(
+        self, room_id: str, content: Json, transaction: str | None = None
+    ) -> None:
+        """Raises if it is refused, or if its key could not be shared."""
+        async with self._room_locks[room_id]:
+            room = self.rooms.get(room_id)
+            if room and room.encrypted:
+                await self._share_room_key(room)
+            checked(await self.room_send(room_id, "m.room.message", content, transaction, True))
+
+    async def close(self) -> None:
+        self._closed = True
+        await super().close()
 
     async def request(self, path: str, body: Json | None = None, token: str | None = None) -> Any:
         """For endpoints that nio lacks. Gives the JSON or an ErrorResponse, and renews nothing."""
@@ -50,6 +84,16 @@ class Client(AsyncClient):  # type: ignore[misc]
             super().load_store()
             self.olm = Encryption(self.user_id, self.device_id, self.store)
 
+    async def create_matrix_response(
+        self, response_class: type, transport_response: ClientResponse, **options: Any
+    ) -> Any:
+        """Some of nio's error classes cannot be built, such as that of `/keys/claim`."""
+        if transport_response.ok:
+            return await super().create_matrix_response(
+                response_class, transport_response, **options
+            )
+        return await super().create_matrix_response(ErrorResponse, transport_response)
+
     async def parse_body(self, response: ClientResponse) -> Json:
         body: Json = {}
         with suppress(ValueError, TypeError):  # a proxy's error page
@@ -66,20 +110,50 @@ class Client(AsyncClient):  # type: ignore[misc]
         """After a soft logout nio forgets the token, and then refuses to make any request."""
         if not (isinstance(response, ErrorResponse) and response.soft_logout):
             await super().receive_response(response)
+        self.changes.notify()
+
+    async def _share_room_key(self, room: MatrixRoom) -> None:
+        """After an error, nio's own keeps its lock for ever, or takes the key for shared."""
+        room_id = room.room_id
+        if not room.members_synced:
+            checked(await self.joined_members(room_id))
+        if self.users_for_key_query & room.users.keys():
+            checked(await self.keys_query())
+        while self.olm.should_share_group_session(room_id):
+            if missing := self.get_missing_sessions(room_id):
+                checked(await self.keys_claim(missing))
+            batches = self.olm.room_key_batches(room)
+            requests = (self._send_room_key(room_id, *batch) for batch in batches)
+            for response in await asyncio.gather(*requests, return_exceptions=True):
+                if isinstance(response, BaseException):
+                    raise response
+                checked(response)
+
+    async def _send_room_key(self, room_id: str, devices: Devices, messages: Json) -> Any:
+        request = Api.to_device(self.access_token, "m.room.encrypted", messages, uuid4())
+        kind = ShareGroupSessionResponse
+        return await self._send(kind, *request, response_data=(room_id, devices))
 
     async def _send(self, kind: type, *arguments: Any, **options: Any) -> Any:
         if (wait := self._not_before.get(kind, 0) - time.monotonic()) > 0:
             await asyncio.sleep(wait)
         token = self.access_token
-        response = await super()._send(kind, *arguments, **options)
+        send = partial(self._send_once, kind, *arguments, **options)
+        may_repeat = kind is not RoomCreateResponse  # that would make a second room
+        response = await (_with_one_retry(send) if may_repeat else send())
         if isinstance(response, ErrorResponse) and response.status_code == "M_UNKNOWN_TOKEN":
             async with self._renewing:
                 if self.access_token == token:  # or another request has renewed it
                     await self._renew(self, response.soft_logout)
-            response = await super()._send(kind, *arguments, **options)
+            response = await send()
         if isinstance(response, ErrorResponse) and response.retry_after_ms:
             self._not_before[kind] = time.monotonic() + response.retry_after_ms / 1000
         return response
+
+    async def _send_once(self, *arguments: Any, **options: Any) -> Any:
+        if self._closed:  # nio would reopen it, and it would share its keys' store with the next
+            raise ConnectionError("the connection was closed")
+        return await super()._send(*arguments, **options)
 
 
 class Encryption(Olm):  # type: ignore[misc]
@@ -98,6 +172,18 @@ class Encryption(Olm):  # type: ignore[misc]
     def share_keys(self) -> Json:
         fallback = {"fallback_keys": self._fallback_keys()} if self._lacks_fallback_key else {}
         return fallback | (super().share_keys() if super().should_upload_keys else {})
+
+    def room_key_batches(self, room: MatrixRoom) -> list[tuple[Devices, Json]]:
+        """For the devices that can be reached and lack it. With none left, it counts as shared."""
+        room_id = room.room_id
+        if session := self.outbound_group_sessions.get(room_id):
+            holders = {user for user, _ in session.users_shared_with}
+            if session.expired or holders - room.users.keys():  # they left while it was half shared
+                del self.outbound_group_sessions[room_id]
+        batches = list(self.share_group_session_parallel(room_id, list(room.users), True))
+        if not batches:
+            self.outbound_group_sessions[room_id].shared = True
+        return batches
 
     def decrypt_megolm_event(self, event: MegolmEvent, room_id: str | None = None) -> Any:
         """nio finds a session by the event's `sender_key`, but its id is enough."""
@@ -119,6 +205,17 @@ class Encryption(Olm):  # type: ignore[misc]
         key = {"key": public.to_base64(), "fallback": True}
         signatures = {self.user_id: {f"ed25519:{self.device_id}": self.sign_json(key)}}
         return {f"{KEY_TYPE}:{key_id}": key | {"signatures": signatures}}
+
+
+async def _with_one_retry(send: Callable[[], Awaitable[Any]]) -> Any:
+    """A single failure at a gateway is common, and not worth a fresh start."""
+    with suppress(ClientConnectionError, ClientPayloadError):
+        response = await send()
+        failed = isinstance(response, ErrorResponse) and not response.retry_after_ms
+        if not (failed and response.transport_response.status in GATEWAY_ERRORS):
+            return response
+    await asyncio.sleep(RETRY_SECONDS)
+    return await send()
 
 
 def _with_deprecated_fields(content: Json) -> Json:

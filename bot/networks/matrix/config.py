@@ -1,5 +1,6 @@
 """The [[matrix]] table."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Self
@@ -16,7 +17,7 @@ UserId = Annotated[str, like(r"@\S+:\S+", "@alice:example.org")]
 
 
 class MatrixConfig(NetworkConfig):
-    homeserver: Annotated[str, like(r"https?://\S+", "https://matrix.example.org")]
+    homeserver: Annotated[str, like(r"https?://\S+", "https://matrix.example.org")] | None = None
     user_id: Annotated[str, like(r"@[^\s:]+:\S+", "@rarm:example.org")]
     password_env: str | None = None
     password_file: ExistingPath | None = None
@@ -27,8 +28,16 @@ class MatrixConfig(NetworkConfig):
     via: list[Annotated[str, like(r"[\w.:\[\]-]+", "example.org")]] = []
     invites_from: list[UserId] = []
     relays: list[UserId] = []
+    notices: bool = True
     moderator_level: int = 50
     state_folder: RelativePath = Field(Path("matrix-state"), validate_default=True)
+
+    @property
+    def url(self) -> str:
+        """Of the homeserver, or of a domain that delegates to it."""
+        server_name = self.user_id.partition(":")[2]
+        host = re.sub(r":\d+$", "", server_name)
+        return (self.homeserver or f"https://{host}").rstrip("/")
 
     @property
     def joins(self) -> Sequence[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from html import escape
 from typing import Any
 
+from rarm.chat.logs.matrix_events import AUTOMATED
 from rarm.chat.text import ZERO_WIDTH_SPACE, without_reordering
 
 from ..audience import Audience
@@ -31,6 +32,11 @@ def notice(text: str) -> dict[str, Any]:
     """Plain text that notifies nobody. A bridge may pass on each of its lines as a message."""
     body = "\n".join(map(not_a_command, _clean(text).splitlines()))
     return {"msgtype": "m.notice", "body": _without_at_room(body[:MAX_BODY]), "m.mentions": {}}
+
+
+def as_text(content: dict[str, Any]) -> dict[str, Any]:
+    """For a bridge that drops notices. It is still marked as a bot's, not to be answered."""
+    return content | {"msgtype": "m.text", AUTOMATED: True}
 
 
 def write_content(reply: Reply, audience: Audience) -> dict[str, Any]:

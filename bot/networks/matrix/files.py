@@ -1,19 +1,19 @@
 """Sends one user a file, in an encrypted room that holds only the two of them."""
 
-import asyncio
 from mimetypes import guess_type
 from pathlib import Path
 
-from nio import AsyncClient, MatrixRoom, RoomPreset
+from nio import MatrixRoom, RoomPreset
 
+from .client import Client
 from .content import notice
-from .login import checked
+from .errors import checked
 
 ENCRYPTION = {"type": "m.room.encryption", "content": {"algorithm": "m.megolm.v1.aes-sha2"}}
 SYNC_SECONDS = 60
 
 
-async def send_file(client: AsyncClient, user: str, file: Path, text: str) -> None:
+async def send_file(client: Client, user: str, file: Path, text: str) -> None:
     room = await room_of_two(client, user)
     mimetype = guess_type(file)[0] or "application/octet-stream"
     size = file.stat().st_size
@@ -27,23 +27,22 @@ async def send_file(client: AsyncClient, user: str, file: Path, text: str) -> No
         "info": {"mimetype": mimetype, "size": size},
     }
     for message in notice(text), content:
-        checked(await client.room_send(room.room_id, "m.room.message", message, None, True))
+        await client.send_message(room.room_id, message)
 
 
-async def room_of_two(client: AsyncClient, user: str) -> MatrixRoom:
+async def room_of_two(client: Client, user: str) -> MatrixRoom:
     return _private_room(client, user) or await _create_room(client, user)
 
 
-def _private_room(client: AsyncClient, user: str) -> MatrixRoom | None:
+def _private_room(client: Client, user: str) -> MatrixRoom | None:
     closed = (r for r in client.rooms.values() if r.encrypted and r.join_rule == "invite")
     two = {user, client.user_id}
     return next((room for room in closed if not room.is_named and set(room.users) == two), None)
 
 
-async def _create_room(client: AsyncClient, user: str) -> MatrixRoom:
+async def _create_room(client: Client, user: str) -> MatrixRoom:
     private = {"is_direct": True, "preset": RoomPreset.private_chat, "initial_state": [ENCRYPTION]}
     checked(await client.room_create(invite=[user], **private))
-    async with asyncio.timeout(SYNC_SECONDS):
-        while not (room := _private_room(client, user)):
-            await asyncio.sleep(0.1)
-    return room
+    if not await client.changes.until(lambda: _private_room(client, user), SYNC_SECONDS):
+        raise TimeoutError("the new room never came in a sync")
+    return _private_room(client, user)

@@ -6,9 +6,8 @@ import secrets
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
-from nio import AsyncClientConfig, ErrorResponse, LocalProtocolError
+from nio import AsyncClientConfig, LocalProtocolError
 from pydantic import TypeAdapter, ValidationError
 
 from rarm.chat.errors import RarmError
@@ -17,30 +16,11 @@ from rarm.chat.logs.matrix_events import at
 
 from .client import Client, Json
 from .config import MatrixConfig
+from .discovery import find_homeserver
+from .errors import RequestError, checked
 
 REFUSALS = "M_FORBIDDEN", "M_UNKNOWN_TOKEN", "M_MISSING_TOKEN", "M_USER_DEACTIVATED"
 SIGNING_KEYS = "master", "self_signing", "user_signing"
-
-
-class RequestError(ConnectionError):
-    """The homeserver answered with an error. nio returns these, and does not raise them."""
-
-    def __init__(self, response: ErrorResponse) -> None:
-        self.code = response.status_code
-        self.status: int = getattr(response.transport_response, "status", 0)
-        self.wait_seconds = (response.retry_after_ms or 0) / 1000
-        super().__init__(f"{response.message} ({self.code or self.status})")
-
-    @property
-    def is_final(self) -> bool:
-        """Whether the same request would only fail again."""
-        return self.status in (400, 403, 404, 413)
-
-
-def checked(response: Any) -> Any:
-    if isinstance(response, ErrorResponse):
-        raise RequestError(response)
-    return response
 
 
 class Account:
@@ -66,7 +46,7 @@ class Account:
         )
         return Client(
             self._renew,
-            homeserver=self.config.homeserver.rstrip("/"),
+            homeserver=self.config.url,
             user=self.config.user_id,
             device_id=self._device["device_id"],
             store_path=str(self.folder),
@@ -75,6 +55,7 @@ class Account:
 
     async def log_in(self, client: Client) -> None:
         """Raises RarmError if the credentials are refused."""
+        client.homeserver = await find_homeserver(self.config.url)
         if not (token := self._tokens().get("token")):
             if self._given:
                 raise RarmError("the token starts with a space: check token_env or token_file")

@@ -11,7 +11,7 @@ from nio import Api, DirectRoomsResponse, InviteMemberEvent, JoinResponse, SyncR
 from rarm.bot.backoff import back_off
 from rarm.chat.logs.matrix_events import text_at
 
-from .login import RequestError, checked
+from .errors import RequestError, checked
 from .timeline import Timeline
 
 logger = logging.getLogger(__name__)

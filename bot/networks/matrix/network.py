@@ -3,11 +3,11 @@
 import asyncio
 import logging
 from collections.abc import Collection
+from contextlib import AbstractContextManager, suppress
 from hashlib import sha256
 from pathlib import Path
 from uuid import uuid4
 
-from aiohttp import ClientError
 from nio import AsyncClient, ErrorResponse
 
 from rarm.bot.backoff import back_off
@@ -22,17 +22,19 @@ from ..interface import Inbox
 from ..queue import SendQueue
 from .client import Client
 from .config import MatrixConfig
-from .content import write_content
+from .content import as_text, write_content
+from .errors import PASSING, RequestError, checked
 from .files import room_of_two, send_file
-from .login import Account, RequestError, checked
+from .login import Account
 from .membership import Membership
 from .signing import cross_sign
 from .timeline import Timeline
+from .typing_notices import TypingNotices
 
 logger = logging.getLogger(__name__)
 logging.getLogger("nio").setLevel(logging.CRITICAL)  # its warnings quote whole events
 
-PASSING = OSError, ClientError
+ROOMS_AT_ONCE = 32  # that replies are being sent to
 CHECK_SECONDS = 30
 
 
@@ -47,6 +49,7 @@ class MatrixNetwork:
         self._membership: Membership | None = None
         self._queue = SendQueue(config.name)
         self.sending = self._queue.health
+        self._typing = TypingNotices(self._set_typing)
         self._stopped = asyncio.Event()
 
     def my_name(self, place: Place) -> str:
@@ -81,13 +84,16 @@ class MatrixNetwork:
     async def run(self, inbox: Inbox) -> None:
         """Stopping cancels the sync. What it had not stored is fetched again next time."""
         # Only after a full sync does the client know which rooms are encrypted.
-        sending = self._queue.run(lambda _: self.connected, self._send)
-        work = self._stay_synced(inbox), sending, self._stopped.wait()
+        senders = [
+            self._queue.run(lambda _: self.connected, self._send) for _ in range(ROOMS_AT_ONCE)
+        ]
+        work = self._stay_synced(inbox), *senders, self._stopped.wait()
         tasks = [asyncio.create_task(coroutine) for coroutine in work]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
         finally:
+            tasks += self._typing.tasks
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
@@ -95,11 +101,15 @@ class MatrixNetwork:
     def send(self, dispatch: Dispatch) -> None:
         self._queue.add(dispatch)
 
+    def typing(self, place: Place) -> AbstractContextManager[None]:
+        return self._typing.shown(place.name)
+
     def notify(self, place: Place, person: str, text: str) -> None:
         """In the room, since an invitation to a private one would be far more intrusive."""
         name = self.members(place).get(person, person)
         items = [f"{name}: {text}"]
-        self.send(Dispatch(Reply(place=place, person=person, speaker=name, items=items)))
+        reply = Reply(place=place, person=person, speaker=name, items=items, listing=True)
+        self.send(Dispatch(reply))
 
     async def hand_over(self, request: Post, file: Path, text: str) -> None:
         if not self._timeline:
@@ -178,7 +188,8 @@ class MatrixNetwork:
         # The server ignores a transaction id that it has seen, so a retry cannot answer twice.
         transaction = sha256((reply.event_id or uuid4().hex).encode(errors="replace")).hexdigest()
         content = write_content(reply, self.audience(reply.place))
-        message = "m.room.message", content, transaction, True
+        if self._may_drop_notices(reply):
+            content = as_text(content)
         while await dispatch.still_wanted() and not self._has_opened(reply.place):
             try:
                 if self._timeline:
@@ -186,16 +197,28 @@ class MatrixNetwork:
                     room = reply.place.name
                     if reply.whisper:
                         room = (await room_of_two(client, reply.person)).room_id
-                    checked(await client.room_send(room, *message))
+                    await client.send_message(room, content, transaction)
                     return True
             except RequestError as error:
                 if error.is_final:
                     raise
+                logger.warning("%s: sending a reply again after: %s", self.name, error)
                 await asyncio.sleep(error.wait_seconds)
-            except PASSING:
-                pass
+            except PASSING as error:
+                logger.warning("%s: sending a reply again after: %r", self.name, error)
             await asyncio.sleep(next(waits))
         return False
+
+    async def _set_typing(self, room_id: str, typing: bool) -> None:
+        """It is only a courtesy, so a failure does not matter."""
+        if self._timeline:
+            with suppress(*PASSING, RarmError):
+                await self._timeline.client.room_typing(room_id, typing)
+
+    def _may_drop_notices(self, reply: Reply) -> bool:
+        room = self._timeline and self._timeline.rooms.get(reply.place.name)
+        is_bridged = room and room.bridges.may_carry(reply.person, room.state.users)
+        return bool(is_bridged) or not self.config.notices
 
     def _has_opened(self, place: Place) -> bool:
         """Whether a room that was private has let others in."""

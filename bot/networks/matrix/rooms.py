@@ -11,6 +11,7 @@ from rarm.chat.calls import NICK
 from rarm.chat.logs.matrix_events import at, membership_change, text_at, user_name
 
 from ..audience import BEGINNING, Audience
+from .bridges import Bridges
 from .clock import milliseconds
 from .privacy import Privacy
 from .visibility import Visibility
@@ -22,6 +23,7 @@ class Room:
         self.moderator_level = moderator_level
         self.configured_as: str | None = None
         self.privacy = Privacy()
+        self.bridges = Bridges()
         self.predecessor: str | None = None  # what it claims to be an upgrade of
         self.tombstone: Any = None
         self.successor: Room | None = None  # once both rooms agree
@@ -107,6 +109,7 @@ class Room:
     def note_state(self, event: Any) -> None:
         self.privacy.note(event, milliseconds(event))
         self._visibility.note(event)
+        self.bridges.note(event)
         content = at(event, "content")
         match at(event, "type"), at(event, "state_key"):
             case "m.room.create", "" if self._creators is None:

@@ -9,7 +9,8 @@ from nio import Api
 from rarm.chat.logs.matrix_events import at
 
 from .client import Client, Json
-from .login import Account, RequestError, checked
+from .errors import RequestError, checked
+from .login import Account
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from cachetools import FIFOCache, LRUCache
 from nio import (
-    AsyncClient,
     EncryptionError,
     MegolmEvent,
     MessageDirection,
@@ -20,9 +19,10 @@ from rarm.chat.logs.matrix_events import at, text_at
 
 from ..events import Event, Redacted, Upgraded
 from ..interface import Inbox
+from .client import Client
 from .clock import milliseconds
 from .config import MatrixConfig
-from .login import RequestError, checked
+from .errors import RequestError, checked
 from .parsing import MessageParser
 from .rooms import Room
 
@@ -30,15 +30,16 @@ logger = logging.getLogger(__name__)
 
 SYNC_MILLISECONDS = 30_000
 PAGE = 50
+NOTHING = {"not_types": ["*"]}
 FILTER = {
-    "room": {"timeline": {"limit": PAGE}, "ephemeral": {"limit": 0}},
-    "presence": {"limit": 0},
+    "room": {"timeline": {"limit": PAGE}, "ephemeral": NOTHING},
+    "presence": NOTHING,
 }
 MAX_UNDECRYPTED = 200
 
 
 class Timeline:
-    def __init__(self, client: AsyncClient, config: MatrixConfig, inbox: Inbox) -> None:
+    def __init__(self, client: Client, config: MatrixConfig, inbox: Inbox) -> None:
         self.client = client
         self.config = config
         self.inbox = inbox
