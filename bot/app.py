@@ -86,6 +86,7 @@ class Bot:
             background=self.background,
             audience=self._audience,
             send=lambda network, dispatch: networks[network].send(dispatch),
+            typing=lambda channel: networks[channel.network].typing(channel),
         )
         self._newcomers = Newcomers(current)
         self.pipeline.listeners.append(LateCalls().note)

@@ -3,6 +3,7 @@
 import logging
 from asyncio import Lock, TaskGroup
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -47,6 +48,7 @@ class Pipeline:
     background: Background
     audience: Callable[[Channel], Audience]
     send: Callable[[str, Dispatch], None]  # on the network of that name
+    typing: Callable[[Channel], AbstractContextManager[None]]
     listeners: list[Callable[[Record], None]] = field(default_factory=list)
     intake: StageHealth = field(default_factory=StageHealth)
     _catching_up: Lock = field(default_factory=Lock)
@@ -184,7 +186,9 @@ class Pipeline:
         async with turn:
             if await self.store.run(self.store.may_answer, post):
                 off_record = post.id is None
-                decision = await self._find_reply(post, verdict, situation, only_faq=off_record)
+                owed = gate.is_owed_a_reply(post, verdict, situation)
+                with self.typing(post.channel) if owed else nullcontext():
+                    decision = await self._find_reply(post, verdict, situation, only_faq=off_record)
                 await self._send(post, verdict, decision)
 
     async def _find_reply(

@@ -58,6 +58,9 @@ class Network(Protocol):
     def send(self, dispatch: Dispatch) -> None:
         """Queue a reply. Once sent, it is heard like any other message."""
 
+    def typing(self, place: Place) -> AbstractContextManager[None]:
+        """Show the bot as typing meanwhile, where the network can."""
+
     def notify(self, place: Place, person: str, text: str) -> None:
         """Queue a notice for someone there, as quietly as the network allows."""
 

@@ -154,6 +154,12 @@ def reason_to_withhold(verdict: Verdict, now: Situation) -> Reason | None:
     return None
 
 
+def is_owed_a_reply(post: Post, verdict: Verdict, now: Situation) -> bool:
+    """A call is, even if the bot finds nothing. Any other line may yet end in silence."""
+    is_call = verdict.basis != "inferred" and not post.is_command
+    return is_call and verdict.actionable and now.mode != "observe"
+
+
 def with_threshold(verdict: Verdict | None, threshold: float | None) -> Verdict | None:
     """Applies a channel's own threshold, if it has one."""
     if verdict and verdict.basis == "inferred" and threshold is not None:

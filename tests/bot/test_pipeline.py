@@ -139,3 +139,17 @@ async def test_a_question_that_is_erased_meanwhile_gets_no_answer(waiting):
     slow.release.set()
     await bot.settle()
     assert (decisions(bot), bot.sent) == ([], [])
+
+
+@pytest.mark.parametrize("mode", ["named", "observe"])
+async def test_it_types_while_a_slow_responder_works_on_a_call(tmp_path, tracker, mode):
+    slow = Slow()
+    tables = SLOW, f'[bot]\nmode = "{mode}"'
+    async with offline(tmp_path, tracker, *tables, responders={"slow": slow}) as bot:
+        await bot.receive("rarm: tell me of dragons")
+        await bot.bot.pipeline.catch_up()
+        await slow.asked.wait()
+        assert bot.network.is_typing == (mode == "named")
+        slow.release.set()
+        await bot.settle()
+        assert not bot.network.is_typing

@@ -1,6 +1,6 @@
 """The whole bot, with its real store and weights, on a network that is only a list."""
 
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, contextmanager
 
 from rarm.bot.app import Bot
 from rarm.bot.config import read_config
@@ -22,12 +22,19 @@ class ListNetwork:
     def __init__(self):
         self.sent, self.waiting, self.blocked = [], [], False
         self.last_arrival = BEGINNING
+        self.is_typing = False
 
     def my_name(self, _):
         return "rarm"
 
     def send(self, dispatch):
         self.waiting.append(dispatch)
+
+    @contextmanager
+    def typing(self, _):
+        self.is_typing = True
+        yield
+        self.is_typing = False
 
     def members(self, _):
         return PEOPLE

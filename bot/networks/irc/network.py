@@ -7,7 +7,7 @@ import socket
 import ssl
 from collections import deque
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -121,6 +121,9 @@ class IrcNetwork:
 
     def send(self, dispatch: Dispatch) -> None:
         self._queue.add(dispatch)
+
+    def typing(self, place: Place) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def notify(self, place: Place, person: str, text: str) -> None:
         self._notices.append((place, person, text))
