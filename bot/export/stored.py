@@ -153,6 +153,8 @@ def _said(record: Record, people: People) -> Said:
         not_meant=record.disputed and post.called_person != ME,
         wrong=record.wrong,
         rejected=record.rejected,
+        answer_for=decision.question_id if decision else None,
+        source=decision.source if decision else None,
     )
 
 

@@ -21,6 +21,8 @@ class Said:
     not_meant: bool = False  # by `!notyou`, which cannot take back a call
     wrong: bool = False  # its answer was called wrong
     rejected: bool = False  # its asker turned down what the bot had for it
+    answer_for: int | None = None  # the earlier line that the bot's answer to it was for
+    source: str | None = None  # of that answer: an entry's first question, or a page
 
 
 Item = Said | MembershipEvent
