@@ -29,6 +29,10 @@ SENTENCE_END = re.compile(
 WORD = re.compile(rf"(?:{CODE_SPAN}|\S){{1,250}}(?: \(http\S{{1,200}})?")
 ADDRESS = re.compile(r" \(https?://\S+\)")
 LOOKS_AHEAD = re.compile(r"\b(?:following|below|next) (?:command|step|example)", re.IGNORECASE)
+ANNOUNCES_ERROR = re.compile(
+    r"\b(?:(?:this|following|an) (?:error|warning)(?: message)?|(?:errors|fails?) with)"
+    r"(?: (?:like|such as|similar to)[\w ]{0,20})?:$"
+)
 ANNOUNCES_OUTPUT = re.compile(
     r"(?!To |For |If |When )[^.`]{0,60}\b(?:[Oo]utputs?|prints?|(?:will|should) see)"
     r"(?: (?:is|will|should|be|looks?|something|similar|to|like|the|following|this|as|follows))*:"
@@ -80,15 +84,21 @@ def _of_section(trail: list[Heading], blocks: list[Block]) -> Iterator[Passage]:
 
 
 def _without_output(blocks: list[Block]) -> list[Block]:
-    """Leaves out "It prints:" and the block after it, where they follow a command."""
+    """An error is worth quoting. Other output goes, and so does an "It prints:" before it."""
     kept: list[Block] = []
     for block in blocks:
         after_command = block.code and len(kept) > 1 and kept[-2].code
-        if after_command and ANNOUNCES_OUTPUT.fullmatch(kept[-1].text):
+        if block.shown and kept and _announces_error(kept[-1].text):
+            kept.append(replace(block, text=block.shown))
+        elif after_command and ANNOUNCES_OUTPUT.fullmatch(kept[-1].text):
             kept.pop()
-        else:
+        elif block.text:
             kept.append(block)
     return kept
+
+
+def _announces_error(text: str) -> bool:
+    return bool(ANNOUNCES_ERROR.search(text)) and not re.search(r"\b(?:fix|avoid|solve)", text)
 
 
 def _pieces(block: Block, after: Block) -> Iterator[Block]:

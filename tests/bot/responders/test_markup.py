@@ -53,6 +53,11 @@ def test_output_in_a_block_of_its_own_is_not_quoted():
     assert said(page) == "```\ntarn list\n```\nDone."
 
 
+def test_an_error_is_quoted_where_the_text_is_about_it():
+    page = "It shows an error like this:\n```\n$ tarn check\nbad pack\n```"
+    assert said(page) == page
+
+
 def test_code_that_is_too_long_is_left_to_the_link():
     assert said("Run:\n\n```\nrsync" + " --exclude x" * 50 + "\n```") == f"Run: {LEFT_OUT}"
 

@@ -20,11 +20,17 @@ CLOSES = re.compile(r"[)}]|(?:^|;) *(?:fi|done|esac)\b", re.MULTILINE)
 MAX_COMMAND_LINES = 50  # a longer one is not quoted anyway
 
 
+def joined(text: str) -> str:
+    """With each command that a backslash continues on one line."""
+    lines = CONTINUED.sub(" ", dedent(text)).split("\n")
+    return "\n".join(line.rstrip() for line in lines).strip("\n")
+
+
 def instructions(text: str, language: str) -> str:
     """Of a session at a shell, only what was typed. Other code stays whole."""
     if language in OUTPUT:
         return ""
-    lines = [line.rstrip() for line in CONTINUED.sub(" ", dedent(text)).strip("\n").split("\n")]
+    lines = text.split("\n")
     prompt = PROMPT
     if language in SESSIONS and not any(map(PROMPT.match, lines)):
         prompt = ROOT_PROMPT

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from urllib.parse import quote, unquote, urljoin
 
 from lxml.html import HtmlElement
 
-from .code import code_span, instructions
+from .code import code_span, instructions, joined
 from .content import tidy
 from .parts import UNKNOWN, Block, Heading, Part
 from .tables import named_cells
@@ -61,8 +62,9 @@ class Reader:
             text = _collapsed(element.text_content())
             yield Heading(int(element.tag[1]), text, _anchor(element))
         elif element.tag == "pre":
-            if code := instructions(_preformatted(element), _language(element)):
-                yield Block(code, self.labels, code=True, warning=self.warning)
+            shown = joined(_preformatted(element))
+            typed = instructions(shown, _language(element))
+            yield Block(typed, self.labels, code=True, warning=self.warning, shown=shown)
         elif element.tag == "table":
             yield from self._table(element)
         elif element.tag == "dl":
@@ -171,13 +173,15 @@ def _collapsed(text: str) -> str:
 
 def _anchor(heading: HtmlElement) -> str:
     """Its own id, that of a mark in it, or that of the section which it opens."""
-    paths = (
-        "@id",
-        "parent::*[self::section or contains(@class, 'section')][count(h1|h2|h3|h4|h5|h6) = 1]/@id",
-        ".//*/@id | .//a/@name",
-        "preceding-sibling::*[1][self::a][not(@href)]/@*[name() = 'id' or name() = 'name']",
-    )
-    return next((str(found[0]) for path in paths if (found := heading.xpath(path))), "")
+    marks = [heading]
+    parent = heading.getparent()
+    opens = all(mark.tag in ("a", "span") for mark in heading.itersiblings(preceding=True))
+    if opens and parent is not None and "section" in (parent.tag, *parent.classes):
+        marks.append(parent)
+    marks += heading.iterdescendants()
+    marks += (mark for mark in islice(heading.itersiblings(preceding=True), 1) if mark.tag == "a")
+    anchors = (mark.get("id") or mark.get("name") for mark in marks)
+    return next(filter(None, anchors), "")
 
 
 def _preformatted(pre: HtmlElement) -> str:

@@ -22,6 +22,7 @@ class Block:
     labels: tuple[str, ...] = ()  # of the tabs, notes and terms that it stands under
     code: bool = False
     warning: bool = False
+    shown: str = ""  # code with its prompts and what it prints
 
 
 Part = Heading | Block

@@ -18,11 +18,13 @@ from .routes import Routes
 logger = logging.getLogger(__name__)
 
 LINK = re.compile(r"(?:(?<=\]\()|(?<=\]: ))([\w./%-]{1,200}\.mdx?)(?=[#)\s])")
+TEMPLATE = re.compile(r"(?:^|/)(?:overrides|layouts|templates|themes?|_static)/.*\.html$")
 ADVICE = "Point docs at the built site, which would give them"
 
 
 def source_pages(folder: Path, paths: Sequence[str], url: str | None) -> list[PageFile]:
-    if unread := [suffix_of(path) for path in paths if suffix_of(path) not in RENDERERS]:
+    suffixes = (suffix_of(path) for path in paths if not TEMPLATE.search(path))
+    if unread := [suffix for suffix in suffixes if suffix not in RENDERERS]:
         logger.warning(
             "Left out %d of the files in %s, of kinds that cannot be read (%s). %s",
             *(len(unread), folder, ", ".join(sorted(set(unread))), ADVICE),
