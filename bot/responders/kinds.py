@@ -9,7 +9,7 @@ from itertools import groupby
 from rarm.chat.errors import RarmError
 
 from ..config import ResponderConfig
-from ..networks.markdown import parse, shortened
+from ..networks.markdown import Block, is_prose, parse, shortened
 from . import Answer, Question, Responder
 
 ENTRY_POINTS = "rarm.responders"
@@ -37,15 +37,23 @@ class Limited:
 
 
 def _marked(text: str) -> str:
-    """The prose between commands goes on one line, so that none of it is unmarked."""
+    """Sentences share a line. Whatever may be a command keeps its own."""
     lines = []
-    for is_code, blocks in groupby(parse(text), lambda block: block.is_code):
-        if is_code:
-            lines += [replace(block, fenced=True).markdown for block in blocks]
-        else:
+    for joinable, blocks in groupby(parse(text), _is_sentence):
+        if joinable:
             lines.append(GENERATED + " ".join(block.text.strip() for block in blocks))
+        else:
+            lines += map(_marked_block, blocks)
     marked = "\n".join(lines)
     return marked if marked.startswith(GENERATED) else f"{GENERATED}\n{marked}"
+
+
+def _is_sentence(block: Block) -> bool:
+    return not block.is_code and is_prose(block.text) and not block.text.startswith("`")
+
+
+def _marked_block(block: Block) -> str:
+    return replace(block, fenced=True).markdown if block.is_code else GENERATED + block.text
 
 
 def build_responders(configs: Mapping[str, ResponderConfig]) -> dict[str, Responder]:

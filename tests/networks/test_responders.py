@@ -42,7 +42,9 @@ class Webhook:
             case "garble":
                 return web.Response(text="<html>")
             case "ramble":
-                return web.json_response({"text": "on and\r\nQUIT on " * 500, "generated": True})
+                return web.json_response(
+                    {"text": "On and on.\r\nQUIT on. " * 500, "generated": True}
+                )
         return web.json_response({"text": f"You said: {question['text']}"})
 
 
@@ -148,7 +150,7 @@ async def test_generated_text_is_marked_and_limited(configure, alice):
         await alice.expect(":rarm!", "JOIN")
         await bot.hears(alice, "rarm: ramble")
         answer = await alice.answer()
-    assert (answer[:19], answer[-1], len(answer) <= 300) == ("[AI] on and QUIT on", "…", True)
+    assert (answer[:23], answer[-1], len(answer) <= 300) == ("[AI] On and on. QUIT on", "…", True)
     assert len(alice.heard_from("rarm")) == 1
 
 

@@ -92,7 +92,8 @@ def test_limits_on_length_cut_no_command():
 
 
 def test_generated_commands_keep_their_lines():
-    assert irc(_marked(f"Try\nthis:\n{fenced(CLEAR)}")) == ["[AI] Try this:", *CLEAR.splitlines()]
+    assert irc(_marked(f"Yes.\nTry:\n{fenced(CLEAR)}")) == ["[AI] Yes. Try:", *CLEAR.splitlines()]
+    assert irc(_marked("git pull\nmake")) == ["[AI] git pull", "[AI] make"]
     assert irc(_marked(CLEAR)) == ["[AI]", *CLEAR.splitlines()]
 
 
