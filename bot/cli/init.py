@@ -22,6 +22,7 @@ NETWORK = (
     "user id like @mybot:example.org, a homeserver like https://matrix.example.org, or local for "
     "an IRC server of the bot's own."
 )
+DOCS = "The address of your docs site, or else a folder of its HTML or of its sources."
 
 
 def init(
@@ -34,7 +35,7 @@ def init(
         list[str] | None,
         Option("--channel", "--channels", help="A channel or a room, in quotes. Repeat for more."),
     ] = None,
-    docs: Annotated[str | None, Option(help="A folder of docs to answer from.")] = None,
+    docs: Annotated[str | None, Option(help=DOCS)] = None,
 ) -> None:
     """Write a first bot.toml and FAQ. Without --network and --channel, it asks."""
     from ..config.draft import STARTER_FAQ, Draft
@@ -64,7 +65,8 @@ def init(
         settle(draft.set_nick, "--nick", nick, "The bot's nick", default="rarm")
         where = "Channels, like #help #dev"
     settle(draft.set_channels, "--channel", " ".join(channel) if channel else None, where)
-    settle(draft.set_docs, "--docs", docs, "A folder of docs, or Enter for none", default="")
+    which = "The address of your docs site, or else a folder, or Enter for none"
+    settle(draft.set_docs, "--docs", docs, which, default="")
 
     folder.mkdir(parents=True, exist_ok=True)
     if kept := os.path.lexists(faq):

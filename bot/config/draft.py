@@ -16,7 +16,7 @@ from rarm.chat.errors import RarmError
 
 from ..networks.irc.config import IrcConfig
 from ..networks.matrix.config import MatrixConfig
-from ..schema.fields import home_expanded
+from ..schema.fields import home_expanded, site_address
 
 ASSETS = Path(__file__).with_name("assets")
 STARTER_FAQ = ASSETS / "faq.toml"
@@ -53,11 +53,16 @@ class Draft:
             raise RarmError("name at least one")
         self._add({"rooms" if self.kind == "matrix" else "channels": listed})
 
-    def set_docs(self, folder: str) -> None:
+    def set_docs(self, source: str) -> None:
         """A relative path is given from the working folder, and written from the config's."""
-        if folder:
-            if not (path := home_expanded(folder)).is_dir():
-                raise RarmError(f"{path} is no folder: give the one that holds the pages")
+        if "://" in source:
+            try:
+                self.docs = site_address(source)
+            except ValueError as error:
+                raise RarmError(str(error)) from None
+        elif source:
+            if not (path := home_expanded(source)).is_dir():
+                raise RarmError(f"{path} is no folder: give one, or a site's address")
             if not path.is_absolute():
                 path = Path(os.path.relpath(path.resolve(), self.folder.resolve()))
             self.docs = path.as_posix()

@@ -78,6 +78,12 @@ def test_a_terminal_is_asked_until_the_answers_will_do(tmp_path):
     assert config.responder.docs is None
 
 
+def test_the_docs_may_be_a_site(tmp_path):
+    asked = typed("irc.example.org", "", "#help", "http://127.0.0.1:1/manual/", cwd=tmp_path)
+    assert "The address of your docs site" in asked.stdout
+    assert read_config(tmp_path / "bot.toml").responder.docs == "http://127.0.0.1:1/manual/"
+
+
 @pytest.mark.parametrize("answer", ["my docs", "'my docs' ", '"my docs"', r"my\ docs"])
 def test_a_folder_may_be_typed_as_for_a_shell(tmp_path, answer):
     docs = write_manual(tmp_path / "my docs")
@@ -121,6 +127,7 @@ def test_giving_up_at_a_terminal_writes_nothing(tmp_path):
         ([*IRC, "--nick", "my.bot"], "with a letter first"),
         ([*IRC, "--channel", "help"], "--channel: 'help' is not valid"),
         ([*IRC, "--channel", "#caf\udce9"], "cannot be shown"),
+        ([*IRC, "--docs", "ftp://example.org"], "--docs: it is not a site's address"),
         ([*IRC, "--docs", "nowhere"], "--docs: nowhere is no folder"),
         ([*IRC, "--docs", "~nowhere"], "--docs: ~nowhere is no folder"),
         (["--network", "irc.example.org:99999"], "is no network"),

@@ -117,6 +117,7 @@ def test_a_tab_comes_with_its_label(kind):
     ("page", "text"),
     [
         (":::tip[Faster]\nUse it.\n:::", "Tip: Faster: Use it."),
+        ("It is \x1b[32mgreen\x1b[0m.", "It is green."),
         (":::unheard-of\nKept.\n:::", "Kept."),
         ('{% hint style="warning" %}\nMind it.\n{% endhint %}', "Warning: Mind it."),
         ("{% comment %}\nHidden.\n{% endcomment %}\nShown.", "Shown."),

@@ -91,7 +91,7 @@ FORMS = [
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_includes_are_read_from_inside_the_folder_only(tmp_path, form):
+def test_includes_are_read_from_inside_the_folder_only(tmp_path, caplog, form):
     secrets = dict.fromkeys(["secret.md", "docs/.secret.md"], "hunter2")
     names = "part.md", "../secret.md", ".secret.md", "link.md", tmp_path / "secret.md"
     (tmp_path / "docs").mkdir()
@@ -100,6 +100,7 @@ def test_includes_are_read_from_inside_the_folder_only(tmp_path, form):
     pages = found_in(tmp_path, files | secrets | {"docs/part.md": "Included."})
     assert pages["0.md"].text().endswith("Included.")
     assert "part.md" not in pages
+    assert "Left out 4 of the includes" in caplog.text
     assert not any("hunter2" in page.text() for page in pages.values())
 
 

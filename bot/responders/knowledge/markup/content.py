@@ -22,12 +22,14 @@ CLASSES = re.compile(
     r"|visually-hidden|viewcode-link|footnote-ref(?:erence)?|source-file|page-meta|edit-this-page"
     r"|skip-link|section-number)(?:$|[\s_-])"
 )
+LAYOUT = re.compile(r"\b(?:has|with|no)[_-]\S+")  # like has-sidebar
+COLOURS = re.compile(r"\x1b\[[\d;]*m")  # a terminal's
 NOTE = re.compile(r"admonition|note|tip|warning|caution|danger|alert|callout|topic")
 
 
 def parse_html(text: str) -> HtmlElement:
     parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
-    data = text.encode(errors="replace")
+    data = COLOURS.sub("", text).encode(errors="replace")
     page = document_fromstring(data + b"<p>", parser)  # it refuses a page without an element
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
         raise RecursionError  # the parser has silently dropped the rest
@@ -69,7 +71,7 @@ def _is_furniture(element: HtmlElement) -> bool:
         return element.get("id") is None and not re.search(r"\w", element.text_content())
     if element.tag in ("ul", "ol") and _is_menu(element):
         return True
-    classes = element.get("class", "")
+    classes = LAYOUT.sub("", element.get("class", ""))
     if element.tag == "aside" and not NOTE.search(classes):
         return True
     if element.tag in ("body", "code", "h1", "h2", "h3", "h4") or not CLASSES.search(classes):

@@ -32,6 +32,7 @@ class Includes:
 
     def __init__(self, folder: Path) -> None:
         self.files: set[Path] = set()
+        self.missed = 0
         self._root = folder.resolve()
         self._count = 0
         self._characters = 0
@@ -42,10 +43,13 @@ class Includes:
 
         def included(found: re.Match[str]) -> str:
             name = found[found.lastindex or 0]
-            path = self._find(imports.get(name, name), chain[-1].parent)
+            if found[0].lstrip().startswith("<"):
+                name = imports.get(name, "")
+                if not name.endswith((".md", ".mdx")):  # a component, and no text
+                    return found[0]
+            path = self._find(name, chain[-1].parent)
             if not path or path in chain or IN_PART.search(found[0]):
-                return found[0]
-            if name in imports and path.suffix not in (".md", ".mdx"):
+                self.missed += 1
                 return found[0]
             content = self._read(path)
             if not AS_CODE.search(found[0]):

@@ -48,6 +48,7 @@ def source_pages(folder: Path, paths: Sequence[str], url: str | None) -> list[Pa
 def _published(folder: Path, paths: Sequence[str]) -> dict[str, str]:
     """The text of each that is neither a draft nor a part of another page."""
     texts = {}
+    missed = 0
     included: set[Path] = set()
     for path in paths:
         text = page_text(folder / path)
@@ -60,8 +61,14 @@ def _published(folder: Path, paths: Sequence[str]) -> dict[str, str]:
             logger.warning("Left out %s: it includes too much", folder / path)
             continue
         included |= includes.files
+        missed += includes.missed
         if not is_draft(_settings(text)):
             texts[path] = text
+    if missed:
+        logger.warning(
+            "Left out %d of the includes in %s, which lead outside it or take part of a file. %s",
+            *(missed, folder, ADVICE),
+        )
     return {path: text for path, text in texts.items() if (folder / path).resolve() not in included}
 
 
