@@ -69,6 +69,7 @@ class Bot:
             self.jobs.eraser,
             mutes,
             audience=self._audience,
+            moderates=lambda channel, post: networks[channel.network].moderates(channel, post),
             start_export=lambda post, since: self.background.start(
                 self.exports.send_to_moderator(networks[post.channel.network], post, since)
             ),

@@ -31,6 +31,7 @@ class Commands:
     eraser: Eraser
     mutes: Mutes
     audience: Callable[[Channel], Audience]
+    moderates: Callable[[Channel, Post], bool]
     start_export: Callable[[Post, datetime], None]
 
     def may_be_slow(self, command: Command) -> bool:
@@ -52,6 +53,7 @@ class Commands:
             history=self.store.history,
             quoting=quoting,
             lessons=self.store.lessons,
+            moderated=await self._moderated(post) if entry.teaches else {},
             mutes=self.mutes,
             privacy_notice=self.current.privacy_notice(post.channel),
             eraser=self.eraser,
@@ -74,3 +76,9 @@ class Commands:
             for_moderator=reviewing,
             quoted=quoting.quoted,
         )
+
+    async def _moderated(self, post: Post) -> dict[Channel, bool]:
+        """Of the public channels that the bot is in, on the post's network."""
+        stored = await self.store.run(self.store.channels)
+        public = (c for c in stored if c.network == post.channel.network and not c.private)
+        return {c: self.moderates(c, post) for c in public if self.audience(c).members}

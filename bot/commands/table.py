@@ -10,7 +10,7 @@ from ..store.eraser import Eraser
 from ..store.history import History
 from ..store.lessons import Lessons
 from ..store.quoting import Quoting
-from ..values import Post
+from ..values import Channel, Post
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +24,7 @@ class Invocation:
     history: History
     quoting: Quoting  # every line that the reply draws on must pass it
     lessons: Lessons
+    moderated: Mapping[Channel, bool]  # whether its author moderates each of the bot's channels
     mutes: Mutes
     privacy_notice: list[str]
     eraser: Eraser
@@ -50,6 +51,7 @@ class command:
     even_if_observing: bool = False
     reviews: bool = False  # a moderator gets its reply, privately, where the bot only observes
     stores: bool = False  # its effect lasts only if the database does
+    teaches: bool = False  # only such a command is told of the other channels
     arguments: tuple[str, ...] | None = None  # with any other, the line is no command of ours
 
     def __call__(self, handler: Handler) -> Handler:

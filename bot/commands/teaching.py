@@ -1,22 +1,26 @@
-"""The commands with which moderators teach the bot, in one channel."""
+"""The commands with which moderators teach the bot, in one channel or in all."""
 
 from difflib import get_close_matches
 
-from ..values import Lesson
+from ..values import Channel, Lesson
 from .table import Invocation, command
 
 LONGEST_QUESTION = 200
 LONGEST_ANSWER = 450
 MAX_LESSONS = 500
+EVERYWHERE = "* "
+NOT_EVERYWHERE = "Only a moderator of each of my channels on this network can do that."
 
 
-@command(" Q = A", for_moderators=True, stores=True)
+@command(" [*] Q = A", for_moderators=True, stores=True, teaches=True)
 def learn(asked: Invocation) -> list[str]:
-    channel = asked.post.channel
     prefix = asked.config.prefix
-    sign = " = " if " = " in asked.argument else "="  # a question may hold one too
-    question, _, answer = (part.strip() for part in asked.argument.partition(sign))
-    if channel.private:
+    if (channels := _channels(asked)) is None:
+        return [NOT_EVERYWHERE]
+    argument = asked.argument.removeprefix(EVERYWHERE)
+    sign = " = " if " = " in argument else "="  # a question may hold one too
+    question, _, answer = (part.strip() for part in argument.partition(sign))
+    if not channels:
         return [f"Say {prefix}learn in the channel that it is for."]
     if not (answer and any(map(str.isalnum, question))):
         return [f"Say it like {prefix}learn where are the docs? = At example.org/docs."]
@@ -24,24 +28,38 @@ def learn(asked: Invocation) -> list[str]:
         return [
             f"A question can have {LONGEST_QUESTION} characters, and an answer {LONGEST_ANSWER}."
         ]
-    replaced = asked.lessons.unlearn(channel, question)
-    if len(asked.lessons.of(channel)) >= MAX_LESSONS:
-        return [f"I have {MAX_LESSONS} lessons here, which is the most. Move some to the FAQ file."]
-    asked.lessons.learn(channel, Lesson(question, answer))
-    return ["Learnt, in place of my earlier answer." if replaced else "Learnt."]
+    new_in = [channel for channel in channels if not asked.lessons.knows(channel, question)]
+    if any(len(asked.lessons.of(channel)) >= MAX_LESSONS for channel in new_in):
+        return [f"A channel can have {MAX_LESSONS} lessons. Move some to the FAQ file."]
+    for channel in channels:
+        asked.lessons.learn(channel, Lesson(question, answer))
+    replaced = "" if new_in == channels else ", in place of my earlier answer"
+    return [f"Learnt{_where(channels)}{replaced}."]
 
 
-@command(" Q", for_moderators=True, stores=True)
+@command(" [*] Q", for_moderators=True, stores=True, teaches=True)
 def unlearn(asked: Invocation) -> list[str]:
-    channel = asked.post.channel
-    prefix = asked.config.prefix
-    if asked.lessons.unlearn(channel, asked.argument.partition(" = ")[0]):
-        return ["Unlearnt."]
-    questions = [lesson.question for lesson in asked.lessons.of(channel)]
-    close = get_close_matches(asked.argument[:LONGEST_QUESTION], questions, 1, 0.4)
+    if (channels := _channels(asked)) is None:
+        return [NOT_EVERYWHERE]
+    question = asked.argument.removeprefix(EVERYWHERE).partition(" = ")[0]
+    if taught := [channel for channel in channels if asked.lessons.unlearn(channel, question)]:
+        return [f"Unlearnt{_where(taught)}."]
+    questions = [lesson.question for lesson in asked.lessons.of(asked.post.channel)]
+    close = get_close_matches(question[:LONGEST_QUESTION], questions, 1, 0.4)
     hint = (
-        f"Did you mean {prefix}unlearn {close[0]}"
+        f"Did you mean {asked.config.prefix}unlearn {close[0]}"
         if close
         else "Give the question as it was taught."
     )
     return [f"I was not taught that here. {hint}"]
+
+
+def _channels(asked: Invocation) -> list[Channel] | None:
+    """Those that the command is for. None if its author may not teach them all."""
+    if not asked.argument.startswith(EVERYWHERE):
+        return [] if asked.post.channel.private else [asked.post.channel]
+    return list(asked.moderated) if all(asked.moderated.values()) else None
+
+
+def _where(channels: list[Channel]) -> str:
+    return f" in {len(channels)} channels" if len(channels) > 1 else ""

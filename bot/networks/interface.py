@@ -79,6 +79,9 @@ class Network(Protocol):
     def members(self, place: Place) -> Mapping[str, str]:
         """The name of each person who is there now."""
 
+    def moderates(self, place: Place, post: Post) -> bool:
+        """Whether a post's author is a moderator there, wherever they said it."""
+
     def audience(self, place: Place) -> Audience:
         """Who would read a line there now. Where that is unknown, it has seen nothing."""
 

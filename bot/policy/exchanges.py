@@ -93,4 +93,5 @@ class Exchanges:
 
 
 def _key(post: Post, person: str) -> tuple[int, str | None, str]:
-    return post.channel.id, post.thread, person
+    """In private, IRC makes a thread of each line from someone who shares no channel."""
+    return post.channel.id, None if post.channel.private else post.thread, person

@@ -19,6 +19,10 @@ class Lessons:
         with self._sessions.begin() as session:
             return [Lesson(row.question, row.answer) for row in session.scalars(query)]
 
+    def knows(self, channel: Channel, question: str) -> bool:
+        with self._sessions.begin() as session:
+            return session.get(LessonRow, (channel.id, _key(question))) is not None
+
     def learn(self, channel: Channel, lesson: Lesson) -> None:
         """It replaces any lesson with the same question."""
         with self._sessions.begin() as session:

@@ -37,6 +37,12 @@ async def test_on_irc(tmp_path, inspircd, channel, enter):
         await bot.hears(bob, "rarm: ^")
         assert "tarn forget" in await wes.answer()
 
+        outsider = await enter(inspircd.port, "ivy", join=False)
+        outsider.send("PRIVMSG rarm :how do I get my files back?")
+        await outsider.expect("PRIVMSG ivy :Do you mean 1) ")
+        outsider.send("PRIVMSG rarm :mounting")
+        await outsider.expect("PRIVMSG ivy :Mounting a repository: ")
+
 
 async def test_on_matrix(tmp_path, synapse, register):
     write_backup_docs(tmp_path)
@@ -62,6 +68,32 @@ async def test_on_matrix(tmp_path, synapse, register):
         assert "tarn mount" in picked.body
         assert picked.source["content"]["m.relates_to"]["event_id"] == offer.event_id
 
+        await zed.say("!learn * paste = Use ours.")
+        assert await zed.answer() == "Learnt."
+
 
 def replying_to(event_id):
     return {"m.in_reply_to": {"event_id": event_id}}
+
+
+async def test_a_moderator_of_each_channel_teaches_them_all(tmp_path, inspircd, channel, enter):
+    other = f"{channel}-dev"
+    ann = await enter(inspircd.port, "ann")
+    bob = await enter(inspircd.port, "bob")
+    bob.send(f"JOIN {other}")
+    await bob.expect(" 366 ", other)
+    network = irc_table(inspircd.port, channel, channels=[channel, other])
+    async with running(write_config(tmp_path, network)) as bot:
+        await bob.expect(":rarm!", "JOIN", other)
+        await bot.hears(ann, "!learn * paste = Use ours.")
+        assert "each of my channels" in await ann.answer()
+        ann.send(f"JOIN {other}")
+        await bob.expect(":ann!", "JOIN", other)
+        bob.send(f"MODE {other} +o ann")
+        await ann.expect("MODE", "+o")
+        await bot.hears(ann, "!learn * paste = Use ours.")
+        assert await ann.answer() == "Learnt in 2 channels."
+        bob.send(f"PRIVMSG {other} :!paste | ann")
+        await ann.expect(f"PRIVMSG {other} :ann: paste: Use ours.")
+        await bot.hears(ann, "!unlearn * paste")
+        assert await ann.answer() == "Unlearnt in 2 channels."

@@ -42,6 +42,9 @@ class ListNetwork:
     def audience(self, _):
         return Audience(members=PEOPLE, arrived=self.last_arrival)
 
+    def moderates(self, _, post):
+        return post.moderator
+
     def configured_as(self, place, _):
         return place.name
 

@@ -149,6 +149,13 @@ class IrcNetwork:
         roster = self._session.roster
         return {roster.person(m.nick): m.nick for m in roster.members(place.name).values()}
 
+    def moderates(self, place: Place, post: Post) -> bool:
+        roster = self._session.roster
+        if post.account and post.account in map(roster.fold, self.config.moderators):
+            return True
+        nick = self.members(place).get(post.person)
+        return nick is not None and roster.is_operator(place.name, nick)
+
     def audience(self, place: Place) -> Audience:
         if place.private:
             return Audience(arrived=BEGINNING)

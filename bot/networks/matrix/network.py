@@ -131,6 +131,10 @@ class MatrixNetwork:
         room = self._timeline and self._timeline.rooms.get(place.name)
         return room.members if room else {}
 
+    def moderates(self, place: Place, post: Post) -> bool:
+        room = self._timeline and self._timeline.rooms.get(place.name)
+        return room.is_moderator(post.person) if room else False
+
     def audience(self, place: Place) -> Audience:
         room = self._timeline and self._timeline.rooms.get(place.name)
         return room.audience if room else Audience()
