@@ -17,6 +17,7 @@ from random import Random
 
 from kills import ANSWERED, Witness, started
 
+from rarm.chat.text import ZERO_WIDTH_SPACE
 from support.matrix import MatrixPerson, matrix_table
 from support.people import IrcPerson
 from support.proxy import Proxy, one_in
@@ -97,7 +98,7 @@ class IrcSide:
 
     async def answers(self):
         lines = (line for watcher in self.watchers for line in watcher.heard_from("rarm"))
-        return Counter(line.partition(":")[0] for line in lines)
+        return Counter(line.partition(":")[0].replace(ZERO_WIDTH_SPACE, "") for line in lines)
 
     def owed(self):
         """What was said in the bot's presence, or was still in the history when it joined."""

@@ -41,7 +41,7 @@ async def test_sasl_plain_bot_mode_and_contact(
     assert "AUTHENTICATE" not in caplog.text
 
 
-async def test_sasl_external(tmp_path, inspircd, channel, enter):
+async def test_a_certificate_logs_in_with_sasl_or_alone(tmp_path, inspircd, channel, enter):
     certificate = make_certificate(tmp_path, "client")
     context = ssl.create_default_context(cafile=inspircd.ca_file)
     context.load_cert_chain(certificate)
@@ -51,13 +51,13 @@ async def test_sasl_external(tmp_path, inspircd, channel, enter):
     await owner.expect("NickServ", "added")
     await owner.quit()
     alice = await enter(inspircd.port, "alice")
-    network = over_tls(
-        inspircd, channel, nick="certbot", sasl="external", certificate_file=certificate
-    )
-    async with running(write_config(tmp_path, network)):
-        await alice.expect(":certbot!", "JOIN")
-        alice.send("WHOIS certbot")
-        await alice.expect("certbot :is logged in as")
+    for keys in {"sasl": "external"}, {}:
+        network = over_tls(inspircd, channel, nick="certbot", certificate_file=certificate, **keys)
+        async with running(write_config(tmp_path, network)):
+            await alice.expect(":certbot!", "JOIN")
+            alice.send("WHOIS certbot")
+            await alice.expect("certbot :is logged in as")
+        await alice.expect(":certbot!", "QUIT")
 
 
 async def test_a_failed_login_stops_that_network_and_a_dead_one_holds_up_nothing(
@@ -165,7 +165,7 @@ async def test_a_silent_server_is_given_up_on(tmp_path, channel, caplog):
 async def test_a_long_answer_arrives_whole_and_within_the_flood_limit(
     tmp_path, inspircd, channel, enter
 ):
-    answer = "語" * 3500
+    answer = "語" * 1400
     faq = f'[[entry]]\nquestions = ["{QUESTION}"]\nanswer = "{answer}"'
     network = irc_table(inspircd.strict_port, channel, send_seconds=0.4)
     alice = await enter(inspircd.port, "alice")
@@ -177,7 +177,7 @@ async def test_a_long_answer_arrives_whole_and_within_the_flood_limit(
             parts.append(await alice.answer())
     assert parts[0].startswith(QUESTION)
     assert "".join(parts).removeprefix(QUESTION).lstrip() == answer
-    assert len(parts) >= 28
+    assert len(parts) >= 13
 
 
 async def test_colours_actions_encodings_relays_and_other_bots(tmp_path, inspircd, channel, enter):

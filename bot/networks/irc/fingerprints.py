@@ -9,7 +9,7 @@ from .connection import Line
 
 
 class Fingerprints:
-    """They go by the second, as InspIRCd's history keeps no more. Repeats within one are counted."""
+    """They go by the second, as InspIRCd's history keeps no more. Repeats in one are counted."""
 
     def __init__(self) -> None:
         self._second: datetime | None = None
