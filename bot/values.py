@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from rarm.chat.message import Addressee
+
 ME = "*"  # the bot's own person id, whatever name it goes by
 Format = Literal["jsonl", "csv", "text", "html", "links", "raw", "scenes"]
 
@@ -42,6 +44,7 @@ class Utterance:
     account: str | None = None
     called_person: str | None = None
     called_name: str | None = None
+    also_called: tuple[Addressee, ...] = ()
     thread: str | None = None
     automated: bool = False  # a notice, or from a flagged bot
     history: bool = False  # replayed from before the bot joined

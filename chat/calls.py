@@ -6,9 +6,11 @@ Users' text can be 64 kB of anything, so each pattern is possessive, and takes l
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from itertools import chain, takewhile
 
 NICK = r"[\w\[\]\\`^{}|-]++"
 LONGEST_NAME = 40
+LONGEST_LIST = 400  # characters, of the names that open a line
 COLON = ":\uff1a"  # with the form of Chinese and Japanese
 COMMA = ",\uff0c\u3001"  # likewise
 MARKS = f"{COLON}{COMMA};>"
@@ -30,6 +32,8 @@ HAIL = re.compile(rf"\s*+@?({NAME}) ?[{ENDS}]++(?:\s++|(?<![?!])|(?=[{UNSPACED}]
 SHARED_CALL = re.compile(
     rf"\s*+((?:@?{NICK}(?:\s*+[{COMMA}&+]\s*+| and )){{1,5}}@?{NICK})[{COLON}](?!//)\s*+"
 )
+LIST_ENDS = re.compile(rf"[{COLON}](?!//)"), re.compile(rf"[{COMMA}]")
+BETWEEN_NAMES = re.compile(rf"[{COMMA}&+]| and ")
 AT_CALL = re.compile(rf"(?<![^\s{UNSPACED}\u3000-\u303f\uff01-\uff1f])@({NICK})")
 NAME_END = re.compile(rf"(?=[{UNSPACED}])|$")
 CLOSING_CALL = re.compile(rf"[{COMMA}]\s*+({NICK})\s*+[?!.\uff1f\uff01\u3002]*+\s*+$")
@@ -49,7 +53,7 @@ class Call:
 def find_call(text: str, names: Container[str], bot: str | None = None) -> Call | None:
     """Find `bob: ...`, `bob? ...`, `@bob`, `..., bob?` or `yo bob, ...`, for case-folded `names`.
 
-    `ann, bob: ...` calls the first of them, unless another is the `bot`.
+    `ann, bob: ...` calls the first of them that is known, unless another is the `bot`.
     """
     if (
         bot
@@ -67,7 +71,45 @@ def find_call(text: str, names: Container[str], bot: str | None = None) -> Call 
     if (greeting := GREETING.match(text)) and greeting[1].casefold() in names:
         rest = text[greeting.end() :] or text[: greeting.start(1)].strip()
         return Call(greeting[1].casefold(), rest)
+    return _shared_call(text, names)
+
+
+def _shared_call(text: str, names: Container[str]) -> Call | None:
+    listed = _opening_list(text, names)
+    if listed and (shared := SHARED_CALL.match(text)):
+        return Call(listed[0], text[shared.end() :].strip())
+    if len(listed) > 1:
+        rest = re.split(f"[{COLON}{COMMA}]", text, maxsplit=1)[-1]
+        return Call(listed[0], rest.strip())
     return None
+
+
+def all_called(text: str, names: Container[str]) -> list[str]:
+    """The case-folded `names` in `ann, bob: ...`, `ann: bob: ...` or `@ann @bob`, each once."""
+    marked = (name for name in map(str.casefold, AT_CALL.findall(text)) if name in names)
+    return list(dict.fromkeys([*_opening_list(text, names), *marked]))
+
+
+def _opening_list(text: str, names: Container[str]) -> list[str]:
+    opening = text[:LONGEST_LIST].casefold()
+    for end in LIST_ENDS:
+        lists = (_listed(part, names) for part in end.split(opening)[:-1])
+        if found := list(chain.from_iterable(takewhile(bool, lists))):
+            return found
+    return []
+
+
+def _listed(text: str, names: Container[str]) -> list[str]:
+    """Nothing, if the text is more than a list. An unknown word in one may be an absent name."""
+    found = []
+    for item in BETWEEN_NAMES.split(text):
+        name = item.strip(" @")
+        words = [name] if name in names else re.findall(r"[^\s/@]++", name)
+        known = [word for word in words if word in names]
+        if len(words) > 1 and known != words:
+            return []
+        found += known
+    return found
 
 
 def _names_within(text: str) -> Iterator[tuple[int, str, int]]:

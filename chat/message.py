@@ -1,12 +1,18 @@
 """What goes into the tracker, and what comes out."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Basis = Literal["explicit", "inferred", "room", "noise"]
 Opinion = Literal["yes", "no", "failed"]
 Change = Literal["join", "leave", "rename", "kick", "ban", "unban"]
+
+
+class Addressee(NamedTuple):
+    name: str
+    person: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +23,7 @@ class Message:
     by the line that began it, and whether it is a `notice`. The tracker reads neither.
     A `person` is an id that outlasts a change of name. It defaults to the case-folded name.
     `members` are names that are there, though they may not have spoken. They are remembered.
+    `also_called` are those whom the platform knows it to call besides the `addressee`.
     """
 
     line: int
@@ -32,6 +39,7 @@ class Message:
     addressee_person: str | None = None
     bot_person: str | None = None
     members: tuple[str, ...] = ()
+    also_called: tuple[Addressee, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,20 +74,25 @@ class Verdict:
     reply_to: int | None
     conversation: int | None  # none only where a bot had to do without the models
     doubtful: bool = False
+    addressees: list[str] = field(default_factory=list, hash=False)
     addressee_person: str | None = None
+    also_called: tuple[Addressee, ...] = ()  # the addressees after the first, with their ids
     second_opinion: Opinion | None = None  # only the bot and the service ask for one
 
     def as_dict(self) -> dict[str, Any]:
-        """The verdict as JSON values, without the id and the second opinion."""
+        """The verdict as JSON values, without the ids and the second opinion."""
         values = {name: getattr(self, name) for name in VERDICT_FIELDS}
         return values | {"time": self.time.isoformat()}
 
 
+def addressee_names(first: str | None, also_called: Iterable[Addressee] = ()) -> list[str]:
+    return [first, *(other.name for other in also_called)] if first else []
+
+
+ID_FIELDS = {"addressee_person", "also_called"}
 VERDICT_FIELDS = [
-    field.name
-    for field in fields(Verdict)
-    if field.name not in ("addressee_person", "second_opinion")
+    field.name for field in fields(Verdict) if field.name not in {*ID_FIELDS, "second_opinion"}
 ]
 # An export's columns keep their places, so a verdict's newer fields stand after all the others.
-LAST_COLUMNS = ["doubtful"]
+LAST_COLUMNS = ["doubtful", "addressees"]
 FIRST_COLUMNS = [name for name in VERDICT_FIELDS if name not in LAST_COLUMNS]

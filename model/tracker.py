@@ -12,7 +12,7 @@ import numpy as np
 from cachetools import FIFOCache
 
 from rarm.chat.errors import RarmError
-from rarm.chat.message import Message, Verdict
+from rarm.chat.message import Addressee, Message, Verdict
 
 from .features.lines import Line, LineParser
 from .features.static import StaticEncoder
@@ -91,15 +91,18 @@ class Tracker:
         reply_to: int | None = None,
         bot: str | None = None,
         members: Iterable[str] = (),
+        also_called: Iterable[str] = (),
     ) -> Verdict:
         """The live verdict on a channel's next message. Pass every message, a bot's own too.
 
         `time` defaults to now. Where the platform knows, give the `addressee`, or as `reply_to`
         the `line` of an earlier verdict. Give your `bot`'s name, and lines that may be for it
         are also read word by word. `members` are names that are there, and are remembered.
+        `also_called` are the names that the platform knows it to call besides the `addressee`.
         """
-        if isinstance(members, str):
-            raise RarmError(f"members is {members!r}: give a list of names")
+        for argument, names in ("members", members), ("also_called", also_called):
+            if isinstance(names, str):
+                raise RarmError(f"{argument} is {names!r}: give a list of names")
         if not isinstance(time, datetime):
             time = datetime.now(UTC) if time is None else datetime.fromtimestamp(time, UTC)
         recent = self._channels[channel].decider.recent if channel in self._channels else ()
@@ -117,6 +120,7 @@ class Tracker:
             reply_to=reply_to,
             bot=bot,
             members=tuple(members),
+            also_called=tuple(Addressee(name, name.casefold()) for name in also_called),
         )
         return self.observe_all(channel, [message])[0]
 
@@ -142,14 +146,17 @@ class Tracker:
         self._channels.update(channels)
         return verdicts
 
-    def hindsight(self, messages: Iterable[Message]) -> Iterator[Verdict]:
+    def hindsight(
+        self, messages: Iterable[Message], names: Iterable[str] = ()
+    ) -> Iterator[Verdict]:
         """Verdicts on a finished log, which also draw on what was said afterwards.
 
+        `names` are those of everyone in it, so that a call is known before they have spoken.
         It streams, and can run on a thread of its own.
         """
         excerpts = Excerpts()
         decider = self._decider(self._calibration.hindsight_temperature)
-        parts = self._parts(messages)
+        parts = self._parts(messages, LineParser(names))
         part: _Part | None = next(parts)
         while part:
             following = next(parts, None)  # the models work on it while this part is decided
@@ -178,10 +185,9 @@ class Tracker:
     def _vectors_of(self, lines: Sequence[Line]) -> Floats:
         return self._embed_lines([line.normalised for line in lines])
 
-    def _parts(self, messages: Iterable[Message]) -> Iterator[_Part]:
+    def _parts(self, messages: Iterable[Message], parser: LineParser) -> Iterator[_Part]:
         """Slides over the log, holding BEFORE lines before each part and AFTER lines after it."""
         unread = iter(messages)
-        parser = LineParser()
         links = LinkFollower()
         held: list[Message] = []
         lines: list[Line] = []

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cachetools import FIFOCache
 
-from rarm.chat.message import Basis, Message, Verdict
+from rarm.chat.message import Addressee, Basis, Message, Verdict, addressee_names
 
 from .features.lines import KNOWN_SPEAKERS, REACH, Line
 from .runtime.weights_file import Calibration, ReaderCalibration
@@ -117,13 +117,17 @@ class Decider:
         conversation = message.line if reply_to is None else self._conversation_of(reply_to)
         self.recent.append((message.line, message.speaker))
         self._conversations.append((message.line, conversation))
+        addressee = person and self._names.get(person, person)
+        also_called = tuple(map(self._as_written, line.also_called))
         return Verdict(
             line=message.line,
             time=message.time,
             speaker=message.speaker,
             text=message.text,
-            addressee=person and self._names.get(person, person),
+            addressee=addressee,
+            addressees=addressee_names(addressee, also_called),
             addressee_person=person,
+            also_called=also_called,
             basis=basis,
             confidence=round(confidence, 4),
             actionable=self.rule.is_actionable(basis, confidence),
@@ -137,6 +141,10 @@ class Decider:
             if earlier == line:
                 return conversation
         return line
+
+    def _as_written(self, called: Addressee) -> Addressee:
+        own = self._names.get(called.person, called.name)
+        return called._replace(name=own) if own.casefold() == called.name.casefold() else called
 
     def _learn_names(self, message: Message, line: Line) -> None:
         """People spell their own names best, so another's spelling only stands for a new name."""

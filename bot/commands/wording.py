@@ -21,7 +21,8 @@ OPINIONS = {
 
 def whom(records: Sequence[Record], members: Iterable[str]) -> list[str]:
     """Speaker, addressee, basis, confidence and a snippet of each message."""
-    names = {*members, *(r.post.speaker for r in records), *map(_addressee, records)}
+    names = {*members, *(record.post.speaker for record in records)}
+    names.update(*map(_addressees, records))
     lines = (f'{r.post.speaker} → {_verdict(r)} "{_snippet(r.post.text)}"' for r in records)
     return [unhighlight(line, names) for line in lines]
 
@@ -40,7 +41,7 @@ def why(record: Record, members: Iterable[str], own: bool) -> str:
         text += (
             f' {"Source" if decision.responder else "Closest"}: "{decision.source[:120]}"{score}.'
         )
-    return unhighlight(text, {*members, _addressee(record), *[record.post.speaker] * (not own)})
+    return unhighlight(text, {*members, *_addressees(record), *[record.post.speaker] * (not own)})
 
 
 def disputed(record: Record, members: Iterable[str]) -> str:
@@ -60,14 +61,14 @@ def unanswered(records: Sequence[Record], now: datetime, members: Iterable[str])
     return [unhighlight(line, names) for line in lines]
 
 
-def _addressee(record: Record) -> str:
-    return (record.verdict and record.verdict.addressee) or ""
+def _addressees(record: Record) -> list[str]:
+    return record.verdict.addressees if record.verdict else []
 
 
 def _verdict(record: Record) -> str:
     if not (judged := record.verdict):
         return "? (not judged)"
-    return f"{judged.addressee or 'nobody'} ({judged.basis}, {judged.confidence:.0%})"
+    return f"{', '.join(judged.addressees) or 'nobody'} ({judged.basis}, {judged.confidence:.0%})"
 
 
 def _snippet(text: str, most: int = SNIPPET_CHARACTERS) -> str:

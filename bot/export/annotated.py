@@ -16,7 +16,7 @@ from rarm.model import Tracker
 from ..values import ME
 from .nicks import folded
 from .people import People
-from .threads import Threads, judge_apart, threads_of
+from .threads import judge_apart, threads_of
 from .transcript import Item, Said, Section, Transcript
 from .unanswered import with_unanswered
 
@@ -44,9 +44,7 @@ def annotated_transcript(
                 for channel, entries in log.channels():
                     source = {"file": log.name, "channel": channel}
                     own = {key: source[key] for key in labels}
-                    items = _items(
-                        entries, threads_of(log), tracker, live, bot, people, positions, own
-                    )
+                    items = _items(entries, log, tracker, live, bot, people, positions, own)
                     title = f"{Path(log.name).name} {channel}".strip()
                     yield Section(title, with_unanswered(_counted(items, bar)), log.dated)
 
@@ -56,7 +54,7 @@ def annotated_transcript(
 
 def _items(
     entries: Iterable[Entry],
-    threads: Threads,
+    log: Log,
     tracker: Tracker,
     live: bool,
     bot: str | None,
@@ -66,10 +64,10 @@ def _items(
 ) -> Iterator[Item]:
     def judge(messages: Iterable[Message], window: str) -> Iterator[Verdict]:
         for_bot = (replace(message, bot=bot) for message in messages) if bot else iter(messages)
-        return _live(tracker, for_bot, window) if live else tracker.hindsight(for_bot)
+        return _live(tracker, for_bot, window) if live else tracker.hindsight(for_bot, log.names)
 
     shown, judged = tee(entries)
-    verdicts = judge_apart(_with_members(judged), threads, judge)
+    verdicts = judge_apart(_with_members(judged), threads_of(log), judge)
     for entry in shown:
         position = next(positions)
         if isinstance(entry, MembershipEvent):
@@ -79,9 +77,10 @@ def _items(
             called = verdict.addressee
             to = called and people.addressee(folded(called), called, position)
             by = people.speaker(folded(entry.speaker), entry.speaker, position)
-            yield Said(
-                verdict.as_dict() | labels, by, to, from_bot=by == ME, automated=entry.notice
-            )
+            others = verdict.addressees[1:]
+            also_to = tuple(people.called_now(folded(name), name, position) for name in others)
+            row = verdict.as_dict() | labels
+            yield Said(row, by, to, also_to=also_to, from_bot=by == ME, automated=entry.notice)
 
 
 def _with_members(entries: Iterable[Entry]) -> Iterator[Message]:

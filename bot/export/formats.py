@@ -35,6 +35,8 @@ def _csv(transcript: Transcript, file: TextIO) -> None:
     def cell(value: Any) -> Any:
         if isinstance(value, bool):
             return json.dumps(value)
+        if isinstance(value, list):
+            value = ", ".join(value)
         return with_formula_guard(printable(value)) if isinstance(value, str) else value
 
     # Quoted throughout, or a spreadsheet that splits at semicolons could start a cell in mid-text.
@@ -66,7 +68,7 @@ def _said(said: Said) -> list[str]:
         notes = [f"c{row['conversation']}", f"{row['basis']} {row['confidence']:.0%}"]
         notes += ["live"] * (row.get("verdict") == "live")
     notes += ["unanswered"] * row["unanswered"]
-    to = f" → {row['addressee']}" if row["addressee"] else ""
+    to = f" → {', '.join(row['addressees'])}" if row["addressees"] else ""
     remark = decision(said)
     line = f"<{row['speaker']}{to}> {row['text']}  [{', '.join(notes)}]"
     return [line, f"(bot: {remark})"] if remark else [line]

@@ -47,11 +47,12 @@ class People:
         return person
 
     def addressee(self, id: str | None, name: str | None, moment: float) -> str | None:
-        if not id:
-            return None
+        return self.called_now(id, name or id, moment) if id else None
+
+    def called_now(self, id: str, name: str, moment: float) -> str:
         if id in self._latest and self._latest[id][0] <= moment:
             return self._latest[id][1]
-        return self._identify(self._holder(id, name or id, moment))
+        return self._identify(self._holder(id, name, moment))
 
     def identified(self, event: MembershipEvent, moment: float) -> MembershipEvent:
         """The same event, with people in the place of its ids."""

@@ -54,6 +54,8 @@ class Pseudonyms:
         row = dict(item.row)
         for key, person in ("speaker", item.person), ("addressee", item.to):
             row[key] = row[key] and self._named(row[key], person)
+        if row.get("addressees"):
+            row["addressees"] = list(map(self._named, row["addressees"], item.told))
         if row.get("live_addressee"):
             row["live_addressee"] = self._named(row["live_addressee"], None)
         for key in row.keys() & {"text", "answer"}:

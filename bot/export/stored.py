@@ -139,13 +139,15 @@ def _said(record: Record, people: People) -> Said:
         "disputed": record.disputed or record.wrong,
         "unanswered": False,  # until `with_unanswered` knows better
         "doubtful": bool(judged and judged.doubtful),
+        "addressees": judged.addressees if judged else [],
     }
+    moment = post.time.timestamp()
+    others = judged.also_called if judged else ()
     return Said(
         row=row,
-        person=people.speaker(post.person, post.speaker, post.time.timestamp(), post.account),
-        to=people.addressee(judged.addressee_person, judged.addressee, post.time.timestamp())
-        if judged
-        else None,
+        person=people.speaker(post.person, post.speaker, moment, post.account),
+        to=people.addressee(judged.addressee_person, judged.addressee, moment) if judged else None,
+        also_to=tuple(people.called_now(other.person, other.name, moment) for other in others),
         from_bot=post.person == ME,
         is_command=post.is_command,
         guessed=live is not None and live.basis == "inferred",
@@ -160,5 +162,6 @@ def _said(record: Record, people: People) -> Said:
 
 def _involving(items: Iterator[Item], wanted: set[str]) -> Iterator[Item]:
     for item in items:
-        if {item.person, item.to if isinstance(item, Said) else item.other_person} & wanted:
+        others = item.told if isinstance(item, Said) else [item.other_person]
+        if {item.person, *others} & wanted:
             yield item

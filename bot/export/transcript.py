@@ -21,6 +21,13 @@ class Said:
     not_meant: bool = False  # by `!notyou`, which cannot take back a call
     wrong: bool = False  # its answer was called wrong
     rejected: bool = False  # its asker turned down what the bot had for it
+    also_to: tuple[str, ...] = ()  # the people behind the row's `addressees` after the first
+
+    @property
+    def told(self) -> tuple[str, ...]:
+        """Everyone whom it is for, in the order of the row's `addressees`."""
+        return (self.to, *self.also_to) if self.to else ()
+
     answer_for: int | None = None  # the earlier line that the bot's answer to it was for
     source: str | None = None  # of that answer: an entry's first question, or a page
 

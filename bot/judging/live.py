@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from rarm.chat.mentions import holds_name
-from rarm.chat.message import Message, Verdict
+from rarm.chat.message import Message, Verdict, addressee_names
 from rarm.model import Tracker
 
 from ..health import StageHealth
@@ -67,6 +67,7 @@ class Judge:
             text=post.text,
             addressee=bot if post.called_person == ME else called,
             addressee_person=post.called_person,
+            also_called=tuple(other for other in post.also_called if other.person != ME),
             reply_to=post.quoted,
             bot=bot,
             bot_person=ME,
@@ -90,7 +91,9 @@ class Judge:
             speaker=post.speaker,
             text=post.text,
             addressee=name,
+            addressees=addressee_names(name, post.also_called),
             addressee_person=person,
+            also_called=post.also_called,
             basis="explicit",
             confidence=1.0,
             actionable=True,

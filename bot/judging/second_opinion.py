@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from rarm.chat.errors import RarmError
-from rarm.chat.message import Message, Opinion, Verdict
+from rarm.chat.message import Message, Opinion, Verdict, addressee_names
 
 from ..config import Config, ResponderConfig
 
@@ -79,6 +79,7 @@ def revised(verdict: Verdict, message: Message, opinion: Opinion, threshold: flo
         return replace(
             verdict,
             addressee=None,
+            addressees=[],
             addressee_person=None,
             basis="room",
             confidence=CONFIDENCE,
@@ -88,6 +89,7 @@ def revised(verdict: Verdict, message: Message, opinion: Opinion, threshold: flo
         return replace(
             verdict,
             addressee=message.bot,
+            addressees=addressee_names(message.bot),
             addressee_person=bot,
             basis="inferred",
             confidence=CONFIDENCE,

@@ -35,6 +35,7 @@ class Dialogue:
         if post.is_command or post.person == ME or post.history:
             return verdict, False
         ours = {"addressee": bot, "addressee_person": ME, "confidence": 1.0, "actionable": True}
+        ours |= {"addressees": [bot], "also_called": ()}
         factoid = self.factoid(post.text)
         if factoid and await self.responders.entry_named(factoid["name"], post.channel):
             return replace(verdict, **ours, basis="explicit", doubtful=False), True

@@ -14,7 +14,7 @@ from fastapi.security import HTTPBearer
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from rarm.chat.errors import RarmError
-from rarm.chat.message import Verdict
+from rarm.chat.message import ID_FIELDS, Verdict
 from rarm.model import Tracker
 
 from ..judging.followed import Followed
@@ -45,7 +45,9 @@ class NewMessage(BaseModel):
         None, description="ISO 8601, or seconds since 1970. The default is now."
     )
     mentions: list[Name] = Field(
-        [], max_length=100, description="Whom the platform says it calls. The first one counts."
+        [],
+        max_length=100,
+        description="Whom the platform says it calls. The first is the `addressee`.",
     )
     reply_to: int | None = Field(None, description="The `line` of the verdict that it replies to.")
     bot: Name | None = Field(None, description="Your bot's name, even before it has spoken.")
@@ -92,6 +94,7 @@ class Channels:
             reply_to=message.reply_to,
             bot=message.bot,
             members=message.members,
+            also_called=others,
         )
         recent = self.names.get(message.channel) or Recent()
         self.names[message.channel] = recent
@@ -111,7 +114,7 @@ def create_app(
     channels = Channels(tracker, max_channels, keep_lines=second_opinion is not None)
     metrics = Metrics()
     described = [Depends(HTTPBearer(auto_error=False))]
-    hidden = {"addressee_person"} if second_opinion else {"addressee_person", "second_opinion"}
+    hidden = ID_FIELDS if second_opinion else {*ID_FIELDS, "second_opinion"}
     app.add_middleware(Guard, token=token)
 
     @app.exception_handler(RequestValidationError)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import (
@@ -69,7 +70,10 @@ class Archive:
             select(MembershipRow.other_person, MembershipRow.other, null()).where(moved),
         )
         with self.engine.connect() as connection:
-            return [(p, name, a) for p, name, a in connection.execute(everyone) if p and name]
+            found = [(p, name, a) for p, name, a in connection.execute(everyone) if p and name]
+            shared = select(MessageRow.also_called).where(said, MessageRow.also_called.is_not(None))
+            others = dict.fromkeys(chain.from_iterable(connection.scalars(shared)))
+        return found + [(other.person, other.name, None) for other in others]
 
     def changes(self, channel_ids: list[int]) -> Iterator[MembershipEvent]:
         """The membership events of any time, each once, though several channels saw it."""

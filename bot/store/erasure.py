@@ -128,6 +128,7 @@ def erase_some(session: Session) -> bool:
         touched.update(channels)
         budget -= len(channels)
     if budget:
+        touched |= _erase_from_shared_calls(session, order)
         _finish(session, order)
     count_erasure(session, touched)
     return True
@@ -136,9 +137,7 @@ def erase_some(session: Session) -> bool:
 def _traces(order: ErasureRow) -> Iterator[Change]:
     """What else points at them. No row still matches once it is changed."""
     people = order.people
-    earlier = _earlier(order)
-    if order.shared_from is not None:
-        earlier &= MessageRow.id + 0 >= order.shared_from
+    earlier = _may_call_them(order)
     yield from command_output(MessageRow.channel_id.in_(order.channels))
     called = earlier & MessageRow.called_person.in_(people)
     yield MessageRow, called, {"called_person": None, "called_name": None}
@@ -154,6 +153,21 @@ def _traces(order: ErasureRow) -> Iterator[Change]:
     yield MembershipRow, moved, None
     acted = moves & MembershipRow.other_person.in_(people)
     yield MembershipRow, acted, {"other_person": None, "other": None}
+
+
+def _erase_from_shared_calls(session: Session, order: ErasureRow) -> set[int]:
+    """The others stay its addressees. Returns the channels that changed."""
+    shared = select(MessageRow.id, MessageRow.channel_id, MessageRow.also_called)
+    shared = shared.where(_may_call_them(order), MessageRow.also_called.is_not(None))
+    touched = set()
+    for id, channel, called in session.execute(shared).all():
+        kept = tuple(other for other in called if other.person not in order.people)
+        if kept != called:
+            session.connection().execute(
+                update(MessageRow).filter_by(id=id).values(also_called=kept)
+            )
+            touched.add(channel)
+    return touched
 
 
 def _finish(session: Session, order: ErasureRow) -> None:
@@ -173,6 +187,11 @@ def _finish(session: Session, order: ErasureRow) -> None:
 
 def _earlier(order: ErasureRow) -> ColumnElement[bool]:
     return _on(order.network) & (MessageRow.id + 0 <= order.last_message)
+
+
+def _may_call_them(order: ErasureRow) -> ColumnElement[bool]:
+    """Where someone else has had their id, the lines from before their first do not."""
+    return _earlier(order) & (MessageRow.id + 0 >= (order.shared_from or 0))
 
 
 def _on(network: str, table: Table = MessageRow) -> ColumnElement[bool]:

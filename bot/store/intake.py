@@ -152,6 +152,7 @@ class Intake:
             new |= {"reason": None, "edited": edit.time if line.reason else line.edited}
             if edit.called_person or not line.quoted:  # an edit does not repeat a reply's target
                 new |= {"called_person": edit.called_person, "called_name": edit.called_name}
+                new["also_called"] = edit.also_called
         self.session.connection().execute(update(MessageRow).filter_by(id=line.id).values(new))
 
     def _carry_over(self, upgrade: Upgraded) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from rarm.chat.message import Verdict
+from rarm.chat.message import Verdict, addressee_names
 
 from ..policy.gate import Decision
 from ..policy.reasons import NOTHING_FOUND, Reason
@@ -73,6 +73,8 @@ def decided_columns(record: Record) -> dict[str, Any]:
     answer = None if record.post.is_command else "\n".join(decision.items) or None
     return {
         **(verdict_columns(record.verdict, VERDICT) if record.verdict else UNJUDGED),
+        # The tracker also knows those who have left.
+        "also_called": (record.verdict or record.post).also_called,
         "second_opinion": record.verdict and record.verdict.second_opinion,
         "reason": decision.reason.name,
         "answer": answer,
@@ -95,4 +97,7 @@ def _verdict(row: Row, columns: tuple[str, ...]) -> Verdict | None:
         return None
     values["doubtful"] = bool(values["doubtful"])  # null in older rows
     said = {name: row[name] for name in ("time", "speaker", "text")}
-    return Verdict(line=row["id"], **said, **values)
+    others = row["also_called"] if values["basis"] == "explicit" else ()
+    others = tuple(other for other in others if other.person != values["addressee_person"])
+    addressees = addressee_names(values["addressee"], others)
+    return Verdict(line=row["id"], **said, **values, addressees=addressees, also_called=others)

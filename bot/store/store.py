@@ -211,10 +211,11 @@ def _outdated(session: Session, channels: Collection[Channel]) -> set[Channel]:
 
 
 def _nameless(record: Record) -> Record:
-    """Its addressee may be the one who was erased."""
-    if record.verdict and record.verdict.addressee_person not in (None, ME):
-        return replace(record, verdict=None)
-    return record
+    """Any of its addressees may be the one who was erased."""
+    post = replace(record.post, also_called=())
+    if not record.verdict or record.verdict.addressee_person not in (None, ME):
+        return replace(record, post=post, verdict=None)
+    return replace(record, post=post, verdict=replace(record.verdict, also_called=()))
 
 
 def _waiting(networks: Collection[str]) -> ColumnElement[bool]:

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from rarm.chat.message import Change
+from rarm.chat.message import Addressee, Change
 
 LONG_ID = BigInteger().with_variant(Integer, "sqlite")
 SHORT_SPEAKER = "length(speaker) < 256"  # PostgreSQL cannot index a long text
@@ -46,6 +46,19 @@ class SafeText(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return value and value.encode(errors="replace").decode().replace("\0", "?")
+
+
+class Addressees(TypeDecorator[tuple[Addressee, ...]]):
+    """A list of pairs, or null if there is none."""
+
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: tuple[Addressee, ...] | None, dialect: Dialect) -> Any:
+        return value or None
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> tuple[Addressee, ...]:
+        return tuple(Addressee(*pair) for pair in value or ())
 
 
 def partial_index(name: str, *columns: Any, where: str) -> Index:
@@ -86,6 +99,7 @@ class MessageRow(Base):
         partial_index("messages_account", "account", "person", where="account IS NOT NULL"),
         partial_index("messages_host", "host_hash", "person", where="host_hash IS NOT NULL"),
         partial_index("messages_speaker", text("lower(speaker)"), where=SHORT_SPEAKER),
+        partial_index("messages_also_called", "id", where="also_called IS NOT NULL"),
         partial_index("messages_aside", "channel_id", "withdrawn", "id", where="aside"),
         *(
             partial_index(f"messages_{column}", column, where=f"{column} IS NOT NULL")
@@ -112,6 +126,8 @@ class MessageRow(Base):
     text: Mapped[str]
     called_person: Mapped[str | None]
     called_name: Mapped[str | None]
+    # The name and id of each further addressee, as in `ann, bob: ...`.
+    also_called: Mapped[tuple[Addressee, ...]] = mapped_column(Addressees, nullable=True)
     quoted: Mapped[int | None] = mapped_column(BigInteger)  # the message a protocol reply is to
     automated: Mapped[bool]
     history: Mapped[bool]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import dropwhile
 from typing import Any
 
-from ..message import Message
+from ..message import Addressee, Message
 from ..text import without_formula_guard
 from .entries import Found, NewChannel, Unreadable
 from .files import MAX_LINE_CHARACTERS, json_lines
@@ -65,4 +65,13 @@ def _message(line: int, row: Any) -> Message:
         speaker=speaker,
         text=row["text"].strip(),
         addressee=called or None,
+        also_called=_also_called(row, called) if called else (),
     )
+
+
+def _also_called(row: Any, first: str) -> tuple[Addressee, ...]:
+    names = row.get("addressees") or []
+    if isinstance(names, str):
+        names = names.removeprefix(first).split(",")
+    others = (name for name in map(str.strip, names) if name not in ("", first))
+    return tuple(Addressee(name, name.casefold()) for name in others)

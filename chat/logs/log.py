@@ -80,6 +80,7 @@ class Log:
         self.names.add(entry.speaker)
         if entry.addressee:
             self.names.add(entry.addressee)
+        self.names.update(other.name for other in entry.also_called)
         if entry.thread:
             self.thread_roots.add(entry.thread)
 

@@ -9,13 +9,14 @@ from typing import Any, TextIO
 
 from cachetools import FIFOCache
 
+from ..calls import all_called
 from ..errors import RarmError
-from ..message import MembershipEvent, Message
+from ..message import Addressee, MembershipEvent, Message
 from .entries import Found, Unreadable
 from .files import MAX_LINE_CHARACTERS, json_lines, repaired, rows
 from .matrix_calls import marked_addressees
 from .matrix_changes import Changes
-from .matrix_events import at, membership_change, read_content, text_at, user_name
+from .matrix_events import Content, at, membership_change, read_content, text_at, user_name
 
 REMEMBERED_EVENTS = 10_000
 MAX_DEPTH = 32
@@ -124,10 +125,18 @@ class _Room:
             speaker=speaker,
             text=content.text,
             addressee=next((name for name in called if name and name != speaker), None),
+            also_called=self._listed(content),
             reply_to=reply_to,
             thread=self._thread(content.thread, line) if content.thread else None,
             notice=content.notice,
         )
+
+    def _listed(self, content: Content) -> tuple[Addressee, ...]:
+        """Those whom it marks and calls by their display names, as in `Ann Lee, Bob Ray: ...`."""
+        users = {self._shown(user).casefold(): user for user in content.mentions}
+        users |= {pill.label.casefold().removeprefix("@"): pill.user for pill in content.pills}
+        names = [self._name(users[shown]) for shown in all_called(content.text, users)]
+        return tuple(Addressee(name, name.casefold()) for name in names)
 
     def _thread(self, root: str, line: int) -> int:
         """The root's line. Where the log lacks the root, the first reply stands in."""

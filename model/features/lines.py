@@ -3,17 +3,18 @@
 import math
 import re
 from collections import ChainMap, deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 from zlib import crc32
 
 from cachetools import FIFOCache
 
-from rarm.chat.calls import find_call, without_call
+from rarm.chat.calls import Call, all_called, find_call, without_call
 from rarm.chat.mentions import URL, Mention, find_mentions, misspelt
-from rarm.chat.message import Message
+from rarm.chat.message import Addressee, Message
 from rarm.chat.text import without_formatting
 
-from .strangers import may_be_a_slip, stranger_called
+from .strangers import may_be_a_slip, reads_as_a_word, stranger_called
 
 REACH = 80  # how many earlier messages a verdict looks at
 KNOWN_SPEAKERS = 2000
@@ -58,6 +59,7 @@ class Line:
     names: tuple[tuple[str, str], ...] = ()  # the case-folded name and id of everyone mentioned
     meant: frozenset[str] | None = None  # if it calls an unknown name, whom that may be a slip for
     member: str | None = None  # the name of whom it calls, if they are only known to be there
+    also_called: tuple[Addressee, ...] = ()  # besides `called`; the models read only the first
 
     @property
     def to_stranger(self) -> bool:
@@ -69,12 +71,17 @@ class Line:
 
 
 class LineParser:
-    """Reads one channel's messages in order, and learns who goes by which name."""
+    """Reads one channel's messages in order, and learns who goes by which name.
 
-    def __init__(self) -> None:
+    Of a finished log, `everyone` has all the names, even those that first appear later.
+    """
+
+    def __init__(self, everyone: Iterable[str] = ()) -> None:
         self._people = FIFOCache[str, str](KNOWN_SPEAKERS)  # ids, by case-folded name
         self._recent: deque[str] = deque(maxlen=REACH)  # the latest speakers' names
         self._members = FIFOCache[str, str](KNOWN_SPEAKERS)  # as written, by case-folded name
+        self._everyone = {name.casefold(): name for name in everyone}
+        self._known = ChainMap(self._people, self._members, self._everyone)
         self._texts: deque[str] = deque(maxlen=RECENT_TEXTS)
 
     def parse(self, message: Message) -> Line:
@@ -83,6 +90,8 @@ class LineParser:
         speaker = self._learn(own_name, message.person)
         bot = self._learn(bot_name, message.bot_person) if bot_name else None
         self._members.update((name.casefold(), name) for name in message.members)
+        for other in message.also_called:
+            self._learn(other.name.casefold(), other.person)
         call, text = self._call(message, speaker, bot_name)
         ending = text[MAX_CHARACTERS:][-ENDING_CHARACTERS:]
         text = text[:MAX_CHARACTERS]
@@ -95,9 +104,11 @@ class LineParser:
         people = {name: self._people[name] for name in found}
         mentions = {people[name]: how for name, how in found.items() if people[name] != speaker}
         member = None
+        also_called: tuple[Addressee, ...] = ()
         if call:
             name, called = call
-            member = None if name in self._people else self._members[name]
+            member = None if name in self._people else self._known[name]
+            also_called = self._also_called(message, but={speaker, called})
             people[name] = called
             mentions[called] = Mention.CALL
 
@@ -115,7 +126,16 @@ class LineParser:
         names = tuple(people.items())
         described = describe(nameless)
         return Line(
-            speaker, seconds, mentions, *described, text + ending, bot, names, meant, member
+            speaker,
+            seconds,
+            mentions,
+            *described,
+            text=text + ending,
+            bot=bot,
+            names=names,
+            meant=meant,
+            member=member,
+            also_called=also_called,
         )
 
     def _stranger(self, text: str, bot_name: str | None) -> str | None:
@@ -131,7 +151,7 @@ class LineParser:
         """The name and id of whoever is called, and the text without the call."""
         text = without_formatting(message.text)
         call = None
-        typed = find_call(text, ChainMap(self._people, self._members), bot_name)
+        typed = self._typed_call(text, bot_name)
         if typed and (person := self._people.get(typed.name, typed.name)) != speaker:
             call = typed.name, person
             text = typed.rest
@@ -141,6 +161,27 @@ class LineParser:
                 text = without_call(text, message.addressee)
             call = name, self._learn(name, message.addressee_person)
         return call, text
+
+    def _typed_call(self, text: str, bot_name: str | None) -> Call | None:
+        """In years of logs someone goes by `ok`, which does not make each `ok, ...` a call."""
+        call = find_call(text, self._known, bot_name)
+        if call and self._is_only_a_word(call.name, text):
+            return find_call(text, ChainMap(self._people, self._members), bot_name)
+        return call
+
+    def _is_only_a_word(self, name: str, text: str) -> bool:
+        is_here = name in self._people or name in self._members
+        return not is_here and reads_as_a_word(name, text)
+
+    def _also_called(self, message: Message, but: set[str]) -> tuple[Addressee, ...]:
+        text = without_formatting(message.text)
+        called = {other.person: other for other in message.also_called}
+        for name in all_called(text, self._known):
+            if not self._is_only_a_word(name, text):
+                person = self._people.get(name, name)
+                written = self._members.get(name) or self._everyone.get(name, name)
+                called.setdefault(person, Addressee(written, person))
+        return tuple(other for person, other in called.items() if person not in but)
 
     def _learn(self, name: str, person: str | None) -> str:
         self._people[name] = person or name

@@ -75,6 +75,12 @@ def stranger_called(text: str, earlier: Iterable[str] = ()) -> str | None:
     return None
 
 
+def reads_as_a_word(name: str, text: str) -> bool:
+    """Whether a case-folded name is an ordinary word, which no colon or `@` marks in this text."""
+    lowered = text.casefold()
+    return name in WORDS and f"{name}:" not in lowered and f"@{name}" not in lowered
+
+
 def may_be_a_slip(name: str, known: str) -> bool:
     """Tab completion picks the wrong nick among those that start alike."""
     return name not in GIVEN_NAMES and name[:2] == known[:2]

@@ -38,7 +38,14 @@ def test_annotate(tmp_path):
     done = rarm_bot("annotate", log, "--live", "--no-veto", "--format", "jsonl")
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert [row["line"] for row in rows] == list(range(2, 32))
-    assert list(rows[0]) == [*FIELDS, "reply_to", "conversation", "doubtful", "unanswered"]
+    assert list(rows[0]) == [
+        *FIELDS,
+        "reply_to",
+        "conversation",
+        "doubtful",
+        "addressees",
+        "unanswered",
+    ]
     assert {row["basis"] for row in rows} == {"explicit", "inferred", "room"}
 
 

@@ -29,7 +29,8 @@ def test_an_unmarked_answer_and_what_the_platform_knows(service):
     answer = observe(service, "#help", "ann", "it is ext4 I think")
     assert (answer["addressee"], answer["basis"], answer["actionable"]) == ("bob", "inferred", True)
     assert observe(service, "#help", "cy", "me too", reply_to=first["line"])["addressee"] == "ann"
-    pill = observe(service, "#help", "cy", "seen this?", mentions=["cy", "Dee"], time=1e9)
+    pill = observe(service, "#help", "cy", "seen this?", mentions=["cy", "Dee", "Eve"], time=1e9)
+    assert pill["addressees"] == ["Dee", "Eve"]
     assert (pill["addressee"], pill["time"]) == ("Dee", "2001-09-09T01:46:40Z")
     assert 'rarm_verdicts_total{basis="inferred"} 1.0' in request(f"{service.url}/metrics")[1]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from rarm.chat.calls import Call, find_call
+from rarm.chat.calls import Call, all_called, find_call
 from rarm.chat.mentions import Mention, find_mentions
 
 NAMES = ["bob", "lukus001", "ann lee", "[x]", "小明"]
@@ -84,3 +84,27 @@ def test_a_list_ends_at_its_colon():
 )
 def test_mentions(text, mentions, rest):
     assert find_mentions(text, NAMES) == (mentions, rest)
+
+
+@pytest.mark.parametrize(
+    ("text", "called"),
+    [
+        ("ann, bob: please stop", ["ann", "bob"]),
+        ("Ann and Bob: please stop", ["ann", "bob"]),
+        ("ann: bob: please stop", ["ann", "bob"]),
+        ("ann bob: please stop", ["ann", "bob"]),
+        ("ann/bob: please stop", ["ann", "bob"]),
+        ("ann, bob, please stop", ["ann", "bob"]),
+        ("@ann @bob please stop", ["ann", "bob"]),
+        ("Cy Young, ann, ann: please stop", ["cy young", "ann"]),
+        ("absent, bob: please stop", ["bob"]),
+        ("ann: bob", ["ann"]),
+        ("ann: bob, as I said, is wrong", ["ann"]),
+        ("ann, bob is wrong: see above", ["ann"]),
+        ("ann, see /home/bob: it is empty", ["ann"]),
+    ],
+)
+def test_a_line_can_call_several_people(text, called):
+    names = {"ann", "bob", "cy young"}
+    assert all_called(text, names) == called
+    assert find_call(text, names).name == called[0]

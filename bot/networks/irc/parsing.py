@@ -7,8 +7,9 @@ from uuid import uuid4
 
 from rarm.bot.policy.privacy import PRIVACY_CHOICES, without_nolog
 from rarm.bot.values import ME, Place
-from rarm.chat.calls import find_call
+from rarm.chat.calls import all_called, find_call
 from rarm.chat.mentions import words_in
+from rarm.chat.message import Addressee
 from rarm.chat.relays import relayed
 
 from ..events import Heard
@@ -110,6 +111,7 @@ class MessageParser:
             others=roster.others(line.nick) if may_choose else {},
             called_person=called_person,
             called_name=called,
+            also_called=self._also_called(target, text, but={speaker, called}) if called else (),
             reply_to_event=original.event_id if original else None,
             automated=automated,
             history=history,
@@ -129,6 +131,12 @@ class MessageParser:
         )
         nick = members[self.roster.fold(call.name)].nick if call else None
         return nick if nick != speaker else None
+
+    def _also_called(self, channel: str, text: str, but: set[str]) -> tuple[Addressee, ...]:
+        members = self.roster.members(channel)
+        names = all_called(without_nolog(text), _Nicks(self.roster, members))
+        nicks = (members[self.roster.fold(name)].nick for name in names)
+        return tuple(Addressee(nick, self.roster.person(nick)) for nick in nicks if nick not in but)
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any
 
 from rarm.bot.policy.privacy import without_nolog
 from rarm.bot.values import Place
-from rarm.chat.calls import find_call
+from rarm.chat.calls import all_called, find_call
 from rarm.chat.logs.matrix_calls import marked_addressees, with_plain_name
 from rarm.chat.logs.matrix_events import Content, at, membership_change, read_content, text_at
-from rarm.chat.message import Change, MembershipEvent
+from rarm.chat.message import Addressee, Change, MembershipEvent
 from rarm.chat.relays import relayed
 
 from ..events import Edited, Event, Heard, MembershipChanged, Redacted
@@ -64,6 +64,7 @@ class MessageParser:
             text=text,
             called_person=called and room.person(called),
             called_name=called and (room.my_name if called == me else room.name(called)),
+            also_called=self._also_called(content, text, but={sender, called}) if called else (),
             reply_to_event=content.reply_to,
             thread=content.thread,
             automated=content.notice,
@@ -98,6 +99,17 @@ class MessageParser:
             *marked,
         ]
         return next((user for user in candidates if user != sender), None)
+
+    def _also_called(self, content: Content, text: str, but: set[str]) -> tuple[Addressee, ...]:
+        """Of those who share a name, only one who is also marked."""
+        room = self.room
+        marked = {*content.mentions, *(pill.user for pill in content.pills)}
+        names = room.users_by_name()
+        called = []
+        for name in all_called(without_nolog(text), names):
+            called += [user for user in names[name] if user in marked or len(names[name]) == 1]
+        others = (user for user in dict.fromkeys(called) if user not in but)
+        return tuple(Addressee(room.name(user), room.person(user)) for user in others)
 
     def _moved(self, event: Any, place: Place, kind: Change, history: bool) -> MembershipChanged:
         room = self.room

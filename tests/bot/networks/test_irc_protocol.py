@@ -380,3 +380,8 @@ def test_notices_get_one_target_a_minute_unless_the_bot_has_voice():
     assert sent == [0, 1, 2, 3, 4, 62, 124, 186]
     wire.feed(":op!u@h MODE #help +v rarm")
     assert targets.can_spare("#help", 200)
+
+
+def test_a_line_calls_everyone_on_the_roster_whom_it_lists():
+    heard = Wire(*JOINED).feed(":op!u@h PRIVMSG #help :AL{ICE, absent, rarm: hi")
+    assert (heard.called_person, heard.also_called) == (ME, (("al[ice", "al[ice"),))

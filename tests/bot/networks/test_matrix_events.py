@@ -210,3 +210,8 @@ def test_no_text_becomes_markup_or_a_ping(items):
     assert "<a href=x>" not in content.get("formatted_body", "")
     assert content["m.mentions"] == {}
     assert b"@room" not in content["body"].lower().encode()
+
+
+def test_a_line_calls_everyone_whom_it_lists():
+    heard = hear(message("rarm, Bob: hi", **mentioning("@rarm:x", "@bob2:x")), {})
+    assert (heard.called_person, heard.also_called) == (ME, (("Bob", "@bob2:x"),))
