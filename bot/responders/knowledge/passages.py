@@ -194,7 +194,7 @@ def _text(pieces: list[Block]) -> str:
     labels: tuple[str, ...] = ()
     for piece in pieces:
         shared = max(n for n in range(len(labels) + 1) if labels[:n] == piece.labels[:n])
-        words = [f"{label}:" for label in piece.labels[shared:]]
+        words = [label if label[-1:] == "?" else f"{label}:" for label in piece.labels[shared:]]
         if shared < len(labels) and not words and not text.endswith((BREAK, "\n")):
             text += BREAK
         if not piece.code:

@@ -118,6 +118,12 @@ def test_a_tab_comes_with_its_label(kind):
     [
         (":::tip[Faster]\nUse it.\n:::", "Tip: Faster: Use it."),
         ("It is \x1b[32mgreen\x1b[0m.", "It is green."),
+        (
+            "export const a = {\n  b: 1,\n};\n\nYou can\nexport default values.",
+            "You can export default values.",
+        ),
+        ("<details><summary>Why?</summary>\nFor **this**.\n</details>", "Why? For this."),
+        ("<div>\n```\na:\n  b\n```\n</div>", "```\na:\n  b\n```"),
         (":::unheard-of\nKept.\n:::", "Kept."),
         ('{% hint style="warning" %}\nMind it.\n{% endhint %}', "Warning: Mind it."),
         ("{% comment %}\nHidden.\n{% endcomment %}\nShown.", "Shown."),
@@ -148,8 +154,8 @@ def test_markup_is_dropped_and_its_prose_is_kept(page, text):
 
 def test_the_directives_and_roles_of_sphinx():
     page = """\
-.. versionadded:: 2.0
-   Run :command:`tarn`, as :ref:`the guide <x>` and :py:func:`~a.b` say, on |unknown|.
+.. versionadded:: 2.0 Run :command:`tarn`,
+   as :ref:`the guide <x>` and :py:func:`~a.b` say, on |unknown|.
 
 .. code-block:: console
    :caption: Listing

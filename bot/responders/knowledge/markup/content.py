@@ -47,12 +47,7 @@ def main_content(page: HtmlElement) -> HtmlElement:
         for menu in page.xpath("//*[@id='menu' or @id='sidebar' or @id='footer' or @id='nav']"):
             menu.drop_tree()
     if content.find(".//h1") is None and (title := page.findtext("head/title")):
-        heading = page.makeelement("h1")
-        heading.text = re.split(" [|\u2014\u2013\u00b7-] ", title)[0]
-        within = content.body if content is page else content
-        heading.tail = within.text
-        within.text = None
-        within.insert(0, heading)
+        _prepend(content, "h1", re.split(" [|\u2014\u2013\u00b7-] ", title)[0])
     return content
 
 
@@ -67,8 +62,9 @@ def tidy(content: HtmlElement) -> None:
 def _is_furniture(element: HtmlElement) -> bool:
     if element.tag in NO_TEXT or element.get("role") in ROLES:
         return True
-    if element.tag == "a" and element.get("href", "").startswith("#"):
-        return element.get("id") is None and not re.search(r"\w", element.text_content())
+    is_mark = element.get("href", "").startswith("#") and element.get("id") is None
+    if is_mark and not re.search(r"\w", element.text_content()):  # like a heading's ¶
+        return True
     if element.tag in ("ul", "ol") and _is_menu(element):
         return True
     classes = LAYOUT.sub("", element.get("class", ""))
@@ -93,11 +89,7 @@ def _label_tabs(content: HtmlElement) -> None:
         if len(panels) != len(tabs):
             continue
         for tab, panel in zip(tabs, panels, strict=True):
-            summary = panel.makeelement("summary")
-            summary.text = tab.text_content()
-            summary.tail = panel.text
-            panel.text = None
-            panel.insert(0, summary)
+            _prepend(panel, "summary", tab.text_content())
             tab.drop_tree()
 
 
@@ -110,3 +102,11 @@ def _panels(bar: HtmlElement, count: int) -> list[HtmlElement]:
         "../following-sibling::*[@role='tabpanel']",
     )
     return next((found for path in paths if len(found := bar.xpath(path)) == count), [])
+
+
+def _prepend(parent: HtmlElement, tag: str, text: str) -> None:
+    element = parent.makeelement(tag)
+    element.text = text
+    element.tail = parent.text
+    parent.text = None
+    parent.insert(0, element)

@@ -15,7 +15,7 @@ SETTING = re.compile(r"(?:type|open|new|select|attrs|name): .*")
 NO_TEXT = re.compile(r"\([\w.:/ -]+\)=|\[\[?_?(?:TOC|toc)_?\]\]?|-+8<-+.*|\*\[[^\]]+\]:.*|\{!.*!\}")
 SCRIPT = re.compile(
     r"""import (?:[\w*, ]*+(?:\{[^{}]*+\})? *+(?<=from )|[\w, ]*\{[^{}]*+\} from )?["'].*"""
-    r"|export (?:const|default|function) (?:.+\n?)+"
+    r"|export (?:const|default|function) [\w ]*+[={(].*+(?:\n.++)*+"
 )
 LONGEST_TAG = 3000
 

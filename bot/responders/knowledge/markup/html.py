@@ -89,8 +89,10 @@ class Reader:
             label = first.text_content()
             first.drop_tree()
         warns = WARNING.search(element.get("class", ""))
+        if warns and not self.warning and not WARNING.search(label):
+            label = f"{warns[0].capitalize()}: {label}"
         reader = replace(self, warning=True) if warns else self
-        return reader._under(label or (warns[0].capitalize() if warns else ""), element)
+        return reader._under(label, element)
 
     def _under(self, label: str, element: HtmlElement) -> Iterator[Part]:
         label = _collapsed(label)

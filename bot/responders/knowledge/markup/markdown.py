@@ -33,13 +33,16 @@ RAW = re.compile(r"\{%-? *(?:end)?raw *-?%\}")
 DIRECTIVE = re.compile(r"\{([\w:-]+)\}(.*)")
 OWN_ANCHOR = re.compile(r"\{(?::? ?|/\* ?)#([\w.:-]+)[^{}]*\}$")
 ELEMENT = re.compile(r"<([a-z][\w-]*)")
-NEVER_CLOSED = {"a", "br", "hr", "img", "wbr", "li", "p", "td", "tr"}
+NEVER_CLOSED = {"a", "br", "col", "dd", "dt", "hr", "img", "li", "p", "td", "th", "tr", "wbr"}
+VERBATIM = re.compile(r"<(?:pre|code|script|style|!--)")
+FENCE_IN_HTML = re.compile(r">\n(?=[ \t]*+```)")
 DIAGRAMS = {"mermaid", "plantuml", "graphviz", "dot", "goat", "math"}
 
 
 def render_markdown(text: str, *, mdx: bool = False) -> str:
     settings, body = split_front_matter(text)
     body = HIGHLIGHT.sub(r"\1```\2", body)
+    body = FENCE_IN_HTML.sub(">\n\n", body)
     body = COMPUTED_LINK.sub("]()", body)
     body = ALERT.sub(lambda alert: f"{alert[1]}{alert[2].capitalize()}:", body)
     tags = Tags(body)
@@ -87,13 +90,15 @@ class Renderer(RendererHTML):
 
     def html_block(self, tokens: Sequence[Token], at: int, _: Any, env: EnvType) -> str:
         content = tokens[at].content
-        return content if "<pre" in content else TAG.sub(env["tags"].html, content)
+        if VERBATIM.search(content):
+            return content
+        return str(env["parser"].renderInline(content, env))
 
     def html_inline(self, tokens: Sequence[Token], at: int, _: Any, env: EnvType) -> str:
         """A tag that is never closed is a <placeholder>."""
         content = tokens[at].content
         element = ELEMENT.match(content)
-        if not element or element[1] in NEVER_CLOSED or content.endswith("/>"):
+        if not element or element[1] in NEVER_CLOSED or re.search("=|/>", content):
             return content
         return content if element[1] in env["tags"].paired else escape(content)
 

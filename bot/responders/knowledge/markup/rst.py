@@ -13,7 +13,16 @@ from docutils.transforms import Transform
 from docutils.transforms.references import DanglingReferences, Substitutions
 from docutils.writers import html5_polyglot
 
-from .directives import CODE, CODE_ROLES, NO_TEXT, OPTION, code_element, opening_tag, role_text
+from .directives import (
+    CODE,
+    CODE_ROLES,
+    NO_TEXT,
+    OPTION,
+    WORDINGS,
+    code_element,
+    opening_tag,
+    role_text,
+)
 from .parts import MAX_PAGE_BYTES, UNKNOWN
 
 # A page must not pull in other files, and its mistakes are no reason to complain.
@@ -41,6 +50,11 @@ class StandIn(Directive):
             return [nodes.inline()]
         argument = self.block_text.partition("\n")[0].partition("::")[2].strip()
         body = self.content[1:] if argument else self.content
+        if name in WORDINGS and argument:  # its text starts on that line, after any version
+            version = "" if name == "seealso" else argument.split()[0]
+            body = self.content[:]
+            body[0] = argument.removeprefix(version).strip()
+            argument = version
         body = body[len(list(takewhile(OPTION.fullmatch, body))) :]
         if CODE.fullmatch(name):
             code = code_element("\n".join(body), argument)
