@@ -384,4 +384,4 @@ def test_notices_get_one_target_a_minute_unless_the_bot_has_voice():
 
 def test_a_line_calls_everyone_on_the_roster_whom_it_lists():
     heard = Wire(*JOINED).feed(":op!u@h PRIVMSG #help :AL{ICE, absent, rarm: hi")
-    assert (heard.called_person, heard.also_called) == (ME, (("al[ice", "al[ice"),))
+    assert (heard.called_person, heard.also_called) == (ME, (("al[ice", "al{ice"),))

@@ -214,4 +214,4 @@ def test_no_text_becomes_markup_or_a_ping(items):
 
 def test_a_line_calls_everyone_whom_it_lists():
     heard = hear(message("rarm, Bob: hi", **mentioning("@rarm:x", "@bob2:x")), {})
-    assert (heard.called_person, heard.also_called) == (ME, (("Bob", "@bob2:x"),))
+    assert (heard.called_person, heard.also_called) == (ME, (("Bob (@bob2:x)", "@bob2:x"),))
