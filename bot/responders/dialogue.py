@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rarm.chat.mentions import without_name
-from rarm.chat.message import Verdict
+from rarm.chat.message import Basis, Verdict
 
 from ..config import FAQ
 from ..policy.exchanges import Exchange, Exchanges, Open, Topic
@@ -34,21 +34,18 @@ class Dialogue:
         """
         if post.is_command or post.person == ME or post.history:
             return verdict, False
-        ours = {"addressee": bot, "addressee_person": ME, "confidence": 1.0, "actionable": True}
-        ours |= {"addressees": [bot], "also_called": ()}
         factoid = self.factoid(post.text)
         if factoid and await self.responders.entry_named(factoid["name"], post.channel):
-            return replace(verdict, **ours, basis="explicit", doubtful=False), True
+            return _for_the_bot(verdict, bot, "explicit"), True
         standing = None if post.called_person else self.exchanges.of(post)
         if not standing or not _fits(without_name(post.text, bot), verdict, standing):
             return verdict, False
         if not await self._standing(post):
             return verdict, False
-        link = {"reply_to": standing.line, "conversation": standing.conversation}
         is_call = (verdict.basis, verdict.addressee_person) == ("explicit", ME)
-        basis = "explicit" if is_call else "inferred"
-        revised = replace(verdict, **ours, **link, basis=basis, doubtful=False)
-        return revised, standing.exchange.offers
+        revised = _for_the_bot(verdict, bot, "explicit" if is_call else "inferred")
+        linked = replace(revised, reply_to=standing.line, conversation=standing.conversation)
+        return linked, standing.exchange.offers
 
     async def answer(self, post: Post, verdict: Verdict, only_faq: bool) -> Found:
         text = bare(post, verdict)
@@ -102,9 +99,10 @@ class Dialogue:
     async def _standing(self, post: Post) -> Open | None:
         """An exchange ends when its question is erased or edited."""
         standing = self.exchanges.of(post)
-        if standing and await self.store.run(self.store.may_answer, standing.exchange.question):
-            return standing
-        return None
+        if not standing:
+            return None
+        is_kept = await self.store.run(self.store.may_answer, standing.exchange.question)
+        return standing if is_kept else None
 
     async def _mark(self, line: int | None, **flags: bool) -> None:
         await self.store.run(self.store.history.mark, line, **flags)
@@ -113,6 +111,20 @@ class Dialogue:
         """`!name`, or `!name | nick`."""
         prefix = self.responders.current.config.bot.prefix
         return FACTOID.fullmatch(text, len(prefix)) if text.startswith(prefix) else None
+
+
+def _for_the_bot(verdict: Verdict, bot: str, basis: Basis) -> Verdict:
+    return replace(
+        verdict,
+        addressee=bot,
+        addressee_person=ME,
+        addressees=[bot],
+        also_called=(),
+        basis=basis,
+        confidence=1.0,
+        actionable=True,
+        doubtful=False,
+    )
 
 
 def _fits(text: str, verdict: Verdict, standing: Open) -> bool:

@@ -29,6 +29,8 @@ def test_the_demo_plays_without_a_terminal(tmp_path):
     assert "→ rarm (inferred" in lines[follow_up]
     assert lines[follow_up + 1].startswith("<rarm> ada: ")
     assert not any("/nick newname" in line for line in lines)  # tom asks mira, not the bot
+    assert any(line.startswith("<rarm> dev: Do you mean 1) ") for line in lines)
+    assert lines[-1].startswith("<rarm> dev: how do I reset my password? ")
     assert not list(tmp_path.iterdir())
 
 
