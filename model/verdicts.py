@@ -8,6 +8,7 @@ from cachetools import FIFOCache
 
 from rarm.chat.message import Addressee, Basis, Message, Verdict, addressee_names
 
+from .conversations import Conversations
 from .features.lines import KNOWN_SPEAKERS, REACH, Line
 from .runtime.weights_file import Calibration, ReaderCalibration
 from .scores import Addressees, ReaderScore, Scores
@@ -15,7 +16,6 @@ from .scores import Addressees, ReaderScore, Scores
 # Real rooms have small talk too. Short of this, such a line is silenced but keeps its addressee.
 PLAINLY_NOISE = 0.95
 DOUBTFUL = 0.1, 0.95  # the probabilities for the bot at which a second opinion is worth its cost
-REMEMBERED_LINES = 1000  # how far back a platform's reply can still join its conversation
 
 
 @dataclass(frozen=True)
@@ -104,19 +104,14 @@ class Decider:
         self.rule = rule
         self.recent: deque[tuple[int, str]] = deque(maxlen=REACH)  # each line and its speaker
         self._names = FIFOCache[str, str](KNOWN_SPEAKERS)  # each person's, as last written
-        # Each line and its conversation. A cache would take three times the memory.
-        self._conversations: deque[tuple[int, int]] = deque(maxlen=REMEMBERED_LINES)
+        self._conversations = Conversations()
 
     def decide(self, message: Message, line: Line, scores: Scores) -> Verdict:
         self._learn_names(message, line)
         person, basis, confidence = self.rule.choose(line, scores)
-        reply_to = message.reply_to
-        if reply_to is None and basis != "noise":
-            distance = max(scores.parents, key=scores.parents.__getitem__)
-            reply_to = self.recent[-distance][0] if distance else None
-        conversation = message.line if reply_to is None else self._conversation_of(reply_to)
+        reply_to, conversation = self._link(message, line, scores, person, basis)
         self.recent.append((message.line, message.speaker))
-        self._conversations.append((message.line, conversation))
+        self._conversations.add(message.line, line, conversation)
         addressee = person and self._names.get(person, person)
         also_called = tuple(map(self._as_written, line.also_called))
         return Verdict(
@@ -136,11 +131,20 @@ class Decider:
             doubtful=self.rule.is_doubtful(scores),
         )
 
-    def _conversation_of(self, line: int) -> int:
-        for earlier, conversation in reversed(self._conversations):
-            if earlier == line:
-                return conversation
-        return line
+    def _link(
+        self, message: Message, line: Line, scores: Scores, person: str | None, basis: Basis
+    ) -> tuple[int | None, int]:
+        """The line that it answers, and its conversation."""
+        if message.reply_to is not None:
+            return message.reply_to, self._conversations.of(message.reply_to)
+        if basis == "noise":
+            return None, message.line
+        conversation = self._conversations.likeliest(message.line, line, scores.parents)
+        calls_the_bot = basis == "explicit" and person == line.bot
+        if calls_the_bot and not self._conversations.is_with_the_bot(conversation, line):
+            return None, message.line
+        distance = max(scores.parents, key=scores.parents.__getitem__)
+        return self.recent[-distance][0] if distance else None, conversation
 
     def _as_written(self, called: Addressee) -> Addressee:
         own = self._names.get(called.person, called.name)

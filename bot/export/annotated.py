@@ -1,15 +1,14 @@
 """A transcript of log files, with the models' verdicts."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count, islice, tee
-from pathlib import Path
-from typing import Never
 
 from tqdm import tqdm
 
-from rarm.chat.logs import Entry, Log
+from rarm.chat.logs import Entry, Log, Series, in_series
 from rarm.chat.message import FIRST_COLUMNS, LAST_COLUMNS, MembershipEvent, Message, Verdict
 from rarm.model import Tracker
 
@@ -26,11 +25,20 @@ LIVE_AT_ONCE = 2048
 def annotated_transcript(
     logs: Sequence[Log], tracker: Tracker, live: bool, bot: str | None, progress: bool
 ) -> Transcript:
-    """Each log is judged apart. Where there are several, or several channels, rows say which."""
+    """Each series of files is judged apart. Of several files or channels, rows say which."""
+    all_series = in_series(logs)
     labels = ["file"] * (len(logs) > 1) + ["channel"] * any(len(g.channel_names) > 1 for g in logs)
+    joined = len(all_series) < len(logs)
     sightings = ((folded(name), name, None) for log in logs for name in log.names)
-    people = People(sightings=sightings, events=_membership_events(logs), bot=bot)
+    people = People(sightings=sightings, events=_membership_events(all_series), bot=bot)
     positions = count()  # the entries' moments, as a log's times may be missing or out of order
+
+    def label(said: Said, series: Series, channel: str) -> None:
+        file, line = series.place_of(said.row["line"])
+        source = {"file": file, "channel": channel}
+        said.row |= {key: source[key] for key in labels}
+        if joined:
+            said.in_file = {"line": line} | _parent_in_file(said, series, file)
 
     def sections() -> Iterator[Section]:
         with tqdm(
@@ -40,27 +48,33 @@ def annotated_transcript(
             mininterval=0.5 if sys.stderr.isatty() else 5,
             disable=not progress,
         ) as bar:
-            for log in logs:
-                for channel, entries in log.channels():
-                    source = {"file": log.name, "channel": channel}
-                    own = {key: source[key] for key in labels}
-                    items = _items(entries, log, tracker, live, bot, people, positions, own)
-                    title = f"{Path(log.name).name} {channel}".strip()
-                    yield Section(title, with_unanswered(_counted(items, bar)), log.dated)
+            for series in all_series:
+                for channel, entries in series.channels():
+                    items = _items(entries, series, tracker, live, bot, people, positions)
+                    labelled = _with_each(items, partial(label, series=series, channel=channel))
+                    counted = _with_each(labelled, lambda _: bar.update())
+                    title = f"{series.title} {channel}".strip()
+                    yield Section(title, with_unanswered(counted), series.dated)
 
-    columns = [*FIRST_COLUMNS, *labels, "unanswered", *LAST_COLUMNS]
+    columns = [*FIRST_COLUMNS, *labels, "unanswered", *["reply_to_file"] * joined, *LAST_COLUMNS]
     return Transcript(sections(), columns, people.names(), from_files=True)
+
+
+def _parent_in_file(said: Said, series: Series, own_file: str) -> dict[str, str | int | None]:
+    if said.row["reply_to"] is None:
+        return {"reply_to_file": None}
+    file, line = series.place_of(said.row["reply_to"])
+    return {"reply_to": line, "reply_to_file": None if file == own_file else file}
 
 
 def _items(
     entries: Iterable[Entry],
-    log: Log,
+    log: Series,
     tracker: Tracker,
     live: bool,
     bot: str | None,
     people: People,
     positions: Iterator[int],
-    labels: dict[str, str],
 ) -> Iterator[Item]:
     def judge(messages: Iterable[Message], window: str) -> Iterator[Verdict]:
         for_bot = (replace(message, bot=bot) for message in messages) if bot else iter(messages)
@@ -79,7 +93,7 @@ def _items(
             by = people.speaker(folded(entry.speaker), entry.speaker, position)
             others = verdict.addressees[1:]
             also_to = tuple(people.called_now(folded(name), name, position) for name in others)
-            row = verdict.as_dict() | labels
+            row = verdict.as_dict()
             yield Said(row, by, to, also_to=also_to, from_bot=by == ME, automated=entry.notice)
 
 
@@ -99,7 +113,7 @@ def _with_members(entries: Iterable[Entry]) -> Iterator[Message]:
             yield entry
 
 
-def _membership_events(logs: Sequence[Log]) -> Iterator[tuple[int, MembershipEvent]]:
+def _membership_events(logs: Sequence[Series]) -> Iterator[tuple[int, MembershipEvent]]:
     entries = (entry for log in logs for _, own in log.channels() for entry in own)
     return ((n, _with_ids(e)) for n, e in enumerate(entries) if isinstance(e, MembershipEvent))
 
@@ -116,7 +130,8 @@ def _live(tracker: Tracker, messages: Iterator[Message], window: str) -> Iterato
         yield from tracker.observe_all(window, batch)
 
 
-def _counted(items: Iterator[Item], bar: "tqdm[Never]") -> Iterator[Item]:
+def _with_each(items: Iterator[Item], action: Callable[[Said], object]) -> Iterator[Item]:
     for item in items:
-        bar.update(isinstance(item, Said))
+        if isinstance(item, Said):
+            action(item)
         yield item

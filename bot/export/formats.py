@@ -82,7 +82,9 @@ def _links(transcript: Transcript, file: TextIO) -> None:
         for row in _rows_of(section):
             positions[row["line"]] = own = row["line"] - 1 if transcript.from_files else position
             source = f"{printable(row['file'])}:" if "file" in row else ""
-            file.write(f"{source}{positions.get(row['reply_to'], own)} {own} -\n")
+            in_reach = row.get("reply_to_file") is None
+            parent = positions.get(row["reply_to"], own) if in_reach else own
+            file.write(f"{source}{parent} {own} -\n")
             position += 1
 
 
@@ -99,7 +101,7 @@ def _rows(transcript: Transcript) -> Iterator[dict[str, Any]]:
 
 
 def _rows_of(section: Section) -> Iterator[dict[str, Any]]:
-    return (item.row for item in section.items if isinstance(item, Said))
+    return (item.written for item in section.items if isinstance(item, Said))
 
 
 WRITERS: dict[Format, Callable[[Transcript, TextIO], None]] = {

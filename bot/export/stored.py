@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import merge
 
-from cachetools import FIFOCache
+from cachetools import LRUCache
 
 from rarm.chat.errors import RarmError
 from rarm.chat.message import FIRST_COLUMNS, LAST_COLUMNS, MembershipEvent
@@ -93,7 +93,7 @@ def is_called(channel: Channel, name: str | None) -> bool:
 
 
 def _items(archive: Archive, channel: Channel, people: People) -> Iterator[Item]:
-    conversations: FIFOCache[int, int] = FIFOCache(LINKED_LINES)
+    conversations: LRUCache[int, int] = LRUCache(LINKED_LINES)
     streams: list[Iterator[MembershipEvent | Record]] = [
         archive.membership_events(channel),
         archive.records(channel),
@@ -106,8 +106,9 @@ def _items(archive: Archive, channel: Channel, people: People) -> Iterator[Item]
             continue
         said = _said(stored, people)
         # A live verdict's conversation may have another id in hindsight.
-        if said.row["verdict"] == "live" and said.row["reply_to"] in conversations:
-            said.row["conversation"] = conversations[said.row["reply_to"]]
+        earlier = stored.post.quoted or said.row["conversation"]
+        if said.row["verdict"] == "live" and earlier in conversations:
+            said.row["conversation"] = conversations[earlier]
         if said.row["conversation"]:
             conversations[said.row["line"]] = said.row["conversation"]
         yield said

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import tee
 
-from rarm.chat.logs import Log
+from rarm.chat.logs import Series
 from rarm.chat.message import Message, Verdict
 
 Judge = Callable[[Iterable[Message], str], Iterator[Verdict]]  # the text names their window
 Threads = dict[int, list[Message]]  # each one's root and replies, by the root's line
 
 
-def threads_of(log: Log) -> Threads:
+def threads_of(log: Series) -> Threads:
     if not log.thread_roots:
         return {}
     threads = defaultdict(list)

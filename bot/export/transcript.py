@@ -11,7 +11,7 @@ from rarm.chat.message import MembershipEvent
 class Said:
     """A message. People are known by ids that outlast their names."""
 
-    row: dict[str, Any]  # as JSON Lines has it
+    row: dict[str, Any]
     person: str
     to: str | None
     from_bot: bool = False
@@ -22,14 +22,20 @@ class Said:
     wrong: bool = False  # its answer was called wrong
     rejected: bool = False  # its asker turned down what the bot had for it
     also_to: tuple[str, ...] = ()  # the people behind the row's `addressees` after the first
+    answer_for: int | None = None  # the earlier line that the bot's answer to it was for
+    source: str | None = None  # of that answer: an entry's first question, or a page
+    # In a log of several files, `row` numbers the lines through them all, and this as each does.
+    in_file: dict[str, Any] = field(default_factory=dict)
 
     @property
     def told(self) -> tuple[str, ...]:
         """Everyone whom it is for, in the order of the row's `addressees`."""
         return (self.to, *self.also_to) if self.to else ()
 
-    answer_for: int | None = None  # the earlier line that the bot's answer to it was for
-    source: str | None = None  # of that answer: an entry's first question, or a page
+    @property
+    def written(self) -> dict[str, Any]:
+        """The row as JSON Lines has it."""
+        return self.row | self.in_file
 
 
 Item = Said | MembershipEvent

@@ -1,43 +1,40 @@
-"""Finds who is still waiting: a conversation that asks something, in which nobody else spoke."""
+"""Finds who is still waiting: those whom nobody answered, and those whom the bot failed."""
 
-import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile, islice
 
-from rarm.chat.names import TOKEN
+from rarm.chat.mentions import words_in
 
 from ..policy.gate import DONT_KNOW
 from ..policy.reasons import SPOKEN, Reason
 from ..values import ME
+from .questions import ASKING, QUESTION_MARK, SMALL_TALK, WITHDRAWAL, count_words, repeats
 from .transcript import Item, Said
 
 HORIZON = 1000  # lines; an answer that comes later than this is not seen
-SURE_OPENER = 0.98  # for a line with no question mark
+SOON = 20  # lines within which a call to the asker counts as a reply, whatever it is linked to
+OWN_LINES = 20  # of the asker's later lines, how many are read for a repeat or a withdrawal
 WORDS = 8
-WORDS_IF_CLEAR = 4
-QUESTION_MARK = re.compile("[?\uff1f\u061f]")
-ASKING = re.compile(
-    r"\b(?:how|what|why|where|which|(?:any|some)(?:one|body)|help|is there|can i|problem|trying)\b",
-    re.IGNORECASE,
-)
-ANSWERED = {reason.name for reason in SPOKEN - {Reason.unknown, Reason.gave_up}}
+FEWEST_WORDS = 3
+# How sure the models must be that a line is for the room, if it is short or has no question mark.
+SURE_IF_SHORT = 0.9
+SURE_IF_UNMARKED = 0.98
+FAILED = {reason.name for reason in (Reason.unknown, Reason.guessed, Reason.failed)}
+HELD_BACK = {reason.name for reason in (Reason.no_answer, Reason.offer_ignored)}
+ANSWERED = {reason.name for reason in SPOKEN - {Reason.gave_up}} - FAILED
 
 
 @dataclass
 class _Conversation:
     lines: list[Said] = field(default_factory=list)  # of whoever opened it
     answered: bool = False
-    rejected: list[Said] = field(default_factory=list)  # the bot's answers to them would not do
 
     def add(self, said: Said) -> None:
-        if said.rejected:
-            self.rejected.append(said)
-        elif not said.from_bot:
-            self.rejected = [asked for asked in self.rejected if asked.person != said.to]
         if not self.lines or said.person == self.lines[0].person:
             self.lines.append(said)
-            self.answered |= said.row.get("decision") in ANSWERED
+            self.answered |= _bot_answered(said) or _bot_failed(said)  # which is marked by itself
         elif not (said.from_bot and said.row["text"].endswith(DONT_KNOW)):
             self.answered = True
 
@@ -45,44 +42,33 @@ class _Conversation:
         own = [said for said in self.lines if not (said.automated or said.from_bot)]
         if self.answered or not own or own[0].to not in (None, ME):
             return None
-        text = " ".join(said.row["text"] for said in own)
-        opener = own[0].row
-        words = _words(text)
-        asking = ASKING.search(text)
-        if QUESTION_MARK.search(text):
-            asks = words >= (WORDS_IF_CLEAR if asking else WORDS)
-        else:
-            opens = opener["basis"] == "room" and opener["confidence"] > SURE_OPENER
-            asks = bool(asking) and opens and words >= WORDS
-        return max(own, key=_rank) if asks else None
+        return max(own, key=_rank) if _asks(own) else None
 
 
 def with_unanswered(items: Iterable[Item]) -> Iterator[Item]:
     """The same stream, with each row's `unanswered` set. It runs HORIZON lines ahead."""
-    waiting: deque[Item] = deque()
-    conversations: dict[int, _Conversation] = {}  # by the lines that wait
+    ahead: deque[Item] = deque()
+    conversations: dict[int, _Conversation] = {}  # by the lines that are ahead
 
     def release() -> Item:
-        item = waiting.popleft()
-        if isinstance(item, Said) and item.row["line"] in conversations:
-            conversation = conversations.pop(item.row["line"])
-            if conversation.lines[0] is item and (question := conversation.open_question()):
+        first = ahead[0]
+        if isinstance(first, Said) and not first.is_command:
+            question = _question_at(first, conversations.pop(first.row["line"], None))
+            if question and not _is_settled(question, _after(question, ahead)):
                 question.row["unanswered"] = True
-            if any(said is item for said in conversation.rejected):
-                item.row["unanswered"] = True
-        return item
+        return ahead.popleft()
 
     for item in items:
-        waiting.append(item)
+        ahead.append(item)
         if isinstance(item, Said):
             item.row["unanswered"] = False
             if not item.is_command:
                 conversation = _conversation_of(item, conversations)
                 conversation.add(item)
                 conversations[item.row["line"]] = conversation
-        if len(waiting) > HORIZON:
+        if len(ahead) > HORIZON:
             yield release()
-    while waiting:
+    while ahead:
         yield release()
 
 
@@ -92,9 +78,102 @@ def _conversation_of(said: Said, known: dict[int, _Conversation]) -> _Conversati
     return known.get(earlier) or _Conversation(answered=True)  # its start is out of sight
 
 
-def _words(text: str) -> int:
-    """A script without spaces has a token for each character."""
-    return len(text.split()) if text.isascii() else len(TOKEN.findall(text))
+def _question_at(said: Said, conversation: _Conversation | None) -> Said | None:
+    if _bot_failed(said):
+        return said
+    opens = conversation and conversation.lines[0] is said
+    return conversation.open_question() if conversation and opens else None
+
+
+def _asks(lines: Sequence[Said]) -> bool:
+    """Whether someone's lines, from their opener on, ask something."""
+    text = " ".join(said.row["text"] for said in lines)
+    words = count_words(text)
+    opener = lines[0].row
+    if opener["basis"] == "noise":
+        return False
+    confidence = opener["confidence"] or 0
+    if not QUESTION_MARK.search(text):
+        return confidence > SURE_IF_UNMARKED and words >= WORDS and bool(ASKING.search(text))
+    if words >= WORDS:
+        return True
+    return confidence > SURE_IF_SHORT and words >= FEWEST_WORDS and not SMALL_TALK.search(text)
+
+
+def _bot_answered(said: Said) -> bool:
+    return said.row.get("decision") in ANSWERED and not said.rejected
+
+
+def _bot_failed(said: Said) -> bool:
+    """It knew nothing, had only an offer, or was told that its answer would not do."""
+    if said.not_meant or said.answer_for:
+        return False
+    decision = said.row.get("decision")
+    text = said.row["text"]
+    asks = decision in HELD_BACK and (QUESTION_MARK.search(text) or ASKING.search(text))
+    return said.rejected or decision in FAILED or bool(asks)
+
+
+def _after(question: Said, items: Iterable[Item]) -> list[Said]:
+    rest = islice(dropwhile(lambda item: item is not question, items), 1, None)
+    return [item for item in rest if isinstance(item, Said)]
+
+
+def _is_settled(question: Said, later: Sequence[Said]) -> bool:
+    """By something that the reply links do not show."""
+    if any(_brings_an_answer(said, question) for said in later):
+        return True
+    own = [said for said in later if said.person == question.person][:OWN_LINES]
+    if any(_asks_again(said, question) for said in own):
+        return True
+    for distance, said in enumerate(later[: HORIZON if _bot_failed(question) else SOON]):
+        if said.person != question.person:
+            if _replies(said, question, soon=distance < SOON):
+                return True
+        elif _changes_the_subject(said):
+            break
+    return _is_withdrawn(own)
+
+
+def _brings_an_answer(said: Said, question: Said) -> bool:
+    """A pick from the bot's offer that was not then turned down, or a helper's `!name | nick`."""
+    turned_down = question.rejected and said.person == question.person
+    return said.answer_for == question.row["line"] and _bot_answered(said) and not turned_down
+
+
+def _asks_again(said: Said, question: Said) -> bool:
+    """The later wording then stands for both."""
+    anew = said.row["reply_to"] is None or said.to == ME
+    return anew and not said.answer_for and repeats(said.row["text"], question.row["text"])
+
+
+def _changes_the_subject(said: Said) -> bool:
+    return said.row["reply_to"] is None and count_words(said.row["text"]) > FEWEST_WORDS + 1
+
+
+def _replies(said: Said, question: Said, soon: bool) -> bool:
+    if said.from_bot or said.automated:
+        return False
+    row = said.row
+    if row["reply_to"] == question.row["line"]:
+        return True
+    told = question.person in said.told
+    if told and row["conversation"] == question.row["conversation"]:
+        return True
+    if not soon:
+        return False
+    words = words_in(row["text"])
+    ends = {word[0].casefold() for word in words[:1] + words[-1:]}
+    return (told and row["basis"] == "explicit") or question.row["speaker"].casefold() in ends
+
+
+def _is_withdrawn(own: Iterable[Said]) -> bool:
+    for said in own:
+        if WITHDRAWAL.search(said.row["text"]):
+            return True
+        if _changes_the_subject(said) or said.to not in (None, ME):
+            break
+    return False
 
 
 def _rank(said: Said) -> tuple[bool, int]:

@@ -37,14 +37,18 @@ def review_channel(
 
 def _judge(judge: Judge, context: Sequence[Record], wanted: set[int | None]) -> dict[int, Verdict]:
     verdicts = {}
-    conversations: dict[int | None, int] = {}
+    conversations: dict[int | None, int] = {}  # each line's, as it is stored
+    in_context: dict[int | None, int | None] = {}  # and as the models see it here
     messages = [judge.message(record.post) for record in context]
     for record, verdict in zip(context, judge.tracker.hindsight(messages), strict=True):
         known = record.hindsight or record.verdict
         if verdict.line in wanted:
             # The models' own ids reach back only as far as this context.
-            conversation = conversations.get(verdict.reply_to, verdict.conversation)
+            follows_link = in_context.get(verdict.reply_to) == verdict.conversation
+            earlier = verdict.reply_to if follows_link else verdict.conversation
+            conversation = conversations.get(earlier, verdict.conversation)
             known = replace(verdict, conversation=conversation)
             verdicts[verdict.line] = known
         conversations[verdict.line] = (known and known.conversation) or verdict.line
+        in_context[verdict.line] = verdict.conversation
     return verdicts

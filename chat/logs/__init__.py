@@ -3,5 +3,6 @@
 from .entries import Entry
 from .log import Log, find_logs, read_log
 from .relayed import Relays
+from .series import Series, in_series
 
-__all__ = ["Entry", "Log", "Relays", "find_logs", "read_log"]
+__all__ = ["Entry", "Log", "Relays", "Series", "find_logs", "in_series", "read_log"]

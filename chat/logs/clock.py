@@ -16,6 +16,7 @@ DATE = (
     r"\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d\d?[月월] +\d\d?"
     rf"|(?:{WORD},? )?(?:{WORD}\.? +\d\d?|\d\d?[ -]{WORD}\.?)(?:,?[ -]\d{{4}})?"
 )
+WEEKDAYS = "Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"
 DATE_IN_PATH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-/_.]?(\d\d)[-/_.]?(\d\d)(?!\d)")
 WRITTEN_IN_PATH = re.compile(r"(?<!\d)\d\d?[-_ ]?[^\W\d_]{3,9}[-_ ]?(?:19|20)\d\d(?!\d)")
 OWN_ADDRESS = re.compile(r"<RRSAgent> logging to (\S+)")  # its files are named without the month
@@ -42,6 +43,7 @@ class Clock:
         self._twelve_hours = True
         self._head = head
         self._written: str | None = None
+        self._weekday: int | None = None
         self._before_replay: tuple[datetime, datetime] | None = None  # the day and the last stamp
         if address := OWN_ADDRESS.search(head):
             path = f"{path} {address[1]}"
@@ -71,7 +73,9 @@ class Clock:
         hour = int(hours) % 12 + 12 * (half in "Pp") if half else int(hours)
         since_midnight = timedelta(0, 3600 * hour + 60 * int(minutes) + int(seconds or 0))
         self._twelve_hours &= 1 <= hour <= 12 and not half
-        if written and written != self._written and (date := self._date(written, bool(half))):
+        if written in WEEKDAYS:
+            self._turn_to_weekday(WEEKDAYS.index(written))
+        elif written and written != self._written and (date := self._date(written, bool(half))):
             present = self._before_replay or (self._day, self.last)
             self._turn_to(date)
             self._written = written
@@ -116,6 +120,12 @@ class Clock:
         if (midnight := self._midnight(date)) > self.last > self._day:
             self._eve = self.last
         self._day = self.last = midnight
+
+    def _turn_to_weekday(self, weekday: int) -> None:
+        if self._weekday is not None and weekday != self._weekday:
+            self._day += DAY * ((weekday - self._weekday) % len(WEEKDAYS))
+            self.last = self._day
+        self._weekday = weekday
 
     def _midnight(self, date: Date) -> datetime:
         """A date without a year is the next such day, unless one has only just gone by."""

@@ -11,7 +11,7 @@ from typing import TextIO
 
 from ..errors import RarmError
 from ..message import Message
-from .clock import is_dated
+from .clock import UNDATED, is_dated
 from .entries import Entry, Found, NewChannel, Unreadable
 from .exports import csv_delimiter, read_csv, read_jsonl
 from .files import HEAD_BYTES, open_text, repaired, rows
@@ -45,6 +45,9 @@ class Log:
         self._relays = relays
         self.messages = self.unreadable = 0
         self.dated = False
+        self.start = UNDATED
+        self.end = UNDATED
+        self.last_line = 0  # of a message
         self.names: set[str] = set()
         self.channel_names: set[str] = set()
         self.thread_roots: set[int] = set()
@@ -70,12 +73,16 @@ class Log:
 
     def _note(self, entry: Entry) -> None:
         self.dated = self.dated or is_dated(entry.time)
+        if not is_dated(self.start):
+            self.start = entry.time
+        self.end = entry.time
         if not isinstance(entry, Message):
             self.names.update(
                 filter(None, [entry.other, None if entry.names_a_mask else entry.name])
             )
             return
         self.messages += 1
+        self.last_line = max(self.last_line, entry.line)
         self.speakers.note(entry)
         self.names.add(entry.speaker)
         if entry.addressee:

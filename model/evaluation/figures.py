@@ -1,5 +1,6 @@
 """How verdicts are scored against reply links. docs/model-card.md defines each figure."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -102,6 +103,42 @@ def link_f1(logs: Sequence[LabelledLog], verdicts: Sequence[Verdicts]) -> float:
             hits += ((line in by_line and by_line[line].reply_to) or line) in parents
             links += len(parents) + 1
     return round(200 * hits / links, 1)
+
+
+def one_to_one(logs: Sequence[LabelledLog], verdicts: Sequence[Verdicts]) -> float:
+    """The share of lines in the right conversation, once true and found ones are paired off.
+
+    Those that overlap most are paired first.
+    """
+    hits = 0
+    lines = 0
+    for log, by_line in zip(logs, verdicts, strict=True):
+        truth = _true_conversations(log).items()
+        overlaps = Counter(
+            (true, by_line[line].conversation) for line, true in truth if line in by_line
+        )
+        pairs: dict[int, int | None] = {}
+        for (true, found), size in overlaps.most_common():
+            if true not in pairs and found not in pairs.values():
+                pairs[true] = found
+                hits += size
+        lines += overlaps.total()
+    return round(100 * hits / lines, 1)
+
+
+def _true_conversations(log: LabelledLog) -> dict[int, int]:
+    """Each labelled line's. One with parents in two conversations joins them."""
+    joined: dict[int, int] = {}
+
+    def root(line: int) -> int:
+        while joined.get(line, line) != line:
+            line = joined[line]
+        return line
+
+    for line, parents in log.parents.items():
+        for parent in parents:
+            joined[root(line)] = root(parent)
+    return {line: root(line) for line in log.parents}
 
 
 def _percent(outcomes: Sequence[bool]) -> float:

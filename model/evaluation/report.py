@@ -56,6 +56,7 @@ class Evaluation:
             ]
             rows[system]["mid_line_precision"] = figures.rates(mid_line)["precision"]
             rows[system]["link_f1"] = figures.link_f1(self.logs, verdicts)
+            rows[system]["one_to_one"] = figures.one_to_one(self.logs, verdicts)
             rows[system]["calibration_error"] = figures.calibration_error(self.results[system])
         for (system, name), silenced in self._silenced.items():
             rows[system][f"silenced_{name}"] = round(100 * sum(silenced) / max(len(silenced), 1), 1)

@@ -1,12 +1,14 @@
 """`annotate` on logs with bridges, threads, notices and no dates."""
 
+import io
 import json
 from pathlib import Path
 
 import pytest
 
 from rarm.bot.export.annotated import annotated_transcript
-from rarm.chat.logs import Log, Relays, read_log
+from rarm.bot.export.formats import write
+from rarm.chat.logs import Log, Relays, find_logs, in_series, read_log
 from support.running import rarm_bot
 
 FOUND = Path(__file__).parents[1] / "samples" / "found"
@@ -99,3 +101,25 @@ def test_a_name_that_has_joined_is_known_before_it_speaks(tmp_path, tracker, liv
     )
     row = annotated(Log(log), tracker, live)[-1].row
     assert (row["addressee"], row["basis"]) == ("Pickle", "explicit")
+
+
+def test_a_question_before_midnight_is_answered_in_the_next_file(tmp_path, tracker):
+    eve = tmp_path / "#bees-2021-05-04.log"
+    eve.write_text("[23:40] <kit> good night\n[23:59] <ida> does anyone know why my bees swarm?\n")
+    day = tmp_path / "#bees-2021-05-05.log"
+    day.write_text("[00:00] <jo> was the hive crowded?\n[00:01] <ida> jo: yes, very\n")
+    transcript = annotated_transcript([Log(day), Log(eve)], tracker, False, None, False)
+    write(transcript, "jsonl", file := io.StringIO())
+    _, question, answer, reply = map(json.loads, file.getvalue().splitlines())
+    assert not question["unanswered"]
+    assert (answer["file"], answer["line"], answer["addressee"]) == (str(day), 1, "ida")
+    assert (answer["reply_to_file"], answer["reply_to"]) == (str(eve), 2)
+    assert (reply["reply_to_file"], reply["reply_to"]) == (None, 1)
+    assert question["conversation"] == answer["conversation"] == reply["conversation"]
+
+
+def test_only_one_channels_consecutive_files_are_joined(tmp_path):
+    for name in "2020/12/31/#a1", "2020/12/31/#a2", "2021/01/01/#a1", "2021/03/01/#a1":
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("[10:00] <ida> hello\n")
+    assert [len(series.logs) for series in in_series(find_logs([tmp_path]))] == [2, 1, 1]

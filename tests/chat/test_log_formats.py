@@ -45,6 +45,20 @@ def test_stand_ins(path):
 
 # After " => " stands what a line gives. Any other line gives nothing, and is not skipped.
 LINES = {
+    "ChatZilla": """
+[2021-05-04 14:02:07] [INFO] Channel view for #bees opened.
+[2021-05-04 14:02:07] -->| ida (~i@h.example) has joined #bees => join ida
+[Tue 14:03]\t=-=\tida is now known as jo => rename ida jo
+[Tue 14:03]\t=-=\tkit was booted from #bees by jo (spam) => kick kit jo spam
+[Tue 14:04]\t<--|\tjo has left #bees (a -> b) => leave jo a -> b
+[Tue 14:04]\t|<--\tlev has left irc.example (Ping timeout) => leave lev Ping timeout
+""",
+    "BotBot": """
+2021-05-04T14:02:07 * ida joined the channel => join ida
+2021-05-04T14:02:08 * ida has quit smoking => <ida> has quit smoking
+2021-05-04T14:02:09 * ida has left the channel => leave ida
+2021-05-04T14:02:10 * jo has quit => leave jo
+""",
     "Pidgin": """
 Conversation with #bees at Tue 04 May 2021 02:02:07 PM CEST on ida@irc.example (irc)
 (02:02:07 PM) The topic for #bees is: Hives
@@ -307,3 +321,9 @@ def test_matrix_events_are_edited_by_their_authors_and_redacted(tmp_path, form, 
 def test_a_refusal_lists_the_formats(tmp_path, text):
     with pytest.raises(RarmError, match=r"not a chat log.*HexChat.*Pidgin.*Element"):
         log_of(tmp_path, text)
+
+
+def test_a_stamps_weekday_turns_the_day(tmp_path):
+    text = "[Tue 14:02]\t<ida>\thello\n[Fri 15:00]\t<jo>\thi\n"
+    entries = entries_of(log_of(tmp_path, text, "bees-2021-05-04.log"))
+    assert [f"{entry.time:%d %H:%M}" for entry in entries] == ["04 14:02", "07 15:00"]

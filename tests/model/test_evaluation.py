@@ -102,5 +102,7 @@ def test_evaluate(tmp_path):
     assert rows["live"]["accuracy"] > rows["preceding"]["accuracy"] + 20
     assert rows["live, no names"]["accuracy"] > rows["preceding, no names"]["accuracy"]
     assert rows["live, tidied"]["called_noise"] <= rows["live"]["called_noise"] + 1
-    assert {"link_f1", "calibration_error", "silenced_talk", "intervals"} <= set(rows["live"])
+    assert {"link_f1", "one_to_one", "calibration_error", "silenced_talk", "intervals"} <= set(
+        rows["live"]
+    )
     assert plots.read_bytes().startswith(b"\x89PNG")

@@ -123,7 +123,11 @@ TRANSLATED = re.compile(
 
 HEXCHAT = Program(
     "HexChat",
-    [(Kind.STATUS, rf" \*\t(?={OWN_LINE}|{LANGUAGES[0].openings})(?P<text>.*)")],
+    [
+        (Kind.STATUS, rf" \*\t(?={OWN_LINE}|{LANGUAGES[0].openings})(?P<text>.*)"),
+        # A server's notice, whose first word is no nick; and what the user sent in private.
+        (Kind.IGNORED, r" \*\t[*-]+\s| -?>\S+[<-]\t"),
+    ],
     unstamped=[(Kind.HEADER, r"\t?\*{4} (?P<text>.*)")],
 )
 TRANSLATED_HEXCHAT = Program(

@@ -20,6 +20,7 @@ WORDINGS: list[tuple[Change, str]] = [
     ("join", rf"(?P<name>\S+){EXTENDED_JOIN}"),
     ("join", r"Joins: (?P<name>\S+)"),
     ("kick", rf"{WHO} left the room \(Kicked by {OTHER}(?: \((?P<reason>.*)\))?\)"),
+    ("leave", rf"{WHO} has left [\w.-]+ \((?P<reason>.*)\)$"),  # ChatZilla names the network
     ("leave", rf"{WHO}\s+has (?:left|quit)(?: {PLACE})?{REASON}"),
     ("leave", rf"{WHO} (?:(?:left|[Qq]uit from) {PLACE}|Quit|got netsplit){REASON}"),
     ("leave", rf"(?:Parts|Quits): {WHO}{REASON}"),
@@ -29,7 +30,7 @@ WORDINGS: list[tuple[Change, str]] = [
     ("rename", rf"(?P<name>\S+) is now known as (?P<other>{FULL_NAME})$"),
     ("rename", rf"{WHO} (?:is now known as|changed nickname to) {OTHER}{END}"),
     ("rename", rf"Nick change: {NAME} -> {OTHER}{END}"),
-    ("kick", rf"{NAME} (?:was |has been )?kicked (?:{FROM} |off )?by {OTHER}{REASON}"),
+    ("kick", rf"{NAME} (?:was |has been )?(?:kicked|booted) (?:{FROM} |off )?by {OTHER}{REASON}"),
     ("kick", rf"{OTHER} (?:has )?kicked {NAME}(?: {FROM})?{REASON}"),
     ("ban", rf"[Mm]ode(?:[/ ]\S+)? [\[(]\+b {NAME} ?[\])]\s+by {OTHER}{END}"),
     ("ban", rf"{OTHER} (?:(?:sets|changed) mode:? \+b|sets (?:a )?ban on) {NAME}{END}"),

@@ -8,8 +8,8 @@ from .rules import EXTENDED_JOIN, RANK, Kind, Program, any_of
 
 TEXT = r"(?P<text>.*)"
 ACTION = rf"{RANK}(?P<nick>\S+) ?{TEXT}"
-SPEECH = Kind.SAID, rf"\s+<{RANK}(?P<nick>[^\s>][^>]{{0,99}})>\s?{TEXT}"
-STARRED_ACTION = Kind.SAID, rf"\s+\*[ \t]{ACTION}"
+SPEECH = Kind.SAID, rf"\s*<{RANK}(?P<nick>[^\s>][^>]{{0,99}})>\s?{TEXT}"
+STARRED_ACTION = Kind.SAID, rf"\s*\*[ \t]{ACTION}"
 HOST = r"\S+ \([^\s@]+@\S+\)"
 NEW_DAY = r" --- \w+ \w+ +\d+ \d{4}$"  # eggdrop's
 
@@ -58,9 +58,29 @@ MARKED_DIRCPROXY = Program(
     "dircproxy", [(Kind.SAID, rf" <{MASK}> [+-]{TEXT}")], fits=_marks_identified_users
 )
 
+CHATZILLA = Program(
+    "ChatZilla",
+    [
+        (Kind.STATUS, rf"\s+(?:-->\||<--\||\|<--|=-=)\s{TEXT}"),
+        (Kind.IGNORED, r"\s+\[(?:INFO|ERROR|WARNING|HELP|USAGE)\]\s"),
+    ],
+)
+
+BOTBOT = Program(
+    "BotBot",
+    [
+        _status(
+            r"\S+ (?:joined the channel|has left the channel|has quit)$",
+            r"(?:TOPIC|KICK|MODE|NOTICE|ERROR): |-- BotBot disconnected",
+            mark=r" \* ",
+        )
+    ],
+    fits=re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+ [<*]", re.MULTILINE).search,
+)
+
 IRSSI = Program(
     "irssi",
-    [SPEECH, (Kind.STATUS, rf"(?!{NEW_DAY})\s+(?:===|-!-|\*\*\*|-->|<--|---?|=!=)(?:\s+|$){TEXT}")],
+    [SPEECH, (Kind.STATUS, rf"(?!{NEW_DAY})\s*(?:===|-!-|\*\*\*|-->|<--|---?|=!=)(?:\s+|$){TEXT}")],
     unstamped=[(Kind.HEADER, rf"--- (?:Log|Day) {TEXT}")],
 )
 
@@ -158,6 +178,6 @@ PIDGIN = Program(
 
 # A rule that is narrower than another comes before it.
 PROGRAMS = [
-    UBUNTU, RRSAGENT, MARKED_DIRCPROXY, DIRCPROXY, IRSSI, HEXCHAT, TRANSLATED_HEXCHAT, MIRC,
-    WEECHAT, ZNC, LIMNORIA, EGGDROP, TEXTUAL, KONVERSATION, PIDGIN,
+    UBUNTU, RRSAGENT, MARKED_DIRCPROXY, DIRCPROXY, CHATZILLA, BOTBOT, IRSSI, HEXCHAT,
+    TRANSLATED_HEXCHAT, MIRC, WEECHAT, ZNC, LIMNORIA, EGGDROP, TEXTUAL, KONVERSATION, PIDGIN,
 ]  # fmt: skip

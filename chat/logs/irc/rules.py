@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from ..clock import DATE, TIME
+from ..clock import DATE, TIME, WEEKDAYS
 
 RANK = r"[ ~&@%+]*"
 # WeeChat puts an account and a real name between the nick and the host.
@@ -13,7 +13,8 @@ EXTENDED_JOIN = r"(?: \[\S+\])?(?: \(.{0,200}\))? \([^\s@]+@\S+\) has joined [#&
 CHANNEL = r"\S+ (?=\d{4}-\d\d-\d\d \[)"  # the disentanglement corpus puts it first
 LOST_COLOUR = r"\d\d?(?=\[)"  # mIRC's, once a web page has dropped its control character
 STAMP = (
-    rf"\s*(?:{CHANNEL}|{LOST_COLOUR})??\[?(?:(?P<date>{DATE})[T ]\[?)??{TIME}\]?(?=\s|$)"
+    rf"\s*(?:{CHANNEL}|{LOST_COLOUR})??\[?(?:(?P<date>{DATE}|{'|'.join(WEEKDAYS)})[T ]\[?)??"
+    rf"{TIME}\]?(?=[\s<*]|-!-|$)"
     r"|@(?P<epoch>\d{9,10})(?= )"
 )
 

@@ -11,10 +11,11 @@ from support.records import stored_rows
 QUESTION = "does anyone know why my printer shows up twice?"
 
 
-def line(number, person, text, reply_to=None, **flags):
+def line(number, person, text, reply_to=None, decision=None, **flags):
     basis = "room" if reply_to is None else "inferred"
-    row = {"line": number, "text": text, "reply_to": reply_to, "basis": basis}
-    return Said(row | {"confidence": 1.0}, person, None, **flags)
+    row = {"line": number, "speaker": person, "text": text, "basis": basis, "confidence": 1.0}
+    row |= {"reply_to": reply_to, "conversation": reply_to or number, "decision": decision}
+    return Said(row, person, None, **flags)
 
 
 def marked(*lines):
@@ -31,6 +32,12 @@ def marked(*lines):
         ([line(3, "bob", "remove one", 1)], []),
         ([line(3, "rarm", f"ann: {DONT_KNOW}", 2, from_bot=True)], [2]),
         ([line(3, "rarm", "ann: Remove one.", 2, from_bot=True, automated=True)], []),
+        ([line(3, "bob", "ann remove one of them")], []),
+        ([line(3, "ann", "never mind, found it", 2)], []),
+        ([line(3, "ann", "nvm")], []),
+        ([line(3, "ann", "I found it in the list, twice", 2)], [2]),
+        ([line(3, "ann", "so my printer shows up twice, any ideas?")], [3]),
+        ([line(3, "ann", "where can I download the older kernels?")], [2, 3]),
     ],
 )
 def test_one_line_of_a_conversation_is_marked_until_another_speaks(then, marks):
@@ -43,13 +50,42 @@ def test_one_line_of_a_conversation_is_marked_until_another_speaks(then, marks):
         ("where are the docs?", True),
         ("I am trying to mount a share and it hangs", True),
         ("有人知道怎么安装打印机驱动吗\uff1f", True),
+        ("is the mirror down?", True),
         ("anyone?", False),
+        ("how are you all today?", False),
+        ("if anyone needs me I will be at lunch until two", False),
+        ("what a great release that was, thanks to all for the help", False),
         ("the new release is out, and it is on the mirrors", False),
     ],
 )
 def test_what_counts_as_a_question(text, asks):
     assert bool(marked(line(1, "ann", text))) == asks
     assert not marked(line(1, "feed", text, automated=True))
+
+
+@pytest.mark.parametrize(
+    ("asked", "then", "marks"),
+    [
+        ({"decision": "named"}, [], []),
+        ({"decision": "unknown"}, [], [1]),
+        ({"decision": "guessed"}, [], [1]),
+        ({"decision": "guessed"}, [line(3, "ann", "1", 2, "picked", answer_for=1)], []),
+        (
+            {"decision": "guessed", "rejected": True},
+            [line(3, "ann", "1", 2, "picked", answer_for=1)],
+            [1],
+        ),
+        (
+            {"decision": "named", "rejected": True},
+            [line(3, "ann", "that's wrong", 2, "guessed", answer_for=1)],
+            [1],
+        ),
+        ({"decision": "unknown"}, [line(3, "bob", "ann: it is off today")], []),
+    ],
+)
+def test_whoever_the_bot_failed_is_waiting(asked, then, marks):
+    question = line(1, "ann", "rarm: vpn", **asked)
+    assert marked(question, line(2, "rarm", "ann: ...", 1, from_bot=True), *then) == marks
 
 
 def test_a_long_log_is_marked_as_it_streams(monkeypatch):
