@@ -41,7 +41,8 @@ class Conversations:
         for distance, probability in parents.items():
             beliefs[self._turns[-distance].conversation if distance else number] += probability
         best = max(beliefs, key=beliefs.__getitem__)
-        if beliefs[best] >= WEAK_LINK or line.called:
+        is_a_link = max(parents, key=parents.__getitem__) > 0
+        if beliefs[best] >= WEAK_LINK or line.called or not is_a_link:
             return best
         speakers = self._speakers(best)
         if len(speakers) < 2 or line.speaker in speakers:
