@@ -28,16 +28,21 @@ from .options import (
 
 if TYPE_CHECKING:
     from rarm.chat.logs import Log, Relays
+    from rarm.model.runtime.interface import SentenceEncoder
 
     from ..export.transcript import Transcript
+    from ..mining.known import Known
 
-FormatOption = Annotated[Format | None, Option(help="The default goes by --output, or is jsonl.")]
+FormatOrFaq = Literal[Format, "faq"]
+FormatOption = Annotated[
+    FormatOrFaq | None, Option(help="The default goes by --output, or is jsonl.")
+]
 Pseudonymise = Annotated[bool, Option("--pseudonymise", help="Replace names, in messages too.")]
 Channel = Annotated[str | None, Option(help="A channel, or a room's alias or id.")]
 Since = Annotated[str | None, Option(help="Like 2h, 2026-05-01 or 2026-05-01T14:00 (UTC).")]
 Until = Annotated[str | None, Option(help="The same; a date includes its whole day.")]
 STANDARD_INPUT = Path("-")
-ENDINGS: dict[str, Format] = {".csv": "csv", ".html": "html", ".txt": "text"}
+ENDINGS: dict[str, FormatOrFaq] = {".csv": "csv", ".html": "html", ".toml": "faq", ".txt": "text"}
 
 
 def annotate(
@@ -57,6 +62,9 @@ def annotate(
     format: FormatOption = None,
     output: Output = None,
     pseudonymise: Pseudonymise = False,
+    config: Annotated[
+        Path | None, Option(help="For --format faq: leave out what this bot answers already.")
+    ] = None,
     threshold: Threshold = None,
     eager: Annotated[
         bool, Option("--eager", help="Use plain PyTorch, not the tuned path.")
@@ -72,6 +80,11 @@ def annotate(
         raise RarmError("name a log, or pipe one in")
     if format == "scenes" and not bot:
         raise RarmError("--format scenes needs --bot NICK: whose exchanges should it write?")
+    format = _chosen(format, output)
+    if config and format != "faq":
+        raise RarmError("--config is only for --format faq: leave it out")
+    if format == "faq":
+        _refuse_to_replace(output)
     relays = _relays(relay or [], relay_pattern)
     with TemporaryDirectory() as folder:
         found: list[Log] = []
@@ -99,9 +112,15 @@ def annotate(
             tuned=not eager,
         )
         progress = bool(output) or not sys.stdout.isatty()  # a bar would garble the verdicts
-        _write(
-            annotated_transcript(found, tracker, live, bot, progress), format, output, pseudonymise
-        )
+        transcript = annotated_transcript(found, tracker, live, bot, progress)
+        if format == "faq":
+            from ..config import read_config
+            from ..mining.known import Known
+
+            known = Known(read_config(config), {}, [tracker.encoder]) if config else None
+            _write_faq(transcript, tracker.encoder, known, output)
+        else:
+            _write(transcript, format, output, pseudonymise)
 
 
 def export(
@@ -119,6 +138,7 @@ def export(
     pseudonymise: Pseudonymise = False,
 ) -> None:
     """Write out the stored messages, with their verdicts and the bot's decisions."""
+    from ..config import read_config
     from ..export.periods import parse_period
     from ..export.stored import Selection, find_channels, stored_transcript
     from ..store.exports import Export
@@ -136,10 +156,18 @@ def export(
         ):
             raise RarmError(f"--output {output} is the bot's own file: choose another")
         channels = find_channels(store, channel, network)
-        written = _write(
-            stored_transcript(store, channels, selection), format, output, pseudonymise
-        )
-        made = datetime.now(UTC), "the operator", written, period.since, period.until
+        transcript = stored_transcript(store, channels, selection)
+        format = _chosen(format, output)
+        if format == "faq":
+            from ..mining.known import Known
+
+            _refuse_to_replace(output)
+            lessons = {channel: store.lessons.of(channel) for channel in channels}
+            known = Known(read_config(config), lessons)
+            _write_faq(transcript, known.encoder, known, output)
+        else:
+            _write(transcript, format, output, pseudonymise)
+        made = datetime.now(UTC), "the operator", format, period.since, period.until
         store.exports.add(Export(exported, *made) for exported in channels)
 
 
@@ -151,7 +179,7 @@ def summary(
     until: Until = None,
     format: Literal["text", "json"] = "text",
 ) -> None:
-    """Sum up a trial: what the bot would have said, what it lacked, and what was disputed."""
+    """Sum up a trial: what the bot said or held back, what it lacked, and what was disputed."""
     from ..export.periods import parse_period
     from ..export.stored import Selection, find_channels, stored_transcript
     from ..export.summary import Summary
@@ -235,13 +263,30 @@ def _copy(pipe: Path, copy: Path) -> Path:
     return copy
 
 
+def _chosen(format: FormatOrFaq | None, output: Path | None) -> FormatOrFaq:
+    return format or (output and ENDINGS.get(output.suffix)) or "jsonl"
+
+
 def _write(
-    transcript: "Transcript", format: Format | None, output: Path | None, pseudonymise: bool
-) -> Format:
+    transcript: "Transcript", format: Format, output: Path | None, pseudonymise: bool
+) -> None:
     from ..export.formats import write
     from ..export.pseudonyms import pseudonymised
 
-    chosen = format or (output and ENDINGS.get(output.suffix)) or "jsonl"
     with opened(output) as file:
-        write(pseudonymised(transcript) if pseudonymise else transcript, chosen, file)
-    return chosen
+        write(pseudonymised(transcript) if pseudonymise else transcript, format, file)
+
+
+def _write_faq(
+    transcript: "Transcript", encoder: "SentenceEncoder", known: "Known | None", output: Path | None
+) -> None:
+    from ..mining.faq import write_faq
+
+    with opened(output) as file:
+        write_faq(transcript, encoder, known, file)
+
+
+def _refuse_to_replace(output: Path | None) -> None:
+    """It may be the bot's FAQ, or proposals that someone has begun to correct."""
+    if output and output.is_file() and output.stat().st_size:
+        raise RarmError(f"--output {output} exists, and proposals replace no file: choose another")

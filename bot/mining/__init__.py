@@ -1,0 +1,1 @@
+"""Proposes FAQ entries from what a channel has asked and answered."""
