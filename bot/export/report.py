@@ -15,7 +15,19 @@ from .wording import decision, moved, printable
 
 ASSETS = Path(__file__).with_name("assets")
 STYLES = "report", "log"
-SCRIPTS = "dom", "data", "views", "line", "log", "graph", "overview", "trial", "keys", "report"
+SCRIPTS = (
+    "dom",
+    "text",
+    "data",
+    "views",
+    "line",
+    "log",
+    "graph",
+    "overview",
+    "trial",
+    "keys",
+    "report",
+)
 
 
 def write_html(transcript: Transcript, file: TextIO) -> None:
@@ -52,14 +64,15 @@ def _rows(transcript: Transcript) -> Iterator[dict[str, Any]]:
             if isinstance(item, MembershipEvent):
                 row = _moved(item)
                 time = item.time.isoformat()
-                to = item.other_person
+                to = [(item.other_person, item.other)]
             else:
                 row = _said(item)
                 time = item.row["time"]
-                to = item.to
+                to = [(item.to, item.row["addressee"])]
                 summary.note(item)
             row |= {"day": section.dated and time[:10], "time": time[11:16]}
-            row |= {"by": number(item.person), "to": number(to)}
+            row["by"] = number(item.person)
+            row["to"] = [[number(person), name] for person, name in to if person]
             yield {key: _printable(value) for key, value in row.items() if value}
     trial = summary.as_dict()
     if any(trial.values()):
@@ -75,13 +88,12 @@ def _printable(value: Any) -> Any:
 
 
 def _moved(membership: MembershipEvent) -> dict[str, Any]:
-    names = {"name": membership.name, "other": membership.other}
-    return {"event": membership.kind, "text": moved(membership)} | names
+    return {"event": membership.kind, "text": moved(membership), "name": membership.name}
 
 
 def _said(said: Said) -> dict[str, Any]:
     row = said.row
-    shown = "line", "speaker", "text", "addressee", "basis", "reply_to", "conversation"
+    shown = "line", "speaker", "text", "basis", "reply_to", "conversation"
     return {key: row[key] for key in shown} | {
         "percent": round(100 * (row["confidence"] or 0)),
         "live": row.get("verdict") == "live",

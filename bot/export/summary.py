@@ -1,30 +1,29 @@
-"""Sums up a trial: what the bot held back, what it could not answer, and what was disputed."""
+"""Sums up a trial: what the bot said, held back and could not answer, and what was disputed."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
+
+from cachetools import FIFOCache
 
 from rarm.chat.calls import without_call
 
 from ..policy.gate import DONT_KNOW
 from ..policy.reasons import RECOGNISED, SPOKEN, Reason
+from .repeats import grouped
 from .transcript import Said
 from .unanswered import ASKING, QUESTION_MARK
 from .wording import printable
 
 THRESHOLDS = 0.5, 0.6, 0.7, 0.8, 0.9, 0.95
 HELD_BACK = Reason.observed, Reason.named_only
+ANSWERED = SPOKEN - {Reason.unknown, Reason.gave_up}
 LOOKED_UP = {
     *SPOKEN,
     *HELD_BACK,
     *(Reason.unsure, Reason.no_answer, Reason.offer_ignored, Reason.unsent),
 }
-ALIKE = 0.5  # the share of their words that two questions of one group have in common
-STEM = 5
-COMMON_WORDS = """a about an and any anyone are be but can could do does for get have how i in is it
-know me my of on or please so thanks that the there this to we what when where which why with you"""
-COMMON = frozenset(COMMON_WORDS.split())
+LINKED_LINES = 1000
 
 
 class Summary:
@@ -33,29 +32,47 @@ class Summary:
     def __init__(self) -> None:
         self._held_back: list[dict[str, Any]] = []
         self._disputed: list[dict[str, Any]] = []
-        self._questions = _Questions()
+        self._wrong: list[dict[str, Any]] = []
+        self._answered: list[dict[str, Any]] = []
+        self._lacking: dict[int, str] = {}  # questions, by their lines
         self._guesses: Counter[tuple[float, str]] = Counter()
+        self._recent: FIFOCache[int, Said] = FIFOCache(LINKED_LINES)
 
     def note(self, said: Said) -> None:
         row = said.row
-        if said.is_command or not row.get("decision") or Reason[row["decision"]] not in LOOKED_UP:
+        if said.is_command or not row.get("decision"):
             return
+        self._recent[row["line"]] = said
         reason = Reason[row["decision"]]
+        if reason not in LOOKED_UP:
+            return
+        question = self._recent.get(said.answer_for or row["line"])
         confidence = row["live_confidence"] if said.guessed else None
         answered = row["answer"] not in (None, DONT_KNOW)
+        notyou = row["disputed"] and not said.wrong
         entry = {key: row[key] for key in ("line", "channel", "speaker", "text", "answer")}
         entry["confidence"] = confidence
+        if question and question is not said:  # a `2` or a `^` says little alone
+            entry["text"] = f"{row['text']} (for: {question.row['text']})"
         if answered and reason in HELD_BACK:
             self._held_back.append(entry)
-        notyou = row["disputed"] and not said.wrong
+        if answered and reason in ANSWERED:
+            self._answered.append(entry)
+        if said.wrong:
+            self._wrong.append(entry)
         if notyou:
             self._disputed.append(entry)
+        if reason is Reason.picked and question and not question.rejected:
+            self._lacking.pop(question.row["line"], None)
         if reason in RECOGNISED:
             return
         asks = not said.guessed or QUESTION_MARK.search(row["text"]) or ASKING.search(row["text"])
         lacking = bool(asks) and (not answered or reason is Reason.guessed or said.rejected)
-        if lacking and reason is not Reason.unsure:
-            self._questions.add(without_call(row["text"], row["live_addressee"] or ""), row["line"])
+        if lacking and question and reason is not Reason.unsure:
+            asked = question.row
+            self._lacking[asked["line"]] = without_call(
+                asked["text"], asked["live_addressee"] or ""
+            )
         if confidence is not None:
             counts = {"answers": answered, "no_answer": lacking, "disputed": notyou}
             reached = (threshold for threshold in THRESHOLDS if confidence >= threshold)
@@ -66,8 +83,13 @@ class Summary:
         rows = [{"threshold": t} | {key: self._guesses[t, key] for key in keys} for t in THRESHOLDS]
         return {
             "held_back": self._held_back,
-            "no_answer": sorted(self._questions.groups, key=lambda group: -group["count"]),
+            "no_answer": [
+                {"question": self._lacking[lines[0]], "count": len(lines), "lines": lines}
+                for lines in grouped(self._lacking)
+            ],
             "disputed": self._disputed,
+            "wrong": self._wrong,
+            "answered": self._answered,
             "thresholds": rows if self._guesses else [],
         }
 
@@ -82,36 +104,15 @@ class Summary:
         )
         yield f"\nDisputed with !notyou: {len(self._disputed)}"
         yield from _entries(self._disputed)
+        yield f"\nAnswers that were called wrong: {len(self._wrong)}"
+        yield from _entries(self._wrong)
+        yield f"\nAnswers that it gave: {len(self._answered)}"
+        yield from _entries(self._answered)
         if summary["thresholds"]:
             yield "\nUnmarked lines, at each threshold:\n  threshold  answers  no answer  disputed"
             yield from (
                 "  {:9.2f}  {:7}  {:9}  {:8}".format(*row.values()) for row in summary["thresholds"]
             )
-
-
-class _Questions:
-    """Each joins the group whose first question shares the most words with it."""
-
-    def __init__(self) -> None:
-        self.groups: list[dict[str, Any]] = []
-        self._sizes: list[int] = []
-        self._by_word: dict[str, list[int]] = defaultdict(list)
-
-    def add(self, question: str, line: int) -> None:
-        written = set(re.findall(r"\w+", question[:500].casefold()))
-        words = {word.removesuffix("s")[:STEM] for word in written - COMMON or written} or {""}
-        shared = Counter(number for word in words for number in self._by_word[word])
-        overlap = {n: count / (len(words) + self._sizes[n] - count) for n, count in shared.items()}
-        if (best := max(overlap, key=lambda n: (overlap[n], -n), default=-1)) < 0 or overlap[
-            best
-        ] < ALIKE:
-            best = len(self.groups)
-            self.groups.append({"question": question, "count": 0, "lines": []})
-            self._sizes.append(len(words))
-            for word in words:
-                self._by_word[word].append(best)
-        self.groups[best]["count"] += 1
-        self.groups[best]["lines"].append(line)
 
 
 def _entries(entries: list[dict[str, Any]]) -> Iterator[str]:

@@ -12,6 +12,8 @@ from rarm.bot.policy.reasons import Reason
 from rarm.bot.store import Record, Store
 from support.records import add, for_room, transcript_of
 
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
 
 def saved(transcript, folder):
     with (folder / "report.html").open("w", encoding="utf-8") as file:

@@ -1,5 +1,8 @@
 // Reads the report's data: lines, conversations and people, each under the key in its address.
 
+const NOBODY = new Map();
+
+// A row's `to` maps each person whom it is for to the name that it has for them.
 function readReport(text) {
   const report = { rows: [], sections: [], lines: new Map(), threads: new Map(), people: new Map() };
   let section, events = 0;
@@ -25,9 +28,9 @@ function readReport(text) {
     } else {
       row.text ??= "";
       row.section = section;
-      row.searchable = `${row.speaker ?? ""} ${row.text}`.toLowerCase();
+      row.searchable = searchable(`${row.speaker ?? ""} ${row.text}`);
       row.by = person(row.by, row.speaker ?? row.name);
-      row.to = person(row.to, row.addressee ?? row.other);
+      row.to = row.to ? new Map(row.to.map(([id, name]) => [person(id, name), name])) : NOBODY;
       row.parent = section.lines.get(row.reply_to);
       if (!row.event) section.lines.set(row.line, row);
       if (row.conversation) {
@@ -49,12 +52,18 @@ function readReport(text) {
   return report;
 }
 
+// The models may take the speaker's old nick for someone else.
+function addresseesOf(row) {
+  return [...row.to.keys()].filter((person) => person !== row.by);
+}
+
 // Each goes by the name that they spoke under most, with a number if that is someone else's too.
 function namePeople(people, messages) {
-  for (const { by, to, speaker } of messages) {
+  for (const row of messages) {
+    const { by, speaker } = row;
     by.said++;
     by.names.set(speaker, by.names.get(speaker) + 1);
-    if (to && to !== by) to.heard++;
+    for (const to of addresseesOf(row)) to.heard++;
   }
   const namesakes = new Map(), activity = (person) => person.said + person.heard;
   for (const person of [...people.filter(activity), ...people.filter((person) => !activity(person))]) {
@@ -79,11 +88,12 @@ function peopleCalled(text) {
 // Who spoke to whom how often, most first.
 function pairsIn(rows) {
   const pairs = new Map();
-  for (const { event, by, to } of rows) {
-    if (event || !to || to === by) continue;
-    const key = `${by.key} ${to.key}`;
-    if (!pairs.has(key)) pairs.set(key, { from: by, to, count: 0 });
-    pairs.get(key).count++;
+  for (const row of rows.filter((row) => !row.event)) {
+    for (const to of addresseesOf(row)) {
+      const key = `${row.by.key} ${to.key}`;
+      if (!pairs.has(key)) pairs.set(key, { from: row.by, to, count: 0 });
+      pairs.get(key).count++;
+    }
   }
   return [...pairs.values()].sort((a, b) => b.count - a.count);
 }

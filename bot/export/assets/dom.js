@@ -2,7 +2,7 @@
 
 // Building blocks. Strings only ever become text nodes.
 
-const LISTED_AT_ONCE = 20;
+const LISTED_AT_ONCE = 5;
 const byId = (id) => document.getElementById(id);
 const number = (count) => count.toLocaleString("en");
 const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
@@ -22,10 +22,10 @@ function fillList(list, items, entry) {
   const extend = (start, end) => {
     list.append(...items.slice(start, end).map((item) => element("li", "", entry(item))));
     if (end >= items.length) return;
-    const more = element("button", "more", `More (${number(items.length - end)})`);
+    const more = element("button", "more", `${number(items.length - end)} more…`);
     more.onclick = () => {
       more.parentNode.remove();
-      extend(end, 2 * end);
+      extend(end, 4 * end);
       list.children[end].firstChild.focus();
     };
     list.append(element("li", "", more));

@@ -2,6 +2,9 @@
 
 const SHOWN_PEOPLE = 12;
 const RADIUS = 92;
+const LONGEST_LABEL = 24;
+const MARGIN = 10;
+const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: "11px system-ui, sans-serif" });
 
 function shape(parent, tag, attributes, text = "") {
   const node = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
@@ -24,13 +27,28 @@ function drawGraph(svg, pairs) {
     shape(arrow, "title", {}, `${pair.from.name} → ${pair.to.name}`);
     drawArrow(arrow, places.get(pair.from), places.get(pair.to), 0.8 + 3.5 * pair.count / pairs[0].count);
   }
+  let left = -1.5 * RADIUS;
+  let right = 1.5 * RADIUS;
   for (const [person, { x, y }] of places) {
     const node = shape(svg, "a", { href: hashOf({ person: person.key }), "aria-label": person.name });
     const anchor = Math.abs(x) < 1 ? "middle" : x > 0 ? "start" : "end";
-    const label = person.name.length > 10 ? `${person.name.slice(0, 9)}…` : person.name;
+    const label = labelOf(person.name);
+    const { width } = ruler.measureText(label);
+    const start = 1.12 * x - width * { start: 0, middle: 0.5, end: 1 }[anchor];
+    left = Math.min(left, start - MARGIN);
+    right = Math.max(right, start + width + MARGIN);
+    shape(node, "title", {}, person.name);
     shape(node, "circle", { cx: x, cy: y, r: 7 });
     shape(node, "text", { x: 1.12 * x, y: 1.18 * y + 4, "text-anchor": anchor }, label);
   }
+  svg.setAttribute("viewBox", `${left} -130 ${right - left} 260`);
+}
+
+// A very long name loses its middle, as its end may be all that tells it from another.
+function labelOf(name) {
+  const letters = [...name];
+  if (letters.length <= LONGEST_LABEL) return name;
+  return [...letters.slice(0, LONGEST_LABEL - 8), "…", ...letters.slice(-7)].join("");
 }
 
 // It bends to its left, so that the two directions do not overlap. Its head is at its middle.

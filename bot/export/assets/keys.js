@@ -1,11 +1,19 @@
 // The keyboard. The legend lists these keys.
 
+function findPerson() {
+  if (getComputedStyle(byId("overview")).visibility === "hidden") byId("to-overview").click();
+  byId("people").open = true;
+  byId("name").focus();
+  byId("name").select();
+}
+
 function onKey(event) {
   const { key, target } = event, row = log.current, toSearch = () => byId("search").select();
   const follow = (kind) => () => log.focused?.querySelector(`a.${kind}`)?.click();
   const within = (address) => () => row?.speaker && go({ ...address, line: row.key });
   let keys = {
     "/": toSearch,
+    n: findPerson,
     j: () => log.step(1),
     k: () => log.step(-1),
     r: follow("parent"),

@@ -2,12 +2,6 @@
 
 const QUOTED_CHARACTERS = 160;
 
-function marked(text, words) {
-  if (!words.length) return [text];
-  const patterns = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).sort((a, b) => b.length - a.length);
-  return text.split(new RegExp(`(${patterns.join("|")})`, "i")).map((part, n) => (n % 2 ? element("mark", "", part) : part));
-}
-
 // The line that it answers is shown in the same view if it is there, and else in the whole log.
 function parentLink({ parent, by, reply_to, line }, view) {
   if (!parent) return reply_to && reply_to !== line && element("span", "parent", "↳ answers a line outside this report");
@@ -17,17 +11,19 @@ function parentLink({ parent, by, reply_to, line }, view) {
 }
 
 function messageParts(row, view, text) {
-  const { thread, by } = row, to = row.to !== by && row.to; // the models may take an old nick for someone else
-  const person = (kind, who, name) => Object.assign(link(kind, { person: who.key }, toldApart(who, name)), { title: who.name });
+  const { thread, by } = row;
+  const within = (kind, address, label) => link(kind, { ...address, line: row.key }, label);
+  const person = (kind, who, name) => Object.assign(within(kind, { person: who.key }, toldApart(who, name)), { title: who.name });
+  const addressees = addresseesOf(row).flatMap((to, n) => [n ? ", " : " → ", person("addressee", to, row.to.get(to))]);
   return [
-    thread ? link("conversation", { conversation: thread.key }, `c${thread.key}`) : element("span"),
-    element("span", "people", person("speaker", by, row.speaker), to && " → ", to && person("addressee", to, row.addressee)),
+    thread ? within("conversation", { conversation: thread.key }, `c${thread.key}`) : element("span"),
+    element("span", "people", person("speaker", by, row.speaker), ...addressees),
     element(
       "div",
       "body",
       text,
       row.unanswered && element("span", "badge", "unanswered"),
-      view.words.length && link("context", { line: row.key }, "Show in context"),
+      view.outOfContext && link("context", { line: row.key }, "Show in context"),
       parentLink(row, view),
       row.decision && element("span", "decision", `Bot: ${row.decision}`),
     ),
@@ -36,7 +32,7 @@ function messageParts(row, view, text) {
 }
 
 function drawLine(row, view) {
-  const text = element("span", "text", ...marked(row.text, view.words));
+  const text = element("span", "text", ...linked(row.text, view.words));
   const time = Object.assign(link("time", { line: row.key }, when(row)), { title: "This line, in the whole log" });
   const line = row.event
     ? element("div", `line event ${row.event}`, time, element("div", "body", text))
@@ -45,7 +41,12 @@ function drawLine(row, view) {
   line.classList.toggle("alone", row.thread?.hue === undefined);
   line.style.setProperty("--hue", row.thread?.hue ?? 0);
   if (row.key === view.address.line) line.setAttribute("aria-current", "location");
-  if (view.words.length) text.onclick = () => getSelection().isCollapsed && time.click();
+  if (view.outOfContext) {
+    text.classList.add("opens");
+    text.onclick = ({ target }) => {
+      if (getSelection().isCollapsed && !target.closest("a")) time.click();
+    };
+  }
   setTabStops(line, false);
   return Object.assign(line, { row, tabIndex: -1 });
 }

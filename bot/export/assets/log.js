@@ -12,7 +12,10 @@ class Log {
       if (!line) return;
       setTabStops(this.focused, false);
       setTabStops((this.focused = line), true);
+      this.notePlace();
     });
+    pane.addEventListener("scroll", () => this.notePlace());
+    new ResizeObserver(() => this.refit()).observe(pane);
   }
 
   get current() {
@@ -21,7 +24,7 @@ class Log {
 
   // `instead` stands in the pane if the view has no lines.
   show(view, instead) {
-    Object.assign(this, { view, rows: view.rows, pages: [], focused: undefined });
+    Object.assign(this, { view, rows: view.rows, pages: [], focused: undefined, lastPlace: undefined });
     this.observer.disconnect();
     for (let start = 0; start < this.rows.length; start += PAGE) {
       this.pages.push(Object.assign(element("div", "page"), { start }));
@@ -33,7 +36,7 @@ class Log {
   }
 
   focus(row, block = "center") {
-    const line = this.lineOf(row);
+    const line = this.lineOf(row?.key);
     line?.focus({ preventScroll: true });
     line?.scrollIntoView({ block: block === "center" && line.offsetHeight > this.pane.clientHeight ? "start" : block });
   }
@@ -47,14 +50,31 @@ class Log {
   // Where the reader is. Heights are guesses until drawn, so it goes by a line.
   place() {
     const top = this.topLine();
-    const current = this.focused && this.isOnScreen(this.focused) ? this.current : undefined;
-    return { top: top?.row, offset: top && this.offsetOf(top), scroll: this.pane.scrollTop, current };
+    const current = this.focused && this.isOnScreen(this.focused) ? this.current.key : undefined;
+    return { top: top?.row.key, offset: top && this.offsetOf(top), scroll: this.pane.scrollTop, current };
   }
 
   restore({ top, offset, scroll, current }) {
     const line = this.lineOf(top);
     this.lineOf(current)?.focus({ preventScroll: true });
     this.pane.scrollTop = line ? this.pane.scrollTop + this.offsetOf(line) - offset : scroll;
+  }
+
+  // A change of width scrolls the pane too, and that is not the reader's doing.
+  notePlace() {
+    if (this.pane.offsetWidth === this.width) this.lastPlace = this.place();
+  }
+
+  // Lines wrap anew when a phone is turned.
+  refit() {
+    if (this.printing || this.pane.offsetWidth === this.width) return;
+    this.width = this.pane.offsetWidth;
+    if (this.lastPlace?.top) {
+      const { top, offset, current } = this.lastPlace;
+      this.restore({ top, offset: Math.max(offset, 0) });
+      this.lineOf(current)?.scrollIntoView({ block: "nearest" });
+    }
+    this.notePlace();
   }
 
   setPrinting(printing) {
@@ -78,8 +98,9 @@ class Log {
     return [...this.pane.querySelectorAll(".line")].find((line) => this.isOnScreen(line));
   }
 
-  lineOf(row) {
-    const index = this.rows.indexOf(row), page = Math.floor(index / PAGE);
+  lineOf(key) {
+    const index = this.rows.indexOf(report.lines.get(key));
+    const page = Math.floor(index / PAGE);
     if (index < 0) return undefined;
     this.pages.slice(Math.max(0, page - 1), page + 2).forEach((near) => this.fill(near));
     return this.pages[page].querySelectorAll(".line")[index % PAGE];

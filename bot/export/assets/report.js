@@ -1,13 +1,25 @@
 // Puts the page together, and keeps it in step with its address and the browser's history.
 
 const SUGGESTED_PEOPLE = 5;
+const SETTLING_MS = 300; // browsers limit how often a page may change its history
 
 const report = readReport(byId("data").textContent);
 const title = report.sections.length === 1 ? report.sections[0].title : counted(report.sections.length, "log");
 const allPairs = pairsIn(report.rows);
 const log = new Log(byId("log"));
 const places = new Map(); // by entry in the history
-let entry, view, placeInWholeLog;
+let entry, view, settling;
+let placeInWholeLog = history.state?.placeInWholeLog;
+
+// The history's state outlasts a reload.
+function keepPlace() {
+  history.replaceState({ entry, place: log.place(), placeInWholeLog }, "");
+}
+
+function keepPlaceSoon() {
+  clearTimeout(settling);
+  settling = setTimeout(keepPlace, SETTLING_MS);
+}
 
 function leave() {
   places.set(entry, log.place());
@@ -21,10 +33,10 @@ function go(address, place) {
 }
 
 function arrive(place) {
-  if (!history.state) history.replaceState(Math.random(), "");
-  entry = history.state;
+  if (!history.state) history.replaceState({ entry: Math.random() }, "");
+  entry = history.state.entry;
   render();
-  place ??= places.get(entry);
+  place ??= places.get(entry) ?? history.state.place;
   const row = report.lines.get(view.address.line);
   if (place) log.restore(place);
   else log.focus(row);
@@ -45,6 +57,7 @@ function render() {
   byId("banner").hidden = view.whole && !lost;
   byId("view").textContent = lost || view.title;
   byId("count").textContent = isTrial || view.whole ? "" : counted(view.rows.length, "line");
+  byId("guess").hidden = !view.guessed;
   const named = view.words.length ? peopleCalled(address.q).slice(0, SUGGESTED_PEOPLE) : [];
   byId("named").replaceChildren(...(named.length ? ["People:"] : []), ...named.map(({ key, name }) => link("", { person: key }, name)));
   showTalk(view.whole || isTrial ? allPairs : pairsIn(view.rows));
@@ -62,15 +75,15 @@ function search() {
   const { line, overview, ...address } = view.address, q = byId("search").value;
   leave();
   if (address.view === "trial") delete address.view;
-  history[address.q && q && !line ? "replaceState" : "pushState"](Math.random(), "", hashOf({ ...address, q }));
-  entry = history.state;
+  history[address.q && q && !line ? "replaceState" : "pushState"]({ entry: Math.random() }, "", hashOf({ ...address, q }));
+  entry = history.state.entry;
   render();
   if (view.whole && placeInWholeLog) log.restore({ ...placeInWholeLog, current: undefined });
 }
 
 function onClick(event) {
   const anchor = event.target.closest("a");
-  if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (!anchor || anchor.matches(".web") || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const address = Object.fromEntries(new URLSearchParams(anchor.getAttribute("href").slice(1)));
   if (anchor.id === "everything") showEverything();
@@ -93,13 +106,16 @@ byId("name").oninput = showPeople;
 byId("search").oninput = search;
 byId("events").onchange = () => {
   const place = { ...log.place(), current: undefined };
-  const top = report.rows.slice(report.rows.indexOf(place.top)).find((row) => !row.event && view.shows(row));
+  const top = report.rows.slice(report.rows.indexOf(report.lines.get(place.top))).find((row) => !row.event && view.shows(row));
   render();
-  log.restore({ ...place, top });
+  log.restore({ ...place, top: top?.key });
 };
 document.addEventListener("click", onClick);
 document.addEventListener("keydown", onKey);
+byId("log").addEventListener("scroll", keepPlaceSoon);
+byId("log").addEventListener("focusin", keepPlaceSoon);
 history.scrollRestoration = "manual";
+addEventListener("beforeunload", keepPlace);
 addEventListener("popstate", () => {
   leave();
   arrive();

@@ -1,6 +1,6 @@
-// The summary of a trial: what the bot would have said, did not know, and was told off for.
+// The summary of a trial: what the bot said, would have said, did not know, and was told off for.
 
-function drawTrial({ held_back, no_answer, disputed, thresholds }) {
+function drawTrial({ held_back, no_answer, disputed, wrong, answered, thresholds }) {
   const part = (title, items, entry) => {
     const list = element("ol");
     for (const item of items) list.append(element("li", "", ...entry(item)));
@@ -13,6 +13,8 @@ function drawTrial({ held_back, no_answer, disputed, thresholds }) {
     part("What the bot would have said", held_back, trialAnswer),
     part("Questions that it had no answer for", no_answer, trialQuestion),
     part("Disputed with !notyou", disputed, trialAnswer),
+    part("Answers that were called wrong", wrong, trialAnswer),
+    part("Answers that it gave", answered, trialAnswer),
   );
 }
 
@@ -21,7 +23,7 @@ function trialAnswer({ line, channel, speaker, text, answer, confidence }) {
   return [
     element("small", "", `${when(report.lines.get(`${line}`))} · ${channel} · ${how}`),
     link("", { line }, `${speaker}: ${text}`),
-    answer && element("blockquote", "", answer),
+    answer && element("blockquote", "", ...linked(answer)),
   ];
 }
 

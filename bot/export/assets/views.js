@@ -13,14 +13,16 @@ function pairAddress({ from, to }) {
 }
 
 function viewAt(address) {
-  const { title, includes } = selectionAt(address);
-  const words = [...(address.q ?? "").toLowerCase().matchAll(/"([^"]+)"|\S+/g)].map(([word, phrase]) => phrase ?? word);
+  const { title, includes, guessed } = selectionAt(address);
+  const words = searchWords(address.q ?? "");
   const hidden = byId("events").checked ? [] : ["join", "leave"];
   const shows = (row) => includes(row) && words.every((word) => row.searchable.includes(word));
   return {
     address,
     words,
     shows,
+    guessed,
+    outOfContext: guessed || words.length > 0,
     whole: !title && !words.length,
     title: [title, words.length && `Search for ${address.q}`].filter(Boolean).join(" · "),
     rows: report.rows.filter((row) => shows(row) && (!hidden.includes(row.event) || row.key === address.line)),
@@ -28,20 +30,20 @@ function viewAt(address) {
 }
 
 function selectionAt(address) {
-  const thread = report.threads.get(address.conversation);
+  const thread = report.threads.get(address.conversation?.replace(/^c/i, ""));
   const person = report.people.get(address.person), other = report.people.get(address.with);
   const asked = [[address.conversation, thread], [address.person, person], [address.with, other]];
   if (asked.some(([key, found]) => key && !found)) return { title: "Not in this report", includes: () => false };
   if (thread) return { title: `Conversation c${thread.key}`, includes: (row) => row.thread === thread };
   if (person && other) {
-    const between = (row) => (row.by === person && row.to === other) || (row.by === other && row.to === person);
+    const between = (row) => (row.by === person && row.to.has(other)) || (row.by === other && row.to.has(person));
     return { title: `${person.name} and ${other.name}`, includes: between };
   }
   if (person) {
     const also = person.others.length ? `, also known as ${person.others.join(", ")}` : "";
-    return { title: person.name + also, includes: (row) => row.by === person || row.to === person };
+    return { title: person.name + also, includes: (row) => row.by === person || row.to.has(person) };
   }
-  if (address.view === "unanswered") return { title: "Unanswered questions", includes: (row) => row.unanswered };
+  if (address.view === "unanswered") return { title: "Unanswered questions", includes: (row) => row.unanswered, guessed: true };
   if (address.view === "trial" && report.trial) return { title: "Trial", includes: () => false };
   return { includes: () => true };
 }

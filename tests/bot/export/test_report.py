@@ -13,6 +13,7 @@ from rarm.chat.logs import Log
 from support.chat import START, chat, write_log
 from support.records import answer_to, happened, heard
 from support.report import (
+    QUIET,
     line,
     on_screen,
     open_overview,
@@ -26,13 +27,13 @@ from support.servers import program
 
 pytestmark = pytest.mark.server
 ATTACK = '</script><script>document.title="run"</script><img src=x onerror=alert(1)><!--'
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
     "phone": {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True},
 }
 PRINTER, CABLE = "why is my printer offline?", "check its cable"
 WIKI = "does anyone know when the wiki will be back?"
+SORRY = "dee: I don't know that one, sorry."
 MARKED = ".line[aria-current]"
 
 
@@ -50,7 +51,7 @@ def small(tmp_path_factory):
         heard(CABLE, "bob"),
         heard("I adore horses", "ann"),
         question := heard("rarm: where is the moon?", "dee"),
-        answer_to(question, "dee: I don't know that one, sorry."),
+        answer_to(question, SORRY),
         happened("rename", "ann", other="zed"),
         heard("that fixed it", "zed", person="ann"),
         happened("join", "ann", person="ann#2"),
@@ -122,6 +123,52 @@ def test_users_text_is_not_run(page):
     assert (len(shown(page)), page.locator("img, b").count()) == (2, 0)
 
 
+def test_a_click_opens_a_question_that_is_guessed_to_be_unanswered(page):
+    page.get_by_role("link", name="Unanswered", exact=True).click()
+    expect(page.locator("#guess")).to_contain_text("is a guess", use_inner_text=True)
+    page.locator(".text", has_text=WIKI).click()
+    expect(page.locator(MARKED)).to_contain_text(WIKI)
+    expect(page.locator("#banner")).to_be_hidden()
+
+
+def test_web_addresses_are_links_and_nothing_else_is(page, tmp_path):
+    wiki = "https://example.org/wiki/Tarn_(tool)?a=1&b=2"
+    text = (
+        f'see {wiki}. (or www.example.org/faq), javascript:alert(1) "http://example.org/x"onclick='
+    )
+    page.goto(stored_report(tmp_path, [heard(text)], {}) + "#q=wiki")
+    assert shown(page) == [text]
+    links = page.locator(".text a").evaluate_all("links => links.map(a => [a.href, a.target])")
+    addresses = wiki, "https://www.example.org/faq", "http://example.org/x"
+    assert links == [[address, "_blank"] for address in addresses]
+    expect(page.locator(".text a mark")).to_have_text("wiki")
+
+
+def test_addresses_and_searches_as_people_type_them(page, small):
+    page.goto(f"{small}#conversation=c1")
+    assert shown(page) == [PRINTER, CABLE, "that fixed it"]
+    page.goto(f"{small}#")
+    searches = {"“its cable”": [CABLE], "„cable its“": [], "“don\u2019t know": [SORRY]}
+    for query, hits in searches.items():
+        page.locator("#search").fill(query)
+        assert shown(page) == hits
+
+
+def test_a_crowd_with_long_names_fits_the_overview(page, tmp_path):
+    names = [f"{'W' * 30}{number}" for number in range(12)]
+    verdicts = {own: reply(own - 1, names[own - 2].lower(), 1) for own in range(2, 13)}
+    page.goto(stored_report(tmp_path, [heard("hello", name) for name in names], verdicts))
+    page.keyboard.press("n")
+    expect(page.get_by_label("Find a person")).to_be_focused()
+    page.locator("#people").get_by_role("button", name="7 more").click()
+    expect(page.locator("#people li a")).to_have_count(12)
+    graph = page.locator("#graph").bounding_box()
+    labels = page.locator("#graph text").all()
+    assert len({label.text_content() for label in labels}) == 12
+    for box in (label.bounding_box() for label in labels):
+        assert graph["x"] <= box["x"] <= graph["x"] + graph["width"] - box["width"]
+
+
 def test_finding_who_still_waits_and_telling_a_colleague(page):
     page.get_by_role("link", name="Unanswered", exact=True).click()
     assert WIKI in shown(page) and PRINTER not in shown(page)
@@ -134,7 +181,7 @@ def test_finding_who_still_waits_and_telling_a_colleague(page):
 
 def test_following_a_conversation_back_and_forward(page):
     everything = shown(page)
-    line(page, CABLE).get_by_role("link", name="c1").click()
+    line(page, PRINTER).get_by_role("link", name="c1").click()
     assert shown(page) == (conversation := [PRINTER, CABLE, "that fixed it"])
     line(page, "that fixed it").get_by_role("link", name="answers bob").click()
     expect(page.locator(f"{MARKED} .text")).to_have_text(CABLE)
@@ -249,6 +296,27 @@ def test_leaving_a_view_returns_to_the_same_place(page, long, way_back):
         page.go_back() if way_back == "Back" else page.get_by_text(way_back).click()
     expect(page.locator("#banner")).to_be_hidden()
     assert dict(on_screen(page)) == pytest.approx(dict(before), abs=2)
+
+
+def test_a_reload_a_turn_of_the_phone_and_a_conversation_keep_the_line(page, long):
+    page.goto(f"{long}#line=12000")
+    page.locator("#log").evaluate("log => log.scrollBy(0, 1234)")
+    before = on_screen(page)
+    page.reload()
+    assert dict(on_screen(page)) == pytest.approx(dict(before), abs=2)
+
+    mine = page.locator(f'.line:has(.time[href="{before[1][0]}"])')
+    mine.focus()
+    size = page.viewport_size
+    for turned in {"width": size["height"], "height": size["width"]}, size:
+        page.set_viewport_size(turned)
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        expect(mine).to_be_in_viewport()
+
+    mine.locator(".conversation").click()
+    expect(page.locator("#view")).to_contain_text("Conversation")
+    expect(mine).to_have_attribute("aria-current", "location")
+    expect(mine).to_be_in_viewport()
 
 
 def test_printing_gives_every_line_of_the_view(page, long):
