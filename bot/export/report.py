@@ -68,7 +68,7 @@ def _rows(transcript: Transcript) -> Iterator[dict[str, Any]]:
             else:
                 row = _said(item)
                 time = item.row["time"]
-                to = [(item.to, item.row["addressee"])]
+                to = list(zip(item.told, item.row["addressees"], strict=False))
                 summary.note(item)
             row |= {"day": section.dated and time[:10], "time": time[11:16]}
             row["by"] = number(item.person)

@@ -61,7 +61,7 @@ def _new_entry(group: Sequence[Question], names: Names) -> Proposal:
     assert answer
     count = askers(group)
     asked = "Asked once" if count == 1 else f"Asked by {count} people"
-    lines = ", ".join(str(said.row["line"]) for said in answer.lines)
+    lines = ", ".join(_line(said) for said in answer.lines)
     thanks = ", with thanks" if answer.thanked else ""
     wordings = list(_unlike(group, [], names).items())[:MOST_WORDINGS]
     return Proposal(
@@ -104,5 +104,10 @@ def _unlike(asked: Iterable[Question], present: Iterable[str], names: Names) -> 
 
 
 def _place(question: Question) -> str:
-    row = question.said.row
-    return f"{row.get('file') or question.section}, line {row['line']}"
+    file = question.said.row.get("file")
+    return f"{file or question.section}, line {_line(question.said)}"
+
+
+def _line(said: Said) -> str:
+    """As its own file counts it."""
+    return str(said.in_file.get("line", said.row["line"]))

@@ -93,7 +93,6 @@ class _Finder:
                 continue
             line = said.row["line"]
             self._recent[line] = said
-            self._links.pop(line, None)  # files number their lines alike
             if said.answer_for:
                 yield from self._given_an_entry(said, said.answer_for)
             elif _is_a_question(said):

@@ -83,6 +83,14 @@ def test_the_most_asked_comes_first_with_its_wordings_and_its_place(log, tracker
     assert "# Asked by 2 people. help.log, line 4; answered in 7, with thanks.\n" in text
 
 
+def test_a_place_is_a_line_of_its_own_daily_file(log, tracker, tmp_path):
+    first = tmp_path / "2026-05-03.log"
+    first.write_text("[2026-05-03 23:00:00] <zed> good night\n")
+    logs = [Log(first), Log(log.rename(tmp_path / "2026-05-04.log"))]
+    transcript = annotated_transcript(logs, tracker, live=False, bot=None, progress=False)
+    assert "2026-05-04.log, line 4; answered in 7" in proposed(transcript, tracker, tmp_path)[1]
+
+
 @pytest.mark.parametrize(
     "text",
     [

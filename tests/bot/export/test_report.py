@@ -208,6 +208,18 @@ def test_finding_a_person_under_any_name(page):
     expect(page.locator(".line .speaker")).to_have_text("ann (2)")
 
 
+def test_a_line_for_two_reaches_both(page, tracker, tmp_path):
+    (log := tmp_path / "help.log").write_text(
+        "[14:00] <ann> hello\n[14:01] <bob> hi\n[14:02] <mod> ann, bob: please stop\n"
+    )
+    transcript = annotated_transcript([Log(log)], tracker, live=False, bot=None, progress=False)
+    page.goto(saved(transcript, tmp_path))
+    expect(page.locator("#talk ol")).to_contain_text("mod → bob 1")
+    expect(line(page, "please stop").locator(".people")).to_have_text("mod → ann, bob")
+    line(page, "please stop").get_by_role("link", name="bob", exact=True).click()
+    assert shown(page) == ["hi", "ann, bob: please stop"]
+
+
 def test_a_pair_in_the_graph_shows_its_exchanges(page):
     open_overview(page)
     page.locator("#graph a", has_text="bob → ann").locator("polygon").click()
