@@ -78,7 +78,8 @@ def _items(
 ) -> Iterator[Item]:
     def judge(messages: Iterable[Message], window: str) -> Iterator[Verdict]:
         for_bot = (replace(message, bot=bot) for message in messages) if bot else iter(messages)
-        return _live(tracker, for_bot, window) if live else tracker.hindsight(for_bot, log.names)
+        names = log.names if window == "room" else ()  # too many to learn anew for each thread
+        return _live(tracker, for_bot, window) if live else tracker.hindsight(for_bot, names)
 
     shown, judged = tee(entries)
     verdicts = judge_apart(_with_members(judged), threads_of(log), judge)

@@ -10,9 +10,9 @@ from rarm.chat.calls import without_call
 
 from ..policy.gate import DONT_KNOW
 from ..policy.reasons import RECOGNISED, SPOKEN, Reason
+from .questions import ASKING, QUESTION_MARK
 from .repeats import grouped
 from .transcript import Said
-from .unanswered import ASKING, QUESTION_MARK
 from .wording import printable
 
 THRESHOLDS = 0.5, 0.6, 0.7, 0.8, 0.9, 0.95

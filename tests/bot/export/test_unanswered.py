@@ -104,3 +104,12 @@ async def test_the_command_and_the_export_agree(tmp_path, tracker):
         assert [row["text"] for row in stored_rows(bot.store) if row["unanswered"]] == [QUESTION]
         await bot.says("alice: remove one of them", "bob")
         assert "no open question" in (await bot.says("!unanswered", "amy")).answer
+
+
+async def test_a_running_bot_lists_what_it_did_not_know_or_got_wrong(tmp_path, tracker):
+    questions = ["rarm: is the moon made of cheese?", "rarm: how do I reset my password?"]
+    async with offline(tmp_path, tracker) as bot:
+        await bot.says(questions[0], "bob")
+        await bot.says(questions[1])
+        await bot.says("rarm: that's wrong")
+        assert [row["text"] for row in stored_rows(bot.store) if row["unanswered"]] == questions
