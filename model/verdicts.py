@@ -15,7 +15,7 @@ from .scores import Addressees, ReaderScore, Scores
 
 # Real rooms have small talk too. Short of this, such a line is silenced but keeps its addressee.
 PLAINLY_NOISE = 0.95
-DOUBTFUL = 0.1, 0.95  # the probabilities for the bot at which a second opinion is worth its cost
+DOUBTFUL = 0.1, 0.85  # the probabilities for the bot at which a second opinion is worth its cost
 
 
 @dataclass(frozen=True)

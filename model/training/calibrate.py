@@ -26,8 +26,10 @@ logger = logging.getLogger(__name__)
 
 PRECISION = 93.0
 RECALL_FOR_VETOES = 1.2, 2.3  # the most that out-of-domain noise's may cost, and then both
-BUTT_IN = 7.0  # the most, in percent, with real helpers as the bot
-W2W_WEIGHTS = 0, 0.25, 0.5, 0.75, 1
+BUTT_IN = 6.0  # the most, in percent, with real helpers as the bot
+W2W_WEIGHTS = 0.0, 0.25, 0.5, 0.75, 1.0
+SCALES = [x / 10 for x in range(2, 13)]
+OFFSETS = [x / 20 for x in range(20, -81, -1)]
 ACCURACY_FOR_ROOM_WEIGHT = 0.15
 CAUTION = 0.4  # taken off the log-odds of a line that holds the bot's name
 NO_VETO = -1000.0
@@ -144,23 +146,27 @@ def _with_reader(
 ) -> Calibration:
     """The best fit to the labels, made more cautious until butting in on real people is rare."""
     sets = [[e for e in own if e.engaged and not e.named] for own in (short, natural, real)]
-    scales = [x / 10 for x in range(2, 13)]
-    offsets = [x / 20 for x in range(20, -81, -1)]
-    fits = (
-        ReaderCalibration(scale=scale, offset=offset, w2w_weight=weight)
-        for scale, offset, weight in product(scales, offsets[::4], W2W_WEIGHTS)
-    )
-    fitted = min(fits, key=lambda fit: sum(_misfit(own, fit) for own in sets))
+    # Scenes flatter the reader, so only real lines say how far to trust W2W.
+    weight = _best_fit(sets[-1:], W2W_WEIGHTS).w2w_weight
+    fitted = _best_fit(sets, [weight])
     named = [example for example in short + natural if example.named]
-    named_offset = min(offsets, key=lambda x: _misfit(named, replace(fitted, named_offset=x)))
+    named_offset = min(OFFSETS, key=lambda x: _misfit(named, replace(fitted, named_offset=x)))
     fitted = replace(fitted, named_offset=round(named_offset - CAUTION, 2))
-    for offset in offsets:
+    for offset in OFFSETS:
         found = replace(found, reader=replace(fitted, offset=offset))
         figures = [_caught_and_butt_in(own, found) for own in sets]
         if figures[-1][1] <= BUTT_IN:
             break
     logger.info("Caught and butt-in: %s in short scenes, %s in natural ones, %s real", *figures)
     return found
+
+
+def _best_fit(sets: Sequence[list[Example]], weights: Sequence[float]) -> ReaderCalibration:
+    fits = (
+        ReaderCalibration(scale=scale, offset=offset, w2w_weight=weight)
+        for scale, offset, weight in product(SCALES, OFFSETS[::4], weights)
+    )
+    return min(fits, key=lambda fit: sum(_misfit(own, fit) for own in sets))
 
 
 def _read(stage: ReaderStage, own: Sequence[Example]) -> list[Example]:
