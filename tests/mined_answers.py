@@ -13,7 +13,7 @@ from pathlib import Path
 from rarm.chat.logs.labels import LINKS, read_labelled
 from support.running import rarm_bot
 
-PLACE = re.compile(r"^# Asked .*, line (\d+); answered in (\d+(?:, \d+)*)", re.MULTILINE)
+PLACE = re.compile(r"^# Asked .*, line (\d+); answered in (.*)", re.MULTILINE)
 
 
 def conversations(parents):
@@ -31,7 +31,7 @@ def marks(log, proposals):
     speakers = {message.line: message.speaker for message in log.messages}
     for asked, answered in PLACE.findall(proposals):
         question = int(asked)
-        answer = [int(line) for line in answered.split(", ")]
+        answer = [int(line) for line in re.findall(r"\d+", answered)]
         if roots.keys() >= {question, *answer}:
             yield all(
                 roots[line] == roots[question] and speakers[line] != speakers[question]

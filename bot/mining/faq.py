@@ -61,7 +61,7 @@ def _new_entry(group: Sequence[Question], names: Names) -> Proposal:
     assert answer
     count = askers(group)
     asked = "Asked once" if count == 1 else f"Asked by {count} people"
-    lines = ", ".join(_line(said) for said in answer.lines)
+    lines = " and ".join(_place_of_reply(said, first) for said in answer.lines)
     thanks = ", with thanks" if answer.thanked else ""
     wordings = list(_unlike(group, [], names).items())[:MOST_WORDINGS]
     return Proposal(
@@ -106,6 +106,13 @@ def _unlike(asked: Iterable[Question], present: Iterable[str], names: Names) -> 
 def _place(question: Question) -> str:
     file = question.said.row.get("file")
     return f"{file or question.section}, line {_line(question.said)}"
+
+
+def _place_of_reply(said: Said, question: Question) -> str:
+    file = said.row.get("file")
+    if file == question.said.row.get("file"):
+        return f"line {_line(said)}"
+    return f"{file}, line {_line(said)}"
 
 
 def _line(said: Said) -> str:

@@ -80,7 +80,7 @@ def test_the_most_asked_comes_first_with_its_wordings_and_its_place(log, tracker
         (["how do I restore a snapshot?"], "run tarn restore ID, or write to someone at [address]"),
         (["how do I reset my password?"], "use the link on the login page"),
     ]
-    assert "# Asked by 2 people. help.log, line 4; answered in 7, with thanks.\n" in text
+    assert "# Asked by 2 people. help.log, line 4; answered in line 7, with thanks.\n" in text
 
 
 def test_a_place_is_a_line_of_its_own_daily_file(log, tracker, tmp_path):
@@ -88,7 +88,19 @@ def test_a_place_is_a_line_of_its_own_daily_file(log, tracker, tmp_path):
     first.write_text("[2026-05-03 23:00:00] <zed> good night\n")
     logs = [Log(first), Log(log.rename(tmp_path / "2026-05-04.log"))]
     transcript = annotated_transcript(logs, tracker, live=False, bot=None, progress=False)
-    assert "2026-05-04.log, line 4; answered in 7" in proposed(transcript, tracker, tmp_path)[1]
+    _, text = proposed(transcript, tracker, tmp_path)
+    assert "2026-05-04.log, line 4; answered in line 7" in text
+
+
+def test_an_answer_after_midnight_names_its_own_file(tracker, tmp_path):
+    first = tmp_path / "2026-05-03.log"
+    first.write_text("[23:59:30] <ann> how do I restore a snapshot?\n")
+    second = tmp_path / "2026-05-04.log"
+    second.write_text("[00:00:10] <bob> ann: run tarn restore ID\n")
+    logs = [Log(first), Log(second)]
+    transcript = annotated_transcript(logs, tracker, live=False, bot=None, progress=False)
+    _, text = proposed(transcript, tracker, tmp_path)
+    assert f"{first}, line 1; answered in {second}, line 1." in text
 
 
 @pytest.mark.parametrize(
