@@ -34,7 +34,10 @@ SHARED_CALL = re.compile(
 )
 LIST_ENDS = re.compile(rf"[{COLON}](?!//)"), re.compile(rf"[{COMMA}]")
 BETWEEN_NAMES = re.compile(rf"[{COMMA}&+]| and ")
-AT_CALL = re.compile(rf"(?<![^\s{UNSPACED}\u3000-\u303f\uff01-\uff1f])@({NICK})")
+# `@bob's` talks about bob, and `@bob/cli` is a package.
+AT_CALL = re.compile(
+    rf"(?<![^\s{UNSPACED}\u3000-\u303f\uff01-\uff1f])@({NICK})(?!['\u2019][sS]\b|/\w)"
+)
 NAME_END = re.compile(rf"(?=[{UNSPACED}])|$")
 CLOSING_CALL = re.compile(rf"[{COMMA}]\s*+({NICK})\s*+[?!.\uff1f\uff01\u3002]*+\s*+$")
 GREETING = re.compile(

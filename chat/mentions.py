@@ -9,7 +9,8 @@ from .calls import NICK, OPENING_CALL
 
 URL = re.compile(r"\b(?:[a-z][a-z0-9+.-]{1,9}://|www\.)\S+", re.IGNORECASE)
 # A name that is part of a path, a host name or an e-mail address is not a mention.
-WORD = re.compile(rf"(?<![\w/\[\]\\`^{{}}|-])(?<!\w[.@])(?>{NICK})(?![/@]\w)")
+DOMAIN = r"\.(?:[\w-]{1,63}+\.){0,3}(?:com|org|net|io|dev)\b"
+WORD = re.compile(rf"(?<![\w/\[\]\\`^{{}}|-])(?<!\w[.@])(?>{NICK})(?![/@]\w|{DOMAIN})")
 
 
 class Mention(IntEnum):

@@ -56,6 +56,9 @@ def test_calls(text, name, rest):
         "bob!user@host is banned",
         "morning bob is down again",
         "@bobby你好",
+        "@bob's answer is wrong",
+        "I liked @Bob\u2019s answer",
+        "install @bob/cli first",
     ],
 )
 def test_what_is_no_call(text):
@@ -79,6 +82,8 @@ def test_a_list_ends_at_its_colon():
         ("ask bob today", {"bob": Mention.PASSING}, "ask  today"),
         ("lukus: try this", {"lukus001": Mention.MISSPELT_CALL}, "try this"),
         ("see http://bob.org/bob", {}, "see http://bob.org/bob"),
+        ("bob.example.org is down", {}, "bob.example.org is down"),
+        ("thanks bob.it works", {"bob": Mention.PASSING}, "thanks .it works"),
         ("it is in /home/bob or bob@host", {}, "it is in /home/bob or bob@host"),
     ],
 )
