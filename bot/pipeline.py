@@ -1,4 +1,11 @@
-"""The path of one message: it is received, stored, judged, decided on, answered and sent."""
+"""The path of one message, in five steps.
+
+1. Store it, as a `Post`. One that is off the record stays in memory, and has no `id`.
+2. Judge whom it is for. That is its `Verdict`.
+3. Decide whether to answer, by the rules of the gate.
+4. Find a reply. The reply, or the reason for silence, is the `Decision`.
+5. Send it. A `Record` is a post with its verdict and decision.
+"""
 
 import logging
 from asyncio import Lock, TaskGroup
@@ -52,12 +59,12 @@ class Pipeline:
     listeners: list[Callable[[Record], None]] = field(default_factory=list)
     intake: StageHealth = field(default_factory=StageHealth)
     _catching_up: Lock = field(default_factory=Lock)
-    _turns: WeakValueDictionary[tuple[int, str], Lock] = field(default_factory=WeakValueDictionary)
+    _locks: WeakValueDictionary[tuple[int, str], Lock] = field(default_factory=WeakValueDictionary)
 
     async def receive(
         self, network: str, events: Sequence[Event], cursor: str | None
     ) -> list[tuple[Channel, str]]:
-        """1. Store the events, and the point to resume from. Returns those who are new."""
+        """1. Store the events, and the `cursor` to resume from. Returns first-time joiners."""
         newcomers = []
 
         async def store(batch: Sequence[Event | str]) -> None:
@@ -71,6 +78,7 @@ class Pipeline:
             newcomers.extend(received.newcomers)
             self.backlog.off_record.extend(filter(self._may_be_for_the_bot, received.off_record))
 
+        # The cursor goes last, so a line-by-line retry stores it only after all the events.
         batch: Sequence[Event | str] = [*events, cursor] if cursor else events
         async for _, error in failures_of(store, batch):
             logger.error("%s: passed over a line that cannot be stored", network, exc_info=error)
@@ -93,33 +101,30 @@ class Pipeline:
     async def _decide(self, batch: Sequence[Post], decided: set[Post]) -> None:
         """2. Judge, and 3. decide whether to answer. A retry skips what is already `decided`."""
         posts = [post for post in batch if post not in decided]
-        silent: list[Record] = []
+        silent: list[Record] = []  # saved together, as most lines get no answer
         with self.judge.health.working():
             verdicts = await self.judge.judge(posts)
             for post, verdict in zip(posts, verdicts, strict=True):
-                verdict, situation = await self._size_up(post, verdict)
-                if (
-                    verdict
-                    and self._has_room()
-                    and self.doubts.worth_asking(post, verdict, situation)
-                ):
+                verdict, situation = await self._gate_inputs(post, verdict)
+                if verdict and self._needs_second_opinion(post, verdict, situation):
                     await self._save([Record(post, verdict, Decision(Reason.unfinished))])
-                    self.background.start(self._decide_later(post, verdict, self._turn(post)))
+                    lock = self._lock_for(post)
+                    self.background.start(self._ask_second_opinion(post, verdict, lock))
                     decided.add(post)
                 elif reason := gate.reason_for_silence(post, verdict, situation):
                     silent.append(self._stay_silent(post, verdict, reason))
                 elif verdict:
-                    await self._finish(silent)  # a command may ask about them
+                    await self._save_and_notify(silent)  # a command may ask about them
                     decided.update(record.post for record in silent)
                     silent = []
                     await self._answer(post, verdict, situation)
                     decided.add(post)
-            await self._finish(silent)
+            await self._save_and_notify(silent)
 
-    async def _size_up(
+    async def _gate_inputs(
         self, post: Post, verdict: Verdict | None
     ) -> tuple[Verdict | None, Situation]:
-        """What the gate goes by. A reply to the bot's offer is for the bot, whatever was judged."""
+        """A reply to the bot's "Do you mean ...?" is for the bot, whatever the models say."""
         settings = self.current.settings(post.channel)
         verdict = gate.with_threshold(verdict, settings.threshold)
         situation = self.policy.situation(post, settings, datetime.now(UTC))
@@ -127,20 +132,25 @@ class Pipeline:
             return None, situation
         bot = self.judge.my_name(post.channel)
         verdict, invited = await self.dialogue.recognise(post, verdict, bot)
-        return verdict, replace(situation, invited=True) if invited else situation
+        if invited:
+            situation = replace(situation, invited=True)
+        return verdict, situation
 
-    async def _decide_later(self, post: Post, verdict: Verdict, turn: Lock) -> None:
-        """A doubtful line gets its second opinion while it waits its turn."""
+    def _needs_second_opinion(self, post: Post, verdict: Verdict, situation: Situation) -> bool:
+        return self._can_start_task() and self.doubts.worth_asking(post, verdict, situation)
+
+    async def _ask_second_opinion(self, post: Post, verdict: Verdict, lock: Lock) -> None:
+        """Ask a language model at once, but act only after this person's earlier lines."""
         async with TaskGroup() as tasks:
             resolving = tasks.create_task(self.doubts.resolve(post, verdict))
-            async with turn:
-                await self._decide_again(post, await resolving)
+            async with lock:
+                await self._decide_after_opinion(post, await resolving)
 
-    async def _decide_again(self, post: Post, verdict: Verdict) -> None:
+    async def _decide_after_opinion(self, post: Post, verdict: Verdict) -> None:
         settings = self.current.settings(post.channel)
         situation = self.policy.situation(post, settings, datetime.now(UTC))
         if reason := gate.reason_for_silence(post, verdict, situation):
-            await self._finish([self._stay_silent(post, verdict, reason)])
+            await self._save_and_notify([self._stay_silent(post, verdict, reason)])
         elif await self.store.run(self.store.may_answer, post):
             self.policy.begin_answer(post)
             decision = await self._find_reply(post, verdict, situation, only_faq=False)
@@ -161,7 +171,8 @@ class Pipeline:
             if not gate.reason_to_withhold(verdict, situation):
                 self.policy.count(post, unfinished)
             await self._save([Record(post, verdict, unfinished)])
-            self.background.start(self._answer_later(post, verdict, situation, self._turn(post)))
+            lock = self._lock_for(post)
+            self.background.start(self._answer_later(post, verdict, situation, lock))
             return
         decision = await self._find_reply(post, verdict, situation, only_faq=True)
         self.policy.count(post, decision)
@@ -170,26 +181,28 @@ class Pipeline:
     def _goes_to_background(self, post: Post) -> bool:
         if post.command:
             return self.commands.may_be_slow(post.command)
-        must_wait = (post.channel.id, post.person) in self._turns
-        return self._has_room() and (must_wait or self.dialogue.responders.may_be_slow(post))
+        must_wait = (post.channel.id, post.person) in self._locks
+        may_be_slow = must_wait or self.dialogue.responders.may_be_slow(post)
+        return may_be_slow and self._can_start_task()
 
-    def _has_room(self) -> bool:
+    def _can_start_task(self) -> bool:
         return len(self.background.tasks) < MAX_BACKGROUND_ANSWERS
 
-    def _turn(self, post: Post) -> Lock:
-        """One person's lines take turns, so that their answers keep their order."""
-        return self._turns.setdefault((post.channel.id, post.person), Lock())
+    def _lock_for(self, post: Post) -> Lock:
+        """One lock for each person in a channel, so that their answers keep their order."""
+        return self._locks.setdefault((post.channel.id, post.person), Lock())
 
     async def _answer_later(
-        self, post: Post, verdict: Verdict, situation: Situation, turn: Lock
+        self, post: Post, verdict: Verdict, situation: Situation, lock: Lock
     ) -> None:
-        async with turn:
-            if await self.store.run(self.store.may_answer, post):
-                off_record = post.id is None
-                owed = gate.is_owed_a_reply(post, verdict, situation)
-                with self.typing(post.channel) if owed else nullcontext():
-                    decision = await self._find_reply(post, verdict, situation, only_faq=off_record)
-                await self._send(post, verdict, decision)
+        async with lock:
+            if not await self.store.run(self.store.may_answer, post):
+                return  # it was erased or edited while it waited
+            off_record = post.id is None  # so it may not be passed to another service
+            owed = gate.is_owed_a_reply(post, verdict, situation)
+            with self.typing(post.channel) if owed else nullcontext():
+                decision = await self._find_reply(post, verdict, situation, only_faq=off_record)
+            await self._send(post, verdict, decision)
 
     async def _find_reply(
         self, post: Post, verdict: Verdict, situation: Situation, only_faq: bool
@@ -206,18 +219,19 @@ class Pipeline:
         """5. Send. The decision is stored first, so that a crash cannot repeat an answer."""
         record = Record(post, verdict, decision)
         if not decision.speaks:
-            await self._finish([record])
+            await self._save_and_notify([record])
             return
         self.policy.note_reply(post, verdict, decision)
         unsent = Record(post, verdict, replace(decision, reason=Reason.unsent))
         await self._save([unsent])
-        store = self.store
 
         async def done(sent: bool) -> None:
             if not sent:
                 self.policy.note_unsent(post, decision)
             elif post.id:
-                await store.run(store.replace_reason, post, Reason.unsent, decision.reason)
+                await self.store.run(
+                    self.store.replace_reason, post, Reason.unsent, decision.reason
+                )
             self._notify(record if sent else unsent)
 
         dispatch = Dispatch(
@@ -235,7 +249,7 @@ class Pipeline:
         audience = self.audience(post.channel)
         return all(map(audience.could_see, decision.quoted))
 
-    async def _finish(self, records: Sequence[Record]) -> None:
+    async def _save_and_notify(self, records: Sequence[Record]) -> None:
         if records:
             await self._save(records)
         for record in records:

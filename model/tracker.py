@@ -1,4 +1,9 @@
-"""The single way in to the models: messages go in, and verdicts come out."""
+"""The single way in to the models: messages go in, and verdicts on whom they are for come out.
+
+A message is parsed into a `Line` of features. W2W scores its possible addressees, and RARM whether
+it is noise. If it may be for the bot, the reader, a small transformer, reads it with the lines
+before it. A `Decider` turns those `Scores` into the `Verdict`.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,7 +29,7 @@ from .scores import ChannelState, LinkFollower, NewLines, Scores, score_in_hinds
 from .verdicts import Decider, DecisionRule
 
 CACHED_TEXTS = 8192
-READ_AHEAD = 2 * BLOCK  # blocks are judged side by side
+PART_LINES = 2 * BLOCK  # of a finished log at a time, so that two blocks are scored in parallel
 
 
 class _Part(NamedTuple):
@@ -47,9 +52,9 @@ class Tracker:
     """Follows any number of channels. Observe from one thread at a time.
 
     `weights` is a file from `rarm-bot train`, and `encoder` a folder that holds the encoder which
-    those weights need. `threshold` replaces the calibrated one. `veto=False` calls nothing noise,
-    and `tuned=False` runs plain PyTorch on a CPU. So does `scan=False`, which leaves out W2W's
-    scans, to measure what they add.
+    those weights need. `threshold` is the confidence that makes an inferred verdict actionable.
+    `veto=False` calls nothing noise, and `tuned=False` runs PyTorch on a CPU in place of ONNX
+    Runtime. So does `scan=False`, which leaves out W2W's recurrent passes, to measure them.
     """
 
     def __init__(
@@ -69,11 +74,11 @@ class Tracker:
         source = str(encoder or file.encoder)
         self.encoder, self._models, reader = load(file, source, device, tuned, scan)
         tokenise = self.encoder.tokenise
-        table = file.int8_table
+        table = file.int8_table  # token vectors distilled from the encoder, which are faster
         self._embed_lines = StaticEncoder(tokenise, *table).embed if table else self.embed
         self._reader_stage = ReaderStage(reader, tokenise)
         self._calibration = file.calibration
-        self._width = len(file.array("probe"))
+        self._width = len(file.array("probe"))  # a sample of the encoder's output
         self._channels: dict[str, _Channel] = {}
         self._vectors = FIFOCache[str, Floats](CACHED_TEXTS)
         self._caching = Lock()
@@ -105,12 +110,13 @@ class Tracker:
                 raise RarmError(f"{argument} is {names!r}: give a list of names")
         if not isinstance(time, datetime):
             time = datetime.now(UTC) if time is None else datetime.fromtimestamp(time, UTC)
-        recent = self._channels[channel].decider.recent if channel in self._channels else ()
-        line = recent[-1][0] + 1 if recent else 1
+        followed = self._channels.get(channel)
+        speakers = dict(followed.decider.recent) if followed else {}  # by line number
+        line = next(reversed(speakers), 0) + 1
         if reply_to is not None and not 0 < reply_to < line:
             raise RarmError(f"reply_to is {reply_to}, which is no earlier line of {channel}")
         if reply_to and not addressee:
-            addressee = dict(recent).get(reply_to)
+            addressee = speakers.get(reply_to)
         message = Message(
             line=line,
             time=time,
@@ -135,14 +141,14 @@ class Tracker:
         # Channels are put back only on success, so a failure leaves no half-updated state.
         channels = {name: self._take_channel(name) for name in waiting}
         new = [self._parse(channels[name], messages) for name, messages in waiting.items()]
-        lines = [own.lines for own in new]
+        lines = [parsed.lines for parsed in new]
         scores = score_live(self._models, new)
         excerpts = [channel.excerpts for channel in channels.values()]
         scores = self._reader_stage.add(zip(excerpts, lines, scores, strict=True))
-        verdicts = {
-            name: list(map(channels[name].decider.decide, waiting[name], own, scored))
-            for name, own, scored in zip(waiting, lines, scores, strict=True)
-        }
+        verdicts = {}
+        for name, its_lines, its_scores in zip(waiting, lines, scores, strict=True):
+            decide = channels[name].decider.decide
+            verdicts[name] = list(map(decide, waiting[name], its_lines, its_scores))
         self._channels.update(channels)
         return verdicts
 
@@ -173,7 +179,8 @@ class Tracker:
         with self._caching:
             known = {text: self._vectors[text] for text in texts if text in self._vectors}
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            known.update(zip(new, map(np.copy, self.encoder.embed(new)), strict=True))
+            vectors = map(np.copy, self.encoder.embed(new))  # a view would keep its batch alive
+            known.update(zip(new, vectors, strict=True))
         with self._caching:
             self._vectors.update(known)
         return np.array([known[text] for text in texts], np.float32).reshape(-1, self._width)
@@ -194,7 +201,7 @@ class Tracker:
         vectors = self._vectors_of([])
         start = 0
         while True:
-            wanted = start + READ_AHEAD + AFTER - len(held)
+            wanted = start + PART_LINES + AFTER - len(held)
             new = list(islice(unread, wanted))
             parsed = list(map(parser.parse, new))
             held += new
@@ -202,7 +209,7 @@ class Tracker:
             vectors = np.concatenate([vectors, self._vectors_of(parsed)])
 
             ended = len(new) < wanted
-            end = len(held) if ended else start + READ_AHEAD
+            end = len(held) if ended else start + PART_LINES
             starts = range(start, end, BLOCK)
             scores = score_in_hindsight(self._models, lines, vectors, starts, links)
             yield _Part(held[start:], lines[start:], scores)

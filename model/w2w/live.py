@@ -1,13 +1,17 @@
-"""W2W's live preset: three stages over a window of lines, each refining the one before.
+"""The bot's addressee model, built on W2W (Who-to-Whom, Le et al. 2019).
+
+A line's candidates are a shortlist of the earlier lines that it may answer. Candidate 0 is the line
+itself, which stands for none. Cues are hand-made features, and a scan is W2W's recurrent pass,
+which keeps a state for each user. Three stages each give `Beliefs`: probabilities for a line's
+addressee, and for its parent, the line that it answers.
 
 1. The first weighs each line's candidates by their text and cues.
 2. The second adds W2W's forward scan, and what the first inferred about earlier lines.
-   It gives the live verdict.
-3. The third adds the backward scan and later lines. It gives the hindsight verdict.
+   It gives the verdict as the line arrives.
+3. The third adds the backward scan and later lines. It gives the verdict in hindsight.
 
-A line's candidates are the earlier lines that it may answer. Shapes: B windows of N lines, of
-which the last T are judged; C candidates for each; S speaker slots; H the width of a candidate's
-state, and D of a user's.
+Shapes: B windows of N lines, of which the last T are judged; C candidates for each; S speaker
+slots; H the width of a candidate's state, D of a user's, and F any other width.
 """
 
 from collections.abc import Sequence
@@ -36,7 +40,7 @@ from ..features.window import Window
 from ..precision import mixed_precision
 from .cells import Matching, Scan, Scanned
 
-IMPOSSIBLE = -1e4
+MASKED = -1e4  # added to a logit, to leave it out of a softmax
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Memory(NamedTuple):
 
     window: Window
     beliefs: Beliefs
-    shares: Tensor  # [B, N, MAX_WORDS]
+    shares: Tensor  # [B, N, MAX_WORDS], each word's weight in its line, by rarity
     lines: Tensor  # [B, N, F], each one's text and the first stage's summary
     users: Tensor  # [B, S, D]
 
@@ -73,7 +77,7 @@ class Pending(NamedTuple):
     state: Tensor  # [B, T, C, H]
     lines: Tensor  # [B, T, F], its text and the second stage's summary
     utterances: Tensor  # [B, T, D], as the scans take them
-    prior: Tensor  # [B, T, S]
+    prior: Tensor  # [B, T, S], stage 1's addressee logits, which guide the scans' attention
     scanned: Tensor  # [B, T, D], as the forward scan left them
     candidates: Tensor  # [B, T, C, D], its states of their speakers
 
@@ -81,9 +85,9 @@ class Pending(NamedTuple):
 class FutureContext(NamedTuple):
     """What later lines say of each judged line."""
 
-    known: Tensor  # [B, T, C, F]
-    match: Tensor  # [B, T, C]
-    lines: Tensor  # [B, T, F]
+    known: Tensor  # [B, T, C, F], the cues
+    match: Tensor  # [B, T, C], W2W's own score for each candidate's speaker
+    lines: Tensor  # [B, T, F], each one's features, and those of its follow-ups
 
 
 @dataclass(frozen=True)
@@ -128,7 +132,7 @@ class LiveW2W(nn.Module):
         hindsight: bool = False,
         scan: bool = True,  # training leaves the scans out of most steps, as they double its time
         blind: bool = False,  # training hides the cues that would do the scans' work
-        call_hidden: Tensor | None = None,  # [B, T], set in training where a call was cut off
+        call_hidden: Tensor | None = None,  # [B, T], where training has removed a `nick:`
     ) -> Judged:
         """Judge a window's lines. They follow on from `memory`, which hindsight does not take."""
         batch, judged = window.slot.shape
@@ -144,7 +148,8 @@ class LiveW2W(nn.Module):
 
         # Stage 1: text and cues.
         call_hidden = text.new_zeros(batch, judged) if call_hidden is None else call_hidden
-        state = self.line_cues(torch.cat([cues.line(), call_hidden[..., None]], 2))[:, :, None]
+        line_cues = torch.cat([cues.line(), call_hidden[..., None]], 2)
+        state = self.line_cues(line_cues)[:, :, None]  # the same for all candidates
         state, first, summaries = self.first(state, shortlist, cues.opening, all_text)
         beliefs = settled(first, cues)
         lines = torch.cat([text, summaries], 2)
@@ -168,8 +173,10 @@ class LiveW2W(nn.Module):
 
         # Stage 3: the backward scan, and later lines.
         if hindsight:
-            context = window, settled(second, cues), shares, refined
-            future, _ = self.look_ahead(*context, cues.now, shortlist, pending, users, scan)
+            live = settled(second, cues)
+            future, _ = self.look_ahead(
+                window, live, shares, refined, cues.now, shortlist, pending, users, scan
+            )
             stages.append(self.reread(state, shortlist, future))
 
         kept = Memory(
@@ -230,7 +237,7 @@ class LiveW2W(nn.Module):
         """Scan towards each line from the side that `view` looks at."""
         if not run:
             return Scanned(0 * utterances, users[:, None].expand(-1, view.judged, -1, -1), users)
-        newcomers = self.speaking_order(view.present.sum(2))
+        newcomers = self.speaking_order(view.present.sum(2))  # a new user's first state
         if view.direction > 0:
             past: Scanned = self.forward_scan(
                 utterances, view.me, view.present, users, newcomers, prior
@@ -244,7 +251,7 @@ class LiveW2W(nn.Module):
 
 
 class LineEmbedding(nn.Module):
-    """A line's vector, its words, the first two and the last apart, and its surface cues."""
+    """Joins a line's sentence vector, bag of words, first two words, last word and surface cues."""
 
     def __init__(self, config: W2WConfig) -> None:
         super().__init__()
@@ -260,7 +267,7 @@ class LineEmbedding(nn.Module):
         bag = self.words(window.words).sum(2) / count.sqrt()
         ends = torch.cat([window.words[..., :2], window.words.gather(2, count - 1)], 2)
         words = self.dropout(torch.cat([bag, self.words(ends).flatten(2)], 2))
-        meaning = self.meaning(self.dropout(window.vectors * 10))
+        meaning = self.meaning(self.dropout(window.vectors * 10))  # unit vectors' parts are small
         line = meaning + self.form(torch.cat([words, window.surface], 2))
         embedded: Tensor = self.dropout(self.norm(gelu(line)))
         return embedded
@@ -285,37 +292,46 @@ class RefinementLayer(nn.Module):
         self.scores = nn.Linear(width, 2)
 
     def forward(
-        self, state: Tensor, own: Shortlist, known: Tensor, lines: Tensor, match: Tensor | float = 0
+        self,
+        state: Tensor,
+        shortlist: Shortlist,
+        cues: Tensor,
+        lines: Tensor,
+        match: Tensor | float = 0,
     ) -> tuple[Tensor, Beliefs, Tensor]:
         """The new state [B, T, C, H], the beliefs it gives, and its summary [B, T, H]."""
-        invalid = IMPOSSIBLE * ~own.valid
+        invalid = MASKED * ~shortlist.valid
         with mixed_precision(self, state):
-            state = self._weigh(state, own, known, lines, invalid)
+            state = self._update_state(state, shortlist, cues, lines, invalid)
         normed = self.last_norm(state)
         as_parent, as_addressee = (self.scores(normed) + invalid[..., None]).unbind(3)
         parents = as_parent.softmax(2)
-        others = 1 - own.mine
-        not_me = IMPOSSIBLE * own.mine * (own.distance > 0)
+        # Nobody addresses themselves. Candidate 0 stays in the softmax, to take nobody's share.
+        others = 1 - shortlist.mine
+        not_me = MASKED * shortlist.mine * (shortlist.distance > 0)
         addressees = (as_addressee + match * others + not_me).softmax(2) * others
-        beliefs = Beliefs(
-            parents.new_zeros(*parents.shape[:2], SLOTS).scatter_add(2, own.slots, addressees),
-            parents.new_zeros(*parents.shape[:2], REACH + 1).scatter_add(2, own.distance, parents),
-        )
-        return state, beliefs, (parents[:, :, None] @ normed).squeeze(2)
+        size = parents.shape[:2]
+        by_slot = parents.new_zeros(*size, SLOTS).scatter_add(2, shortlist.slots, addressees)
+        by_gap = parents.new_zeros(*size, REACH + 1).scatter_add(2, shortlist.distance, parents)
+        summary = (parents[:, :, None] @ normed).squeeze(2)
+        return state, Beliefs(by_slot, by_gap), summary
 
-    def _weigh(
-        self, state: Tensor, own: Shortlist, known: Tensor, lines: Tensor, invalid: Tensor
+    def _update_state(
+        self, state: Tensor, shortlist: Shortlist, cues: Tensor, lines: Tensor, invalid: Tensor
     ) -> Tensor:
-        query, query_gate = self.query(lines[:, -own.rows.shape[1] :, None]).chunk(2, 3)
-        few = own.rows[0].numel() < lines.shape[1]  # a single verdict needs few lines' keys
-        keys = self.key(own.of_lines(lines)) if few else own.of_lines(self.key(lines))
+        # Compare each judged line, the query, with each of its candidates, the keys.
+        judged = shortlist.rows.shape[1]
+        query, query_gate = self.query(lines[:, -judged:, None]).chunk(2, 3)
+        few = shortlist.rows[0].numel() < lines.shape[1]  # then it is cheaper to gather first
+        keys = self.key(shortlist.of_lines(lines)) if few else shortlist.of_lines(self.key(lines))
         key, key_gate = keys.chunk(2, 3)
-        state = state + self.cues(known) + 0.3 * torch.addcmul(query + key, query_gate, key_gate)
+        state = state + self.cues(cues) + 0.3 * torch.addcmul(query + key, query_gate, key_gate)
 
+        # Each candidate attends to those by the same speaker, and to all, and sees candidate 0.
         normed = self.norm(state)
         among_own, among_all = (self.salience(normed) + invalid[..., None]).mT.split(1, 2)
-        strangers = own.slots[..., None] != own.slots[:, :, None]
-        speaker = (among_own + IMPOSSIBLE * strangers).softmax(3) @ normed
+        other_speaker = shortlist.slots[..., None] != shortlist.slots[:, :, None]
+        speaker = (among_own + MASKED * other_speaker).softmax(3) @ normed
         rivals = torch.cat([among_all.softmax(3) @ normed, normed[:, :, :1]], 3)
         hidden = self.own(normed) + self.same_speaker(speaker) + self.rivals(rivals)
         updated: Tensor = state + self.update(hidden.relu())
@@ -323,7 +339,7 @@ class RefinementLayer(nn.Module):
 
 
 def settled(beliefs: Beliefs, cues: Cues) -> Beliefs:
-    """Beliefs to build on: where a line calls someone, that is its addressee."""
+    """Detached beliefs for the next stage. Where a line says `nick:`, that is its addressee."""
     calls = cues.calls[:, cues.now]
     addressees = torch.where(calls.any(2, keepdim=True), calls, beliefs.addressees.detach())
     return Beliefs(addressees, beliefs.parents.detach())
@@ -332,13 +348,16 @@ def settled(beliefs: Beliefs, cues: Cues) -> Beliefs:
 def _follow_ups(ahead: View, beliefs: Beliefs) -> Tensor:
     """[B, 3, T, N]: others' answers to each line, its continuations, its speaker's next line."""
     answers = beliefs.links().mT[:, ahead.now]
-    kinds = [answers * (1 - ahead.mine), answers * ahead.mine, ahead.weights[:, :, 0] * ahead.mine]
-    weights = torch.stack(kinds, 1)
+    by_others = answers * (1 - ahead.mine)
+    continuations = answers * ahead.mine
+    next_line = ahead.weights[:, :, 0] * ahead.mine
+    weights = torch.stack([by_others, continuations, next_line], 1)
     return weights / weights.sum(3, keepdim=True).clamp(min=1)
 
 
 def _match(matching: Matching, utterances: Tensor, candidates: Tensor) -> Tensor:
-    scores: Tensor = matching(candidates[:, :, 0], utterances, candidates)
+    speakers = candidates[:, :, 0]
+    scores: Tensor = matching(speakers, utterances, candidates)
     return scores
 
 

@@ -17,7 +17,7 @@ async def test_windows_and_pacing_level_off(tmp_path, tracker, monkeypatch):
         pipeline = bot.bot.pipeline
         assert len(tracker._channels) == 4 * MOST
         assert len(pipeline.policy._pacing._exchanges) == MOST
-        assert not pipeline._turns
+        assert not pipeline._locks
 
 
 async def test_a_dismissal_ends_with_the_persons_last_line(tmp_path, tracker):

@@ -74,9 +74,9 @@ def test_hindsight_streams(tracker, monkeypatch):
     messages, _ = chat(900)
     for module in "tracker", "scores":
         monkeypatch.setattr(f"rarm.model.{module}.BLOCK", 200)
-    monkeypatch.setattr("rarm.model.tracker.READ_AHEAD", 1000)
+    monkeypatch.setattr("rarm.model.tracker.PART_LINES", 1000)
     whole, unread = list(tracker.hindsight(messages)), iter(messages)
-    monkeypatch.setattr("rarm.model.tracker.READ_AHEAD", 200)
+    monkeypatch.setattr("rarm.model.tracker.PART_LINES", 200)
     verdicts = tracker.hindsight(unread)
     first = next(verdicts)
     assert unread.__length_hint__() > 400
