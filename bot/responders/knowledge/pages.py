@@ -26,7 +26,7 @@ from .sites.page import PageFile
 
 logger = logging.getLogger(__name__)
 
-CACHE_VERSION = 3  # raise it when passages are cut or encoded differently
+CACHE_VERSION = 4  # raise it when passages are cut or encoded differently
 PASSAGES = TypeAdapter(list[Passage])
 AT_ONCE = 64  # texts, so that a live message never waits long for the encoder
 

@@ -35,7 +35,7 @@ def sitemap(*urls, kind="urlset"):
     return f"<{kind}>{''.join(f'<loc>{url}</loc>' for url in urls)}</{kind}>"
 
 
-async def test_it_stays_within_the_origin_and_the_path(site, tmp_path):
+async def test_it_stays_within_the_origin_and_the_path(site, tmp_path, caplog):
     with serving(tmp_path) as other:
         away = f"{other.url}/docs/a.html"
         hrefs = away, "../x.html", "%2e%2e/x.html", "..%2fx.html", "/docs-x/", "?q=1", "a.zip"
@@ -45,6 +45,7 @@ async def test_it_stays_within_the_origin_and_the_path(site, tmp_path):
             site.replies[f"/docs/{name}"] = 302, {"Location": target}, b""
         await copy_site(site.docs)
     assert other.asked == []
+    assert f"Left out 3 of the pages, such as {site.docs}/out," in caplog.text
     within = "", "sitemap.xml", "a.html", "out", "up", "loop"
     assert set(site.asked) == {"/robots.txt", *(f"/docs/{path}" for path in within)}
     assert list(copied(site)) == ["", "a.html"]

@@ -96,6 +96,8 @@ TABS = {
     "{% tab os B %}\nTwo.\n{% endtab %}\n{% endtabs %}",
     "jsx": "import {\n  Tabs,\n} from 'x';\n\n<Tabs\n  values={[{a: '>'}]}>\n"
     '  <TabItem label="A">\n    One.\n  </TabItem>\n  <TabItem label="B">Two.</TabItem>\n</Tabs>',
+    "values": "<Tabs values={[{label: 'A', value: 'x'}, {value: 'y', label: 'B'}]}>\n"
+    '<TabItem value="x">One.</TabItem>\n<TabItem value="y">Two.</TabItem>\n</Tabs>',
     "details": "<details><summary>A</summary>\n\nOne.\n\n</details>\n\nB\n: Two.",
     "rst": ".. tabs::\n\n   .. tab:: A\n\n      One.\n\n"
     "   .. tab:: B\n      :sync: b\n\n      Two.",
@@ -137,6 +139,15 @@ def test_a_tab_comes_with_its_label(kind):
             "Pass <file> or <URL>, not both.",
         ),
         ("[TOC]\n\n::: tarn.api\n\nA <!-- hidden --> note[^1].\n\n[^1]: Small.", "A note. Small."),
+        ("::: tarn.api\n    options:\n      members: true\n\nText.", "Text."),
+        ('{% include warning.html content="Mind it." %}', "Warning: Mind it."),
+        ("Use {% if a %}apt{% else %}dnf{% endif %}.", "Use apt or dnf."),
+        (":material-check: Press ++ctrl+c++ in C++ or C++.", "Press ctrl+c in C++ or C++."),
+        ("```yaml\na: # (1)!\n  # highlight-next-line\n  b: 1\n```", "```\na:\n  b: 1\n```"),
+        (
+            '{{< tab name="A" codelang="sh" >}}\ncd x\nrm *.a*\n{{< /tab >}}',
+            "A:\n```\ncd x\nrm *.a*\n```",
+        ),
         ("It costs ~~9~~ 4 euros. ![a chart](a.png)", "It costs 4 euros."),
         (
             "See [it](https://a.example/b), <https://c.example>.",

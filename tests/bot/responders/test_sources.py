@@ -54,6 +54,7 @@ def found_in(folder, files, url=URL):
         ("a/b.md", "slug: /c", None, "c/"),
         ("a/b.md", "permalink: /docs/c.html", None, "c.html"),
         ("a/b.md", "permalink: /c/", None, None),
+        ("a/b.md", "slug: ../../c", None, None),
         ("a/b.md", "id: c", None, None),
         ("01-a/b.md", "", None, None),
         ("01-a/b.md", "", "mkdocs.yml", "01-a/b/"),
@@ -67,13 +68,36 @@ def test_a_link_is_right_or_is_not_given(tmp_path, path, front, config, route):
     assert address == (None if route is None else f"https://example.org/docs/{route}")
 
 
+def test_hugo_makes_no_page_of_a_bundles_resources(tmp_path):
+    paths = "a/index.md", "a/b.md", "a/c/d.md", "e/_index.md", "e/f.md"
+    pages = found_in(tmp_path, {f"docs/{path}": "Text." for path in paths} | {"hugo.toml": ""})
+    assert {path for path in paths if not pages[path].address} == {"a/b.md", "a/c/d.md"}
+
+
+def test_sections_generated_from_code_are_counted(tmp_path, caplog):
+    found_in(tmp_path, {"docs/a.rst": ".. automodule:: a", "docs/b.md": "::: a.b\n\n::: tip"})
+    assert "Left out 2 of the sections" in caplog.text
+
+
+def test_an_include_that_frames_a_text_does_not_replace_it(tmp_path):
+    page = '{% include note.html content="Mind it." %}'
+    files = {"docs/a.md": page, "docs/_includes/note.html": "<p>{{ include.content }}</p>"}
+    assert found_in(tmp_path, files)["a.md"].text() == page
+
+
 def test_a_link_to_another_page_gets_its_address(tmp_path):
     files = {"docs/a/b.md": "[c](../c.md#top)", "docs/c.md": "---\nslug: d\n---"}
     assert found_in(tmp_path, files)["a/b.md"].text() == "[c](https://example.org/docs/d/#top)"
 
 
 @pytest.mark.parametrize(
-    "front", ["---\ndraft: true\n---", "+++\ndraft = true\n+++", "---\npublished: false\n---"]
+    "front",
+    [
+        "---\ndraft: true\n---",
+        "+++\ndraft = true\n+++",
+        "---\npublished: false\n---",
+        "---\nheadless: true\n---",
+    ],
 )
 def test_a_draft_is_no_page(tmp_path, front):
     assert not found_in(tmp_path, {"docs/a.md": f"{front}\nText."})
@@ -87,6 +111,7 @@ FORMS = [
     '{{{{< readfile file="{}" >}}}}',
     "{{{{#include {}}}}}",
     "import Part from './{}';\n\n<Part />",
+    "import Part from './{}';\n\n<Part os='linux' />",
 ]
 
 

@@ -56,7 +56,10 @@ def _fenced_container(state: StateBlock, start: int, end: int, silent: bool) -> 
         state.line += 1
     if not name:
         _emit(state, "</details>")
-    elif "." not in name:  # that would name a module to document
+    elif "." in name:  # a module to document, with its options indented below it
+        while state.line < end and state.sCount[state.line] > state.sCount[start]:
+            state.line += 1
+    else:
         _emit(state, opening_tag(name, title))
     return True
 

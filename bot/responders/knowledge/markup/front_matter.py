@@ -33,5 +33,5 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
 
 
 def is_draft(settings: dict[str, str]) -> bool:
-    drafted = settings.get("draft", "").lower() in ("true", "yes")
+    drafted = any(settings.get(key, "").lower() in ("true", "yes") for key in ("draft", "headless"))
     return drafted or settings.get("published", "").lower() in ("false", "no")

@@ -26,6 +26,14 @@ HIGHLIGHT = re.compile(
     r"^([ \t]*+)\{(?:\{[<%]|%-?) *+(?:/ *|end)?(?:highlight|code-?block)\b *+(\w*).*\}[ \t]*$",
     re.MULTILINE,
 )
+CODE_TAB = re.compile(
+    r'^([ \t]*+)(\{\{< *tab (?![^\n]{0,200}text=)[^\n]{0,200}lang="(\w+)"[^\n]{0,200}>\}\})\n'
+    r"((?:(?![^\n]*(?:```|\{\{< */?tab))[^\n]*+\n)++)(?=[ \t]*+\{\{< */tab)",
+    re.MULTILINE,
+)
+CODE_MARK = re.compile(
+    r"^[ \t]*+(?:#|//) highlight-(?:next-line|start|end)\n| (?:#|//) \(\d+\)!$", re.MULTILINE
+)
 COMPUTED_LINK = re.compile(r"\]\([^()\s{]{0,200}\{[{%][^()\n]{0,300}\)")
 ALERT = re.compile(r"^([ \t]*+> *)\[!(\w+)\][+-]?", re.MULTILINE)
 SHORTCODE = re.compile(r"\{\{[<%].{1,200}?[>%]\}\}|\{\{ *site\.[\w. ]{1,80}\}\}")
@@ -42,6 +50,7 @@ DIAGRAMS = {"mermaid", "plantuml", "graphviz", "dot", "goat", "math"}
 def render_markdown(text: str, *, mdx: bool = False) -> str:
     settings, body = split_front_matter(text)
     body = HIGHLIGHT.sub(r"\1```\2", body)
+    body = CODE_TAB.sub(r"\1\2\n\1```\3\n\4\1```\n", body)
     body = FENCE_IN_HTML.sub(">\n\n", body)
     body = COMPUTED_LINK.sub("]()", body)
     body = ALERT.sub(lambda alert: f"{alert[1]}{alert[2].capitalize()}:", body)
@@ -80,6 +89,7 @@ class Renderer(RendererHTML):
             return str(env["parser"].render(content, env))
         if language in DIAGRAMS:
             return ""
+        content = CODE_MARK.sub("", content)
         code = code_element(SHORTCODE.sub(UNKNOWN, RAW.sub("", content)), language)
         if title := re.search(r'\b(?:title|tab)="([^"]+)"|\[([^\]]+)\]$', info):
             return f"{opening_tag('tab', title[1] or title[2])}{code}</details>"

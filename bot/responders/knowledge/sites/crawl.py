@@ -74,6 +74,7 @@ class Crawl:
         self._known = {_key(self._start): self._start}
         self._tried: set[str] = set()
         self._kept: set[str] = set()
+        self._refused: list[URL] = []
         self._bytes = 0
         self._failures = 0
 
@@ -97,6 +98,11 @@ class Crawl:
                     self._keep_old(path)
         if not self._kept:
             raise RarmError(f"found no page at {self._root}: correct the address")
+        if self._refused:
+            logger.warning(
+                "Left out %d of the pages, such as %s, which need a login or redirect elsewhere",
+                *(len(self._refused), self._refused[0]),
+            )
 
     async def _read_robots(self) -> None:
         url = self._root.with_path("/robots.txt")
@@ -155,6 +161,8 @@ class Crawl:
             raise RarmError(
                 f"{url} leads to {response.leads_to}: give that address, if it is right"
             )
+        if response.leads_to or response.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            self._refused.append(url)
         if response.status != HTTPStatus.OK or not response.is_html:
             return None
         if response.text is None:

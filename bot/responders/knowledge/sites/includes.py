@@ -18,12 +18,13 @@ FORMS = (
     rf"-+8<-+ +{FILE}",
     rf"\{{! *{FILE} *!\}}",
     rf"\{{(?:%-?|\{{[<%#]) *(?:include[\w-]*|readfile) +(?:\w+=)?{FILE}[^{{}}\n]*\}}\}}?",
-    r"<([A-Z]\w*) */>",
+    r"<([A-Z]\w*+)[^<>\n]*/>",
 )
 INCLUDE = re.compile(rf"^([ \t]*+)(?:{'|'.join(FORMS)})[ \t]*$", re.MULTILINE)
 IMPORT = re.compile(rf"^import (\w+) from {FILE}", re.MULTILINE)
 AS_CODE = re.compile(r"literalinclude|\n *:(?:code|literal):")
 IN_PART = re.compile(r"[: ](?:(?:start|end)(?:-\w+)?|lines|pyobject)[:=]")
+FRAME = re.compile(r"""\scontent=["']""")  # the file only frames the text that the tag holds
 MAX_INCLUDES = 500
 
 
@@ -42,6 +43,8 @@ class Includes:
         imports = dict(IMPORT.findall(text))
 
         def included(found: re.Match[str]) -> str:
+            if FRAME.search(found[0]):
+                return found[0]
             name = found[found.lastindex or 0]
             if found[0].lstrip().startswith("<"):
                 name = imports.get(name, "")

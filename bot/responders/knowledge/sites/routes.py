@@ -19,7 +19,7 @@ class Routes:
         self._pages = {str(PurePosixPath(path).with_suffix("")) for path in paths}
         configs = _configs(folder.resolve())
         self._keeps_paths = any(name in configs for name in KEEP_PATHS)
-        self._lowers_case = any(name in configs for name in HUGO)
+        self._is_hugo = any(name in configs for name in HUGO)
         self._has_own = not self._keeps_paths and any(map(OWN_ROUTES.search, configs.values()))
 
     def address(self, path: str, settings: Mapping[str, str]) -> str | None:
@@ -29,11 +29,16 @@ class Routes:
         if permalink := settings.get("permalink") or settings.get("url"):
             return self._permalink(permalink)
         page = self._page(PurePosixPath(path), settings)
-        if page is None:
+        if page is None or ".." in page.split("/") or self._is_resource(PurePosixPath(path)):
             return None
         if page[-1:] in "/":
             return self._url.partition("{page}")[0] + quote(page)
         return self._url.replace("{page}", quote(page))
+
+    def _is_resource(self, path: PurePosixPath) -> bool:
+        """Hugo makes no page of a file that lies beside or below an `index`."""
+        indexes = {f"{folder}/index" for folder in path.parents} - {str(path.with_suffix(""))}
+        return self._is_hugo and not self._pages.isdisjoint(indexes)
 
     def _permalink(self, permalink: str) -> str | None:
         """It starts at the site's root, which may or may not be above the docs."""
@@ -61,7 +66,7 @@ class Routes:
         if self._keeps_paths or path.suffix == ".rst":
             return page
         like_its_folder = not slug and path.stem == path.parent.name
-        recased = self._lowers_case and re.search(r"[A-Z ]", page)
+        recased = self._is_hugo and re.search(r"[A-Z ]", page)
         return None if DISPUTED.search(page) or like_its_folder or recased else page
 
 

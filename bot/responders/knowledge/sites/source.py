@@ -19,6 +19,9 @@ logger = logging.getLogger(__name__)
 
 LINK = re.compile(r"(?:(?<=\]\()|(?<=\]: ))([\w./%-]{1,200}\.mdx?)(?=[#)\s])")
 TEMPLATE = re.compile(r"(?:^|/)(?:overrides|layouts|templates|themes?|_static)/.*\.html$")
+GENERATED = re.compile(
+    r"^ *+(?:\.\. +auto\w+::|(?:`{3,}+|:{3,}+)\{auto\w+\}|::: +\w++\.\w)", re.MULTILINE
+)
 ADVICE = "Point docs at the built site, which would give them"
 
 
@@ -30,6 +33,11 @@ def source_pages(folder: Path, paths: Sequence[str], url: str | None) -> list[Pa
             *(len(unread), folder, ", ".join(sorted(set(unread))), ADVICE),
         )
     texts = _published(folder, [path for path in paths if suffix_of(path) in RENDERERS])
+    if generated := sum(len(GENERATED.findall(text)) for text in texts.values()):
+        logger.warning(
+            "Left out %d of the sections in %s, which are generated from code. %s",
+            *(generated, folder, ADVICE),
+        )
     addresses: dict[str, str | None] = dict.fromkeys(texts)
     if url:
         routes = Routes(folder, texts, url)
