@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 
 from ..values import Channel, Lesson
-from .table import Invocation, command
+from .table import TABLE, Invocation, command
 
 LONGEST_QUESTION = 200
 LONGEST_ANSWER = 450
@@ -34,7 +34,9 @@ def learn(asked: Invocation) -> list[str]:
     for channel in channels:
         asked.lessons.learn(channel, Lesson(question, answer))
     replaced = "" if new_in == channels else ", in place of my earlier answer"
-    return [f"Learnt{_where(channels)}{replaced}."]
+    name = question.strip("!?. ").casefold()
+    taken = f" But {prefix}{name} is still my own command." if name in TABLE else ""
+    return [f"Learnt{_where(channels)}{replaced}.{taken}"]
 
 
 @command(" [*] Q", for_moderators=True, stores=True, teaches=True)

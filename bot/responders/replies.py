@@ -65,6 +65,7 @@ PHRASES = {
     ),
     Reply.wrong: _phrase(
         rf"(?:{THAT}|you re |you are )?(?:just )?(?:wrong|incorrect)(?: answer)?"
+        rf"|{THAT}?(?:the )?(?:other|wrong) one"
         rf"|{THAT}?{IS_NOT} (?:it|right|correct|helpful|my question"
         r"|what i (?:asked|meant|mean|want|wanted|need)(?: for)?)"
         rf"|{THAT}?{DID_NOT} (?:work|help|answer (?:it|my question))(?: me| for me| either)?"

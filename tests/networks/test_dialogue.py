@@ -17,11 +17,9 @@ async def get_files_back(bot, zed, bob, wes):
     await bot.hears(zed, "the first")
     assert (await zed.answer()).startswith("Restoring from a snapshot: Run ")
     await bot.hears(bob, "wes: good, then we are done by noon")
-    await bot.hears(zed, "and can I restore only one folder?")
-    assert "1) Restoring some of the files" in await zed.answer()
+    await bot.hears(zed, "and only one folder?")
+    assert (await zed.answer()).startswith("Restoring some of the files: Add ")
     await bot.hears(wes, "bob: I hope so")
-    await bot.hears(zed, "1")
-    assert "--include PATH" in await zed.answer()
     await bot.hears(zed, "that's wrong")
     assert "Restoring some" not in await zed.answer()
 

@@ -12,6 +12,7 @@ from .words import holds, terms, tokens
 # Words that turn a question into another, wherever they are added.
 DECISIVE = {*terms("no never without unable except instead undo from off when where who why")}
 REVERSERS = "un", "de", "dis", "re"
+UNDOING = {*terms("remove delete disable deactivate uninstall stop purge rid revert downgrade")}
 ASKING = {"how", "what", "which", "why", "when", "where", "who", "can", "do", "does", "is"}
 
 BEHIND = 0.05  # how far a document with the same terms may trail the best score
@@ -36,6 +37,15 @@ def sure_match(text: str, before: str | None, matches: Sequence[Match]) -> Match
     return best if stands_out and _within_topic(text, best.document) else None
 
 
+def narrowing_match(text: str, topic: str, asked: str, matches: Sequence[Match]) -> Match | None:
+    """For a fragment like "and only one folder?", whose words no title has.
+
+    `topic` is the last answer's title, and `asked` the question that led to it.
+    """
+    narrower = _only(_those(matches, lambda document: _narrows(text, topic, asked, document)))
+    return narrower if narrower and narrower is matches[0] else None
+
+
 def is_about(topic: str, document: Document) -> bool:
     named = set(terms(topic))
     return bool(named) and named <= _known(document)
@@ -57,9 +67,7 @@ def is_word_for_word(text: str, document: Document) -> bool:
 
 
 def _within_topic(text: str, document: Document) -> bool:
-    """An entry with many wordings, or named by one word, stands for a whole topic."""
-    named = any(len(wording.split()) == 1 for wording in document.wordings)
-    if document.headings or not (named or len(document.wordings) >= MANY_WORDINGS):
+    if not _is_topic(document):
         return False
     added = _added(text, document)
     if added is None:
@@ -68,7 +76,18 @@ def _within_topic(text: str, document: Document) -> bool:
         return False
     known = {*_known(document), *terms(document.text)}
     opposites = {start + term for term in known for start in REVERSERS}
-    return not added & (opposites - known)
+    return not added & ((opposites | UNDOING) - known)
+
+
+def _is_topic(document: Document) -> bool:
+    """An entry with many wordings, or named by one word, stands for a whole topic.
+
+    Beside a question, one word is only that question's name for `!name`.
+    """
+    wordings = document.wordings
+    named = any(len(wording.split()) == 1 for wording in wordings)
+    asks = any(ASKING.intersection(tokens(wording)) for wording in wordings)
+    return not document.headings and (len(wordings) >= MANY_WORDINGS or (named and not asks))
 
 
 def _is_part(text: str, document: Document) -> bool:
@@ -86,6 +105,17 @@ def _follows(before: str, text: str, document: Document) -> bool:
     titles = [document.title] if document.headings else document.wordings
     named = any(own <= set(terms(title)) <= own | earlier for title in titles)
     return named and bool(own - earlier) and len(earlier - known) <= len(own - earlier)
+
+
+def _narrows(text: str, topic: str, asked: str, document: Document) -> bool:
+    """Its title starts like the topic and adds no subject, and its answer has all the words."""
+    earlier = {*terms(topic), *terms(asked)}
+    own = set(terms(text))
+    title = terms(document.title)
+    if not title or not own - earlier or own & DECISIVE:
+        return False
+    same_subject = title[:1] == terms(topic)[:1] and set(title) <= earlier | own
+    return same_subject and own <= {*title, *terms(document.section.text)}
 
 
 def _added(text: str, document: Document) -> set[str] | None:

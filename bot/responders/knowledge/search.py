@@ -10,7 +10,7 @@ from rarm.bot.policy.exchanges import Topic
 from rarm.model.runtime.interface import Floats
 
 from .. import Question, phrases, replies
-from .certainty import is_about, is_word_for_word, sure_match
+from .certainty import is_about, is_word_for_word, narrowing_match, sure_match
 from .index import Document, Embed, Index, Match, ranked, scores
 from .words import words
 
@@ -70,6 +70,8 @@ class Search:
             matches = [match for match in matches if not match.document.headings]
 
         sure = sure_match(text, before, matches) if matches else None
+        if not sure and before and phrases.is_fragment(text):
+            sure = narrowing_match(text, before, _asked_before(question), matches)
         if not sure and not before:
             sure = self._about_the_bot(vector)
         if sure:
@@ -134,7 +136,7 @@ class Search:
 def _readings(question: Question, topic: str | None) -> Iterator[tuple[str, str | None]]:
     """Texts to try, each with what it goes on from: the last answer's title, or a question."""
     text = _cleaned(question.text)
-    asked = _cleaned(phrases.question_before(question) or "")
+    asked = _asked_before(question)
     if meant := replies.corrected(text):
         text = meant
         topic = None  # it was the wrong one
@@ -147,6 +149,10 @@ def _readings(question: Question, topic: str | None) -> Iterator[tuple[str, str 
         yield clause, None
     if phrases.leans_back(text):
         yield from ((text, before) for before in earlier)
+
+
+def _asked_before(question: Question) -> str:
+    return _cleaned(phrases.question_before(question) or "")
 
 
 def _cleaned(text: str) -> str:

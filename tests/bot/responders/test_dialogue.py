@@ -113,6 +113,31 @@ async def test_follow_ups_draw_on_the_exchange(bot):
     assert (await bot.says("ok, I'll delete a snapshot")).answer is None
 
 
+async def test_a_fragment_gets_the_section_that_narrows_the_last_answer(bot):
+    await bot.says(VAGUE)
+    await bot.says("the first")
+    assert "--include PATH" in (await bot.says("and only one folder?")).answer
+
+
+@pytest.mark.parametrize(
+    ("question", "fragment"),
+    [
+        ("how do I delete a snapshot?", "and only one folder?"),
+        ("how do I delete a snapshot?", "and remove?"),
+        ("restoring from a snapshot", "and only one disk?"),
+        ("restoring from a snapshot", "and not one file?"),
+    ],
+)
+async def test_a_fragment_that_fits_another_subject_gets_no_sure_answer(bot, question, fragment):
+    assert (await bot.says(f"rarm: {question}")).reason == "named"
+    assert (await bot.says(f"rarm: {fragment}")).reason in ("guessed", "unknown")
+
+
+async def test_a_lesson_cannot_take_a_commands_name(bot):
+    learnt = await bot.says("!learn help = Just ask.", moderator=True)
+    assert learnt.answer == "Learnt. But !help is still my own command."
+
+
 async def test_an_unasked_offer_that_was_ignored_is_not_followed_by_another(bot):
     await bot.says(SURE)
     assert (await bot.says("and how do I get a lost key back?")).reason == "guessed"

@@ -120,6 +120,8 @@ def test_it_is_sure_when_nothing_that_matters_is_changed(own, text, answer):
         "what does -V do?",
         "is there a C# library?",
         "how do I uninstall java?",
+        "how do I remove java?",
+        "how do I disable java?",
         "on a phone, how do I install the app?",
     ],
 )
@@ -127,6 +129,14 @@ def test_a_near_miss_is_only_offered(own, text):
     lookup = own(text)
     assert not lookup.sure
     assert 1 <= len(lookup.choices) <= 3
+
+
+def test_a_name_does_not_make_one_question_a_whole_topic(tracker, tmp_path):
+    entry = 'questions = ["how do I delete a snapshot?", "snapshot"]\nanswer = "Run forget."'
+    (tmp_path / "faq.toml").write_text(f"[[entry]]\n{entry}")
+    look_up = looker(tracker, responder={"faq": tmp_path / "faq.toml"})
+    assert sure_answer(look_up("deleting snapshots")) == "Run forget."
+    assert sure_answer(look_up("how do I restore a snapshot?")) is None
 
 
 def test_a_pasted_error_finds_the_entry_that_quotes_it(own):

@@ -39,6 +39,7 @@ def test_titles(place, texts):
         (Reply.no, ["no", "nope, sorry"]),
         (Reply.none, ["none of those", "no, neither"]),
         (Reply.wrong, ["That's wrong.", "no thats not what I asked", "that didn't help"]),
+        (Reply.wrong, ["no, the other one", "I meant the other one", "that's the wrong one"]),
         (Reply.more, ["more", "tell me more", "ok, go on"]),
         (None, ["ok", "thanks", "what's wrong?", "no more", "more coffee", "no problem"]),
     ],
