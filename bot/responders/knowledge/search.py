@@ -61,7 +61,8 @@ class Search:
         if before:  # only answers that the follow-up itself speaks for
             gain = found - scores(self.indexes, before, self.embed([before])[0])
             alone = scores(self.indexes, text, self.embed([text])[0])
-            found = np.where(gain >= FOLLOW_UP_GAIN, (found + alone) / 2, 0)
+            speaks_for = (gain >= FOLLOW_UP_GAIN) | (alone >= WORTH_OFFERING)
+            found = np.where(speaks_for, (found + alone) / 2, 0)
         unwanted = phrases.was_given if before else phrases.was_rejected
         shortlist = self._unreplaced(ranked(self.indexes, found, SHORTLIST))
         matches = _distinct(m for m in shortlist if not unwanted(m.document.text, question))

@@ -85,7 +85,7 @@ async def test_once_a_person_helps_unmarked_lines_are_left_to_them(bot):
     await bot.says("rarm: how do I delete my account?", "amy")
     assert (await bot.says("and how do I change my username?")).answer is None
     await bot.says(QUESTION)
-    assert (await bot.says("and how do I change my username?")).reason == "inferred"
+    assert (await bot.says("thanks, and how do I change my username?")).reason == "inferred"
 
 
 async def test_a_follow_up_is_looked_up_with_the_question_before_it(bot):

@@ -1,3 +1,4 @@
+import asyncio
 import re
 import tracemalloc
 from pathlib import Path
@@ -35,11 +36,12 @@ FAQ = {
 def looker(tracker, **config):
     config = Config.model_validate(config)
     library = Library(config, [tracker.encoder])
+    asyncio.run(library.docs.update_all())
     sources = config.sources_in(ChannelConfig())
 
-    def look_up(text, lessons=()):
+    def look_up(text, lessons=(), topic=None):
         question = Question(network="", channel=None, speaker="a", text=text)
-        return library.look_up(question, sources, lessons)
+        return library.look_up(question, sources, lessons, topic)
 
     return look_up
 
@@ -154,6 +156,18 @@ def test_lessons_entries_and_passages_compete(tracker, file, tmp_path):
     assert sure_answer(look_up("where are the logs?", lessons)) == "In the state folder."
     choices = look_up("what can be done with a snapshot?", lessons).choices
     assert {choice.text for choice in choices} == {"Run mount.", "Run copy.", "Run forget."}
+
+
+def test_a_follow_up_finds_a_section_that_is_close_to_the_last_one(tracker, tmp_path):
+    (tmp_path / "mail.md").write_text(
+        "# Postbox manual\n"
+        "## Exporting mail\nRun `postbox export` to write all your mail as an mbox file.\n"
+        "## Exporting some of the messages\nAdd `--label NAME` to export only one label.\n"
+        "## Deleting a label\nRun `postbox label rm NAME`. The messages stay.\n"
+    )
+    look_up = looker(tracker, responder={"docs": tmp_path})
+    lookup = look_up("and only one label?", topic="Postbox manual / Exporting mail")
+    assert lookup.choices[0].title == "Exporting some of the messages"
 
 
 def test_a_heading_that_two_pages_share_is_offered_with_its_page(tracker, tmp_path):
