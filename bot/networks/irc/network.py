@@ -309,7 +309,7 @@ class IrcNetwork:
         await self._changes.until(lambda: is_over() or delivery.needs_ison, DELIVERY_SECONDS)
         if delivery.needs_ison and not is_over():
             connection.send_raw(f"ISON {session.roster.nick}")
-            self._pace.count_line(monotonic())
+            self._pace.count_ison(monotonic())
             await self._changes.until(is_over, DELIVERY_SECONDS)
         if not delivery.settled:
             raise ConnectionError("the server did not confirm it")

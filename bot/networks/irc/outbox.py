@@ -10,6 +10,7 @@ from ..markdown import Block, closing_link, parse, within, wrapped
 from .text import pack, plain, plain_lines
 
 BURST = 4
+ISON_SECONDS = 1  # what InspIRCd charges; and as the bot waits for the reply, nothing piles up
 LINE_BYTES = 510
 LEAST_ROOM = 40  # bytes
 MOST_LINES = 14
@@ -28,7 +29,13 @@ class Pace:
         return max(0, self._free_at - now - (BURST - 1) * self.seconds_per_line)
 
     def count_line(self, now: float) -> None:
-        self._free_at = max(self._free_at, now) + self.seconds_per_line
+        self._spend(self.seconds_per_line, now)
+
+    def count_ison(self, now: float) -> None:
+        self._spend(min(self.seconds_per_line, ISON_SECONDS), now)
+
+    def _spend(self, seconds: float, now: float) -> None:
+        self._free_at = max(self._free_at, now) + seconds
 
 
 def lines_of(reply: Reply, audience: Audience) -> list[str]:

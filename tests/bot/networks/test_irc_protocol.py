@@ -14,7 +14,7 @@ from rarm.bot.networks.events import Heard, Reply
 from rarm.bot.networks.irc.config import IrcConfig
 from rarm.bot.networks.irc.connection import Connection
 from rarm.bot.networks.irc.login import Login
-from rarm.bot.networks.irc.outbox import lines_of
+from rarm.bot.networks.irc.outbox import Pace, lines_of
 from rarm.bot.networks.irc.refusals import Refusals
 from rarm.bot.networks.irc.replies import Replies
 from rarm.bot.networks.irc.session import Session
@@ -367,6 +367,21 @@ def test_only_the_servers_word_settles_a_message(echoes, lines, refused):
         assert not delivery.settled
         wire.feed(line)
     assert (delivery.settled, delivery.refused) == (True, refused)
+
+
+@pytest.mark.parametrize(
+    ("send_seconds", "expected"), [(2, [0, 0, 0, 3, 6]), (1, [0, 0, 1, 3, 5]), (0, [0] * 5)]
+)
+def test_an_ison_takes_at_most_a_second_of_the_pace(send_seconds, expected):
+    pace = Pace(send_seconds)
+    now = 0
+    sent = []
+    for _ in expected:
+        now += pace.wait(now)
+        sent.append(now)
+        pace.count_line(now)
+        pace.count_ison(now)
+    assert sent == expected
 
 
 def test_notices_get_one_target_a_minute_unless_the_bot_has_voice():
