@@ -77,7 +77,10 @@ class MatrixNetwork:
                     if isinstance(await client.room_resolve_alias(alias), ErrorResponse):
                         raise RarmError(f"there is no room {alias}: check rooms")
         except PASSING as error:
-            raise RarmError(f"{str(error) or 'no answer'}: check homeserver") from None
+            fix = (
+                "check homeserver" if self.config.homeserver else "check user_id, or set homeserver"
+            )
+            raise RarmError(f"{str(error) or 'no answer'}: {fix}") from None
         finally:
             await client.close()
 
