@@ -31,10 +31,16 @@ class Refused(RarmError):
 
 
 class Endpoint:
-    """Errors leave out the URL and the token. One request may outlast its caller by `linger`."""
+    """Errors leave out the URL and the token. One request may outlast its caller by `linger`.
 
-    def __init__(self, url: str, config: ResponderConfig, linger: float = 0) -> None:
+    A response with an `error` in place of `answer_key` is a refusal, whatever its status.
+    """
+
+    def __init__(
+        self, url: str, config: ResponderConfig, answer_key: str, linger: float = 0
+    ) -> None:
         self._url = url
+        self._answer_key = answer_key
         self._token = config.secret("token")
         self._seconds = config.timeout_seconds
         self._linger = linger
@@ -86,10 +92,12 @@ class Endpoint:
                     data += chunk
                     if len(data) > MAX_RESPONSE_BYTES:
                         raise RarmError("the response is over a megabyte: check url")
-            if response.status >= 300:
+            succeeded = response.status < 300
+            content = json.loads(data) if succeeded and data.strip() else None
+            if not succeeded or self._is_error(content):
                 wait = _seconds(response.headers.get("Retry-After", ""))
                 raise Refused(response.status, _for_the_log(_reason(data), hidden), wait)
-            return json.loads(data) if data.strip() else None
+            return content
         except ClientError as error:
             raise RarmError(
                 f"no response ({type(error).__name__}): check url, and that the server runs"
@@ -98,6 +106,9 @@ class Endpoint:
             raise RarmError("the response is not JSON: check url") from None
         except RecursionError:
             raise RarmError("the response is nested too deeply: check url") from None
+
+    def _is_error(self, content: object) -> bool:
+        return isinstance(content, dict) and "error" in content and self._answer_key not in content
 
     def _url_parts(self) -> list[str]:
         url = urlsplit(self._url)

@@ -22,7 +22,8 @@ FROM_DOCS = (
     f"[1]. If they do not hold the answer, say only {SKIP}."
 )
 CITATION = re.compile(r" ?\[(\d)\](?=\W{0,2}$)")
-WHOLE_SENTENCES = re.compile(r".*(?:[.!?](?=\s|$)|[。！？])", re.DOTALL)  # noqa: RUF001
+# A full stop right at the cut may be part of a path, an address or a version.
+WHOLE_SENTENCES = re.compile(r".*(?:[.!?](?=\s)|[。！？])", re.DOTALL)  # noqa: RUF001
 ENDLESS_CHARACTERS = 4096
 LOAD_SECONDS = 300  # Ollama gives up loading a model as soon as its client hangs up
 
@@ -38,11 +39,15 @@ class Completion:
             choice = response["choices"][0]
             message = choice["message"]
             content = message.get("content") or ""
+            if isinstance(content, list):  # Mistral's reasoning models answer in parts
+                content = "".join(part["text"] for part in content if part["type"] == "text")
             # Where the chat template opens the thinking, only its end is marked.
             text = content.rpartition("</think>")[2].partition("<think>")[0]
             apart = message.get("reasoning_content") or message.get("reasoning")
         except (AttributeError, LookupError, TypeError):
             raise RarmError("the response is no chat completion: check url") from None
+        if choice.get("finish_reason") == "content_filter":
+            raise RarmError("the server's content filter stopped the answer")
         cut_off = choice.get("finish_reason") == "length"
         may_be_thinking = text == content and not apart and len(text) > ENDLESS_CHARACTERS
         if cut_off and (may_be_thinking or not text.strip()):
@@ -54,7 +59,8 @@ class OpenAiResponder:
     def __init__(self, config: ResponderConfig) -> None:
         self.config = config
         base = (config.url or "").rstrip("/").removesuffix("/chat/completions")
-        self._endpoint = Endpoint(f"{base}/chat/completions", config, linger=LOAD_SECONDS)
+        url = f"{base}/chat/completions"
+        self._endpoint = Endpoint(url, config, answer_key="choices", linger=LOAD_SECONDS)
         self._options = dict(config.options)
 
     async def answer(self, question: Question) -> Answer | None:

@@ -11,7 +11,7 @@ from .http import Endpoint
 
 class WebhookResponder:
     def __init__(self, config: ResponderConfig) -> None:
-        self._endpoint = Endpoint(config.url or "", config)
+        self._endpoint = Endpoint(config.url or "", config, answer_key="text")
 
     async def answer(self, question: Question) -> Answer | None:
         body = {key: x for key, x in asdict(question).items() if x or key != "passages"}

@@ -55,6 +55,15 @@ def lone_end_of_thinking(_):
     return completion(f"{THOUGHT} a yes.\n</think>\n\n{WHOLE}")
 
 
+def mistral(_):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": THOUGHT}]}
+    return completion([thinking, {"type": "text", "text": WHOLE}])
+
+
+def cut_inside_a_path(_):
+    return completion(f"{WHOLE} Now run rm -r .", "length")
+
+
 @asynccontextmanager
 async def serving(model, **keys):
     """Yields the responder's table, and the requests so far."""
@@ -80,7 +89,9 @@ def asker(config, passages=()):
     return lambda: responder.answer(question)
 
 
-@pytest.mark.parametrize("model", [gemini, gpt_5, vllm, lone_end_of_thinking])
+@pytest.mark.parametrize(
+    "model", [gemini, gpt_5, vllm, lone_end_of_thinking, mistral, cut_inside_a_path]
+)
 async def test_one_request_gives_a_whole_answer(model):
     async with serving(model) as (config, requests):
         assert (await asker(config)()).text == f"[AI] {WHOLE}"
@@ -98,6 +109,18 @@ async def test_the_operators_limit_goes_by_the_name_that_the_server_knows():
 async def test_neither_a_fragment_nor_thinking_is_an_answer(text):
     async with serving(lambda _: completion(text, "length")) as (config, _):
         with pytest.raises(RarmError, match="raise max_tokens"):
+            await asker(config)()
+
+
+async def test_what_a_content_filter_stopped_is_no_answer():
+    async with serving(lambda _: completion("Yes, it", "content_filter")) as (config, _):
+        with pytest.raises(RarmError, match="content filter"):
+            await asker(config)()
+
+
+async def test_an_error_with_status_200_has_the_servers_words():
+    async with serving(lambda _: refusal("No credit for Is it true?", 200)) as (config, _):
+        with pytest.raises(RarmError, match=r'200 \("No credit for …"\)'):
             await asker(config)()
 
 
