@@ -44,7 +44,7 @@ def test_flags_give_a_config_that_answers(tmp_path):
     assert ChannelConfig().over(config.bot).mode == "named"
     asked = "where can I paste my logs?\nhow do I install it on windows?"
     answers = rarm_bot("ask", "--config", path, input=asked).stdout
-    assert "on a paste site" in answers
+    assert "paste site" not in answers  # the FAQ's examples are only comments
     assert "setup.exe" in answers
 
 
