@@ -23,6 +23,7 @@ SLIPS = Mention.ALIKE, Mention.MISSPELT_CALL
 MAX_CHARACTERS = 1000
 ENDING_CHARACTERS = 150  # of a longer text, for the reader
 MAX_WORDS = 40
+RELAYS = "bot", "bridge", "relay"  # such a speaker opens a line with its author's name, not a call
 VOCABULARY = 1 << 14  # words are hashed into this many ids, and 0 is padding
 WORD = re.compile(r"\w+|[^\w\s]+")
 SENTENCE_PUNCTUATION = re.compile(r"['\u2019]|(?<=[\w)\"])\s?[,.!?]+(?=\s|$)|(?<=\w)[:;](?=\s|$)")
@@ -113,7 +114,8 @@ class LineParser:
             mentions[called] = Mention.CALL
 
         opens_to_bot = mentions.get(bot or "", 0) >= Mention.MISSPELT_CALL
-        stranger = None if call or opens_to_bot else self._stranger(text, bot_name)
+        is_relay = own_name.endswith(RELAYS)
+        stranger = None if call or opens_to_bot or is_relay else self._stranger(text, bot_name)
         meant = None
         if stranger:
             alike = {self._people[name] for name in others if may_be_a_slip(stranger, name)}

@@ -115,6 +115,11 @@ def test_a_word_or_a_slip_for_its_name_leaves_a_line_to_the_bot(tracker, text):
     assert wakes(last(tracker, [*ANSWERED, ("ann", text)]))
 
 
+def test_the_name_that_a_bridge_puts_first_is_no_call(tracker):
+    lines = [("tgbridge", "zed_: my disk is full"), ("bob", "tgbridge: which disk is that?")]
+    assert last(tracker, [*lines, ("tgbridge", "zed_: the second one")], None).addressee == "bob"
+
+
 def test_a_member_is_known_before_they_speak(tracker):
     tracker.observe("#test", "ann", "hello", members=["Pickle"])
     verdict = tracker.observe("#test", "ann", "pickle, the latest one")
