@@ -144,7 +144,7 @@ def test_pseudonyms_are_consistent_and_reach_into_messages(store, tracker, forma
     judge(store, tracker)
     text = written(pseudonymised(transcript_of(store)), format)
     assert not any(
-        name in text.lower() for name in ("zelda", "smith", "zz9", "yorick", "example", "else.")
+        name in text.lower() for name in ("zelda", "smith", "zz9", "yorick", "example", "else.org")
     )
     if format == "jsonl":
         *_, last = map(json.loads, text.splitlines())

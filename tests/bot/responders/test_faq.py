@@ -36,7 +36,6 @@ FAQ = {
 def looker(tracker, **config):
     config = Config.model_validate(config)
     library = Library(config, [tracker.encoder])
-    library.docs.update_all()
     asyncio.run(library.docs.update_all())
     sources = config.sources_in(ChannelConfig())
 

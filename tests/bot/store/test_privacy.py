@@ -202,7 +202,9 @@ def test_erasing_reads_no_table_or_channel_from_end_to_end(store):
     add(store, edited(other, "less"), Redacted(HELP, "unknown"), Redacted(HELP, other.event_id))
     add(store, heard("!forget", "zelda", nick="zelda", account="z"))
     # That partial index holds only the few lines that call several people.
-    wide = r"^SCAN m(?!.*messages_also_called)|^SEARCH m.*\((channel_id=\?|\w+[<>]\?)\)|messages_order"
+    wide = (
+        r"^SCAN m(?!.*messages_also_called)|^SEARCH m.*\((channel_id=\?|\w+[<>]\?)\)|messages_order"
+    )
     assert len(plans) > 20
     assert [plan for plan in plans if re.search(wide, plan[0])] == []
 
