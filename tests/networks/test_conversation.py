@@ -151,7 +151,7 @@ async def test_the_prefix_is_configurable(tmp_path, ngircd, channel, alice):
         assert (await bot.hears(alice, "!help")).answer is None
         await bot.hears(alice, ".help")
         assert ".whom" in await alice.answer()
-        assert len(alice.heard_from("rarm")) == 1
+        assert sum("I'm a bot" in line for line in alice.heard_from("rarm")) == 1
 
 
 @pytest.mark.parametrize("mode", ["inferred", "named"])

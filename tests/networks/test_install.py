@@ -20,7 +20,7 @@ from support.matrix import PASSWORD
 
 pytestmark = pytest.mark.server
 ROOT = Path(__file__).parents[2]
-QUESTION, ANSWER = "rarm: where do I paste my logs?", "on a paste site"
+QUESTION, ANSWER = "rarm: how do I talk to you?", "Name me once"
 
 
 def run(*command, check=True, **options):

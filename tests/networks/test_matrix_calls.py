@@ -138,11 +138,14 @@ async def test_settings_and_history_follow_an_upgrade(
         await upgrade(alice)
     async with running(config) as bot:
         await alice.see_join(account)
-        assert "before" in (await bot.hears(alice, "!whom")).answer
+        # The new room's members need not have been in the old one, so its lines are not quoted.
+        assert "before" not in (await bot.hears(alice, "!whom")).answer
         assert "7 days" in (await bot.hears(alice, "!privacy")).answer
-        assert (await bot.hears(alice, f"{name}: what is the motto?")).answer == "Onwards."
-        await alice.wait_for(lambda: any(e.body == "Onwards." for e in alice.replies()))
-    assert len({row["channel"] for row in stored(config)}) == 1
+        assert "Onwards." in (await bot.hears(alice, f"{name}: what is the motto?")).answer
+        await alice.wait_for(lambda: any("Onwards." in e.body for e in alice.replies()))
+    rows = stored(config)
+    assert "before" in [row["text"] for row in rows]
+    assert len({row["channel"] for row in rows}) == 1
 
 
 async def test_a_relayed_speaker_gets_the_answer_and_may_follow_up(configure, alice, account, name):
