@@ -57,7 +57,7 @@ READER = Schedule(steps=2300, learning_rate=1.2e-4, weight_decay=0.05)
 DRILLING = Schedule(steps=350, learning_rate=4e-5, weight_decay=0.05)
 NATURAL_ROUND = Schedule(steps=1200, learning_rate=1e-4, weight_decay=0.05)
 FINE_TUNING = Schedule(steps=200, learning_rate=3e-4)
-READER_FINE_TUNING = Schedule(steps=60, learning_rate=5e-5)
+READER_FINE_TUNING = Schedule(steps=60, learning_rate=1e-4)
 
 
 class Trainer:

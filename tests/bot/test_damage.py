@@ -14,12 +14,12 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from safetensors.numpy import save_file
 
-from rarm.bot.config import read_config
+from rarm.bot.config import ResponderConfig, read_config
 from rarm.bot.config.current import CurrentConfig
 from rarm.bot.export.folder import ExportFolder
 from rarm.bot.networks.matrix.config import MatrixConfig
 from rarm.bot.networks.matrix.login import Account
-from rarm.bot.responders.http import post
+from rarm.bot.responders.http import Endpoint
 from rarm.bot.responders.knowledge.faq import read_faq
 from rarm.bot.responders.knowledge.pages import read_pages
 from rarm.bot.store import Store
@@ -73,8 +73,10 @@ async def test_a_responders_deep_reply():
 
     (app := web.Application()).router.add_post("/", reply)
     async with TestServer(app) as server:
+        url = str(server.make_url("/"))
+        endpoint = Endpoint(url, ResponderConfig(kind="webhook", url=url), "text")
         with pytest.raises(RarmError, match="too deeply"):
-            await post(str(server.make_url("/")), None, {})
+            await endpoint.post({}, [])
 
 
 @pytest.mark.parametrize("text", [DEEP, "[]", '{"user_id": "@rarm:x"}', "\xff"], ids=len)

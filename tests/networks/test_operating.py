@@ -54,7 +54,8 @@ async def test_sighup_reloads_the_faq_and_the_channel_settings(tmp_path, ngircd,
     bot = await asyncio.create_subprocess_exec(*COMMAND, "--config", config, stderr=subprocess.PIPE)
 
     async def reload(faq, expected):
-        write_config(tmp_path, network, faq=faq)
+        speaking = table(f'[irc.channel."{channel}"]', mode="inferred")
+        write_config(tmp_path, network, speaking, faq=faq)
         bot.send_signal(signal.SIGHUP)
         await asyncio.wait_for(bot.stderr.readuntil(expected), 60)
         await alice.say(QUESTION)
@@ -76,7 +77,7 @@ async def test_a_sighup_during_start_up_is_not_lost(tmp_path, ngircd, channel, e
     bot = await asyncio.create_subprocess_exec(*COMMAND, "--config", config, stderr=subprocess.PIPE)
     try:
         await until((tmp_path / "rarm.db").exists)  # the config is read, but not the models
-        write_config(tmp_path, network)
+        write_config(tmp_path, table("[bot]", mode="inferred"), network)
         bot.send_signal(signal.SIGHUP)
         await asyncio.wait_for(bot.stderr.readuntil(b"Reloaded"), 120)
         await alice.expect(":rarm!", "JOIN")

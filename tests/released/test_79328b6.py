@@ -70,6 +70,7 @@ def test_its_weights_give_the_same_verdicts():
     verdicts = Tracker(weights=HERE / "tiny.safetensors").observe_all("#", chat(20)[0])
     for verdict, old in zip(verdicts, rows((HERE / "tiny.jsonl").read_text()), strict=True):
         old["confidence"] = pytest.approx(old["confidence"], abs=2e-3)
+        del old["conversation"]  # the rules for that are no part of the weights
         new = verdict.as_dict()
         assert {key: new[key] for key in old} == old
 

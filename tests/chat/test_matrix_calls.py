@@ -1,7 +1,7 @@
 import pytest
 
-from rarm.model.logs.matrix_calls import with_plain_name
-from rarm.model.logs.matrix_events import read_content
+from rarm.chat.logs.matrix_calls import with_plain_name
+from rarm.chat.logs.matrix_events import read_content
 
 
 @pytest.mark.parametrize(
