@@ -67,6 +67,7 @@ class IrcNetwork:
         self._unstored: list[Event] = []
         self._notices: deque[tuple[Place, str, str]] = deque(maxlen=MAX_NOTICES)
         self._failure: Exception | None = None
+        self._next_tick = 0.0
         self._connecting: asyncio.Task[None] | None = None
 
     def my_name(self, place: Place) -> str:
@@ -209,7 +210,7 @@ class IrcNetwork:
                 connection.transport.pause_reading()
             else:
                 connection.transport.resume_reading()
-                self._session.tick(now)
+                self._tick(now)
             self._keep(*self._session.accounts.release(now))
             self._flush(connection, now)
             self._queue_a_notice(now)
@@ -217,9 +218,17 @@ class IrcNetwork:
             tick = min(TICK_SECONDS, self.config.ping_seconds)
             await self._changes.wait(min(self._pace.wait(now) or tick, tick))
 
+    def _tick(self, now: float) -> None:
+        """A tick looks at every channel, so mere chat does not get one for each line."""
+        if now >= self._next_tick:
+            self._session.tick(now)
+            self._next_tick = 0.0 if self._session.paced else now + TICK_SECONDS / 4
+
     def _on_line(self, line: Line) -> None:
         if self._failure:
             return
+        if line.command != "privmsg":
+            self._next_tick = 0.0
         try:
             self._keep(*self._session.handle(line, monotonic()))
         except (RarmError, ConnectionError) as error:
