@@ -7,8 +7,9 @@ from rarm.chat.calls import MARKS
 from ..schema.settings import BotConfig
 
 PRIVACY_CHOICES = "optout", "optin", "forget"
+ENDS_A_CALL = rf"{MARKS}?!\uff1f\uff01"
 # At the start of a line, or straight after its call.
-CALL = rf"(?:[^\s{MARKS}]++|[^:]{{1,60}})(?:[{MARKS}?!\uff1f\uff01]| -++)\s*+|@\S++\s++"
+CALL = rf"(?:[^\s{ENDS_A_CALL}]++|[^:]{{1,60}})(?:[{ENDS_A_CALL}]| -++)\s*+|@\S++\s++"
 NOLOG = re.compile(rf"\s*+(?P<call>{CALL})??\[nolog\]:?\s*+", re.IGNORECASE)
 
 

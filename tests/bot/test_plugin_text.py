@@ -24,7 +24,7 @@ AROUND = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
 LINES = st.tuples(AROUND, st.sampled_from(TAGS), AROUND).map("".join)
 
 
-@settings(max_examples=1000, deadline=None)
+@settings(derandomize=True, database=None, deadline=None, max_examples=1000)
 @given(LINES)
 def test_limnoria_agrees_with_the_bot(line):
     text = irc_text.plain(line)
@@ -32,7 +32,7 @@ def test_limnoria_agrees_with_the_bot(line):
     assert LIMNORIA["is_off_record"](text) == privacy.is_off_record(text)
 
 
-@settings(max_examples=1000, deadline=None)
+@settings(derandomize=True, database=None, deadline=None, max_examples=1000)
 @given(LINES, st.booleans())
 def test_maubot_agrees_with_the_bot(body, is_reply):
     relation = {"m.in_reply_to": {"event_id": "$1"}} if is_reply else {}
@@ -54,3 +54,9 @@ def test_a_new_form_in_the_bot_must_reach_the_plugins(plugin):
 def test_a_line_is_off_the_record_after_any_call(call):
     assert privacy.is_off_record(f"{call}[nolog] my key")
     assert MAUBOT["without_call"](f"{call}roll 2", "rarm") == "roll 2"
+
+
+def test_a_question_mark_ends_a_call_of_any_length():
+    line = "x" * 100 + "?[nolog] my key"
+    assert privacy.is_off_record(line)
+    assert MAUBOT["is_off_record"](line)

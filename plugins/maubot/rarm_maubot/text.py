@@ -8,7 +8,8 @@ GREETINGS = (
     r"|(?:good )?(?:morning|afternoon|evening)|gm|g'?day|ok(?:ay)?|thanks|thank you|thx|ty|cheers)"
     r"(?: there| again)?"
 )
-CALL = rf"(?:[^\s{MARKS}]+|[^:]{{1,60}})(?:[{MARKS}?!\uff1f\uff01]| -+)\s*|@\S+\s+"
+ENDS_A_CALL = rf"{MARKS}?!\uff1f\uff01"
+CALL = rf"(?:[^\s{ENDS_A_CALL}]+|[^:]{{1,60}})(?:[{ENDS_A_CALL}]| -+)\s*|@\S+\s+"
 NOLOG = re.compile(rf"(?:{CALL})?\[nolog\]", re.IGNORECASE)
 REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 QUOTED_LINES = re.compile(r"\A(?:>.*\n)+\n?")
