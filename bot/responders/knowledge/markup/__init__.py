@@ -21,7 +21,7 @@ RENDERERS: dict[str, Callable[[str], str]] = {
 
 
 def read_page(text: str, suffix: str, address: str | None = None) -> list[Part]:
-    """`address` is where the page is published."""
+    """`address` is where the page is published, and resolves the relative links in HTML."""
     if suffix in RENDERERS:
         content = parse_html(f"<body>{RENDERERS[suffix](text)}")
         return Reader(None).read(content)

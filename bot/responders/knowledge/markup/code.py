@@ -21,21 +21,22 @@ MAX_COMMAND_LINES = 50  # a longer one is not quoted anyway
 
 
 def joined(text: str) -> str:
-    """With each command that a backslash continues on one line."""
+    """Removes the common indentation, and joins the lines that a backslash continues."""
     lines = CONTINUED.sub(" ", dedent(text)).split("\n")
     return "\n".join(line.rstrip() for line in lines).strip("\n")
 
 
-def instructions(text: str, language: str) -> str:
-    """Of a session at a shell, only what was typed. Other code stays whole."""
+def without_output(text: str, language: str) -> str:
+    """Keeps only what was typed in a shell session. Other code stays whole."""
     if language in OUTPUT:
         return ""
     lines = text.split("\n")
-    prompt = PROMPT
-    if language in SESSIONS and not any(map(PROMPT.match, lines)):
-        prompt = ROOT_PROMPT
+    is_session = language in SESSIONS
+    has_prompt = any(map(PROMPT.match, lines))
+    prompt = ROOT_PROMPT if is_session and not has_prompt else PROMPT
+    # Comments and empty lines may stand before the first command.
     first = next((line for line in lines if prompt.match(line) or line[:1] not in "#"), "")
-    if prompt.match(first) or (language in SESSIONS and any(map(PROMPT.match, lines))):
+    if prompt.match(first) or (is_session and has_prompt):
         lines = _typed(lines, prompt)
     return "\n".join(lines).strip("\n")
 
@@ -60,7 +61,7 @@ def _typed(lines: list[str], prompt: re.Pattern[str]) -> list[str]:
         if found := prompt.match(line):
             command = [line[found.end() :].lstrip()]
             typed += command
-        elif command and _goes_on(command, line):
+        elif command and _continues(command, line):
             command.append(line.removeprefix("> "))
             typed.append(command[-1])
         else:
@@ -70,7 +71,8 @@ def _typed(lines: list[str], prompt: re.Pattern[str]) -> list[str]:
     return typed
 
 
-def _goes_on(command: list[str], line: str) -> bool:
+def _continues(command: list[str], line: str) -> bool:
+    """Whether the line is more of the command, and not its output."""
     if len(command) > MAX_COMMAND_LINES or UNFINISHED.search(command[-1]) or OPTION.match(line):
         return True
     if here := HERE_DOCUMENT.search(command[0]):

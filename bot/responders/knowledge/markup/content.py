@@ -1,4 +1,4 @@
-"""Finds what a page of HTML has to say, among its menus and buttons."""
+"""Parses a page of HTML, and separates its content from its menus and buttons."""
 
 import re
 
@@ -11,10 +11,15 @@ MAIN = (
     "//*[@id='main-content' or @id='content' or @id='main']",
     "//article[count(//article) = 1]",
 )
+# What to drop from a page that does not mark its main content.
+AROUND_MAIN = (
+    "//body/header[not(.//h1) or count(//h1) > 1]"
+    " | //*[@id='menu' or @id='sidebar' or @id='footer' or @id='nav']"
+)
 NO_TEXT = {
-    *("head", "script", "style", "template", "noscript", "iframe", "object", "svg", "video"),
-    *("audio", "nav", "footer", "dialog", "button", "select", "textarea", "input"),
-}
+    "head", "script", "style", "template", "noscript", "iframe", "object", "svg", "video",
+    "audio", "nav", "footer", "dialog", "button", "select", "textarea", "input",
+}  # fmt: skip
 ROLES = {"navigation", "search", "banner", "contentinfo", "doc-noteref", "doc-backlink"}
 CLASSES = re.compile(
     r"(?:^|[\s_-])(?:(?:sphinx)?sidebar|navbar|navigation|breadcrumbs?|footer|pagination|toc"
@@ -37,15 +42,13 @@ def parse_html(text: str) -> HtmlElement:
 
 
 def main_content(page: HtmlElement) -> HtmlElement:
-    """It opens with a heading, which is the page's title if it has no other."""
+    """Content without a main heading gets the page's title as one. A redirect has no content."""
     if page.xpath("//meta[@http-equiv='refresh' or @http-equiv='Refresh']"):
         return page.makeelement("main")
     content: HtmlElement = next((found[0] for path in MAIN if (found := page.xpath(path))), page)
     if content is page:
-        for banner in page.xpath("//body/header[not(.//h1) or count(//h1) > 1]"):
-            banner.drop_tree()
-        for menu in page.xpath("//*[@id='menu' or @id='sidebar' or @id='footer' or @id='nav']"):
-            menu.drop_tree()
+        for element in page.xpath(AROUND_MAIN):
+            element.drop_tree()
     if content.find(".//h1") is None and (title := page.findtext("head/title")):
         _prepend(content, "h1", re.split(" [|\u2014\u2013\u00b7-] ", title)[0])
     return content
@@ -55,11 +58,11 @@ def tidy(content: HtmlElement) -> None:
     """Leave only text, with each tab's label as the summary of its panel."""
     _label_tabs(content)
     for element in list(content.iterdescendants(etree.Element)):
-        if _is_furniture(element):
+        if _is_boilerplate(element):
             element.drop_tree()
 
 
-def _is_furniture(element: HtmlElement) -> bool:
+def _is_boilerplate(element: HtmlElement) -> bool:
     if element.tag in NO_TEXT or element.get("role") in ROLES:
         return True
     is_mark = element.get("href", "").startswith("#") and element.get("id") is None
@@ -94,7 +97,7 @@ def _label_tabs(content: HtmlElement) -> None:
 
 
 def _panels(bar: HtmlElement, count: int) -> list[HtmlElement]:
-    """Each follows its own label, or all follow the bar of labels."""
+    """Each tab's panel follows its own label, or all the panels follow the bar of labels."""
     paths = (
         "label/following-sibling::*[1][self::div]",
         "following-sibling::*[@role='tabpanel']",

@@ -1,4 +1,4 @@
-"""What the generators' directives, shortcodes and components hold, going by their names."""
+"""The HTML that stands for a directive, shortcode or component, going by its name."""
 
 import re
 from html import escape
@@ -20,10 +20,11 @@ WORDINGS = {
 LAYOUT = re.compile(r"only|container|grid(?:-item)?|tab-set|div|rst-class|cssclass")
 CODE_ROLES = re.compile(r"(?:\w+:)?(?:command|file|samp|option|envvar|func|meth|class|mod|code)")
 OPTION = re.compile(r"[ \t]*:[\w-]+:(?: .*)?")
+CLOSING_TAG = "</details>"
 
 
 def opening_tag(name: str, title: str) -> str:
-    """Of the HTML element that stands for a container. It ends with </details>."""
+    """Opens the element that stands for a note, a tab or any other container."""
     name = name.lower()
     title = title.strip()
     if NO_TEXT.fullmatch(name):
@@ -38,6 +39,10 @@ def opening_tag(name: str, title: str) -> str:
     return f'<details class="{kind}"><summary>{escape(title)}</summary>'
 
 
+def container(name: str, title: str, content: str) -> str:
+    return opening_tag(name, title) + content + CLOSING_TAG
+
+
 def code_element(code: str, language: str) -> str:
     return f'<pre class="language-{escape(language)}">{escape(code)}</pre>'
 
@@ -47,8 +52,6 @@ def role_text(content: str) -> str:
     title, bracket, _ = content.rpartition(" <")
     if bracket and content.endswith(">"):
         return title
-    return (
-        content.rpartition(".")[2].lstrip("~")
-        if re.match(r"~\.?\w", content)
-        else content.lstrip("!")
-    )
+    if re.match(r"~\.?\w", content):
+        return content.rpartition(".")[2].lstrip("~")
+    return content.lstrip("!")

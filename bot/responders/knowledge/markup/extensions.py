@@ -6,12 +6,12 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
-from .directives import OPTION, opening_tag
+from .directives import CLOSING_TAG, OPTION, opening_tag
 from .tags import TAG
 
 INDENTED = re.compile(r'(?:!!!|\?\?\?\+?) *+([\w-]+)([^"]*+)(?:"(.*)")?|===[!+]* +"(.*)"')
 FENCE = re.compile(r"(?::{3,}+|/{3,}+) *+(?:\{?\.?([\w.:-]+)\}?[ |\[]*+(.*?)\]?)?")
-SETTING = re.compile(r"(?:type|open|new|select|attrs|name): .*")
+SETTING = re.compile(rf"{OPTION.pattern}|(?:type|open|new|select|attrs|name): .*")
 NO_TEXT = re.compile(r"\([\w.:/ -]+\)=|\[\[?_?(?:TOC|toc)_?\]\]?|-+8<-+.*|\*\[[^\]]+\]:.*|\{!.*!\}")
 SCRIPT = re.compile(
     r"""import (?:[\w*, ]*+(?:\{[^{}]*+\})? *+(?<=from )|[\w, ]*\{[^{}]*+\} from )?["'].*"""
@@ -41,7 +41,7 @@ def _indented_container(state: StateBlock, start: int, end: int, silent: bool) -
         state.blkIndent = min(state.sCount[first], state.sCount[start] + 4)
         state.md.block.tokenize(state, first, end)
         state.blkIndent = outer
-    _emit(state, "</details>")
+    _emit(state, CLOSING_TAG)
     return True
 
 
@@ -52,11 +52,12 @@ def _fenced_container(state: StateBlock, start: int, end: int, silent: bool) -> 
         return bool(found)
     name, title = found.groups("")
     state.line = start + 1
-    while name and state.line < end and _is_setting(_line(state, state.line)):
-        state.line += 1
     if not name:
-        _emit(state, "</details>")
-    elif "." in name:  # a module to document, with its options indented below it
+        _emit(state, CLOSING_TAG)
+        return True
+    while state.line < end and SETTING.fullmatch(_line(state, state.line)):
+        state.line += 1
+    if "." in name:  # a module to document, with its options indented below it
         while state.line < end and state.sCount[state.line] > state.sCount[start]:
             state.line += 1
     else:
@@ -87,7 +88,7 @@ def _inline_tag(state: StateInline, silent: bool) -> bool:
     if not found:
         return False
     if not silent:
-        state.push("converted", "", 0).content = state.env["tags"].html(found)
+        _emit(state, state.env["tags"].html(found))
     state.pos = found.end()
     return True
 
@@ -96,9 +97,5 @@ def _line(state: StateBlock, number: int) -> str:
     return state.src[state.bMarks[number] : state.eMarks[number]].strip()[:LONGEST_TAG]
 
 
-def _is_setting(line: str) -> bool:
-    return bool(OPTION.fullmatch(line) or SETTING.fullmatch(line))
-
-
-def _emit(state: StateBlock, html: str) -> None:
+def _emit(state: StateBlock | StateInline, html: str) -> None:
     state.push("converted", "", 0).content = html

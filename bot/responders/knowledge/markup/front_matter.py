@@ -4,14 +4,13 @@ import json
 import re
 import tomllib
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import yaml
 
 FORMATS: dict[str, Callable[[str], Any]] = {
-    r"---[ \t]*\n((?:[\w#\"'].*?\n)??)(?:---|\.\.\.)": lambda text: yaml.load(
-        text, yaml.BaseLoader
-    ),
+    r"---[ \t]*\n((?:[\w#\"'].*?\n)??)(?:---|\.\.\.)": partial(yaml.load, Loader=yaml.BaseLoader),
     r"\+\+\+[ \t]*\n((?:.*?\n)??)\+\+\+": tomllib.loads,
     r'(\{\n\s*".*?\n\})': json.loads,
 }
@@ -19,7 +18,7 @@ SETTING = re.compile(r"^(\w+) *[:=] *(.*)", re.MULTILINE)
 
 
 def split_front_matter(text: str) -> tuple[dict[str, str], str]:
-    """Its plain values, and the rest of the page."""
+    """Returns the settings that are text or numbers, and the rest of the page."""
     for pattern, load in FORMATS.items():
         if found := re.match(rf"\s*+{pattern}[ \t]*(?:\n|$)", text, re.DOTALL):
             try:

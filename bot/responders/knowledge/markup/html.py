@@ -8,18 +8,17 @@ from urllib.parse import quote, unquote, urljoin
 
 from lxml.html import HtmlElement
 
-from .code import code_span, instructions, joined
+from .code import code_span, joined, without_output
 from .content import tidy
 from .parts import UNKNOWN, Block, Heading, Part
 from .tables import named_cells
 
 HEADINGS = "h1", "h2", "h3", "h4", "h5", "h6"
 BLOCKS = {
-    *HEADINGS,
-    *("p", "div", "pre", "ul", "ol", "li", "dl", "dt", "dd", "table", "tbody", "tr", "td", "th"),
-    *("blockquote", "section", "article", "main", "aside", "header", "details", "summary"),
-    *("figure", "figcaption", "caption", "hr", "body", "form", "center"),
-}
+    *HEADINGS, "p", "div", "pre", "ul", "ol", "li", "dl", "dt", "dd", "table", "tbody", "tr", "td",
+    "th", "blockquote", "section", "article", "main", "aside", "header", "details", "summary",
+    "figure", "figcaption", "caption", "hr", "body", "form", "center",
+}  # fmt: skip
 TITLE = re.compile(r"(?:admonition|alert|callout|aside|topic)[_-]*(?:title|heading)", re.IGNORECASE)
 WARNING = re.compile(r"(?<![a-z])(?:warning|caution|danger|important|attention)\b", re.IGNORECASE)
 LANGUAGE = re.compile(r"\b(?:language|highlight|lang)-([\w-]+)")
@@ -30,6 +29,8 @@ LONGEST_ADDRESS = 200
 
 @dataclass(frozen=True)
 class Reader:
+    """Within a tab, a note or a warning, a copy with its label reads the content."""
+
     address: str | None  # of the page, for its relative links
     labels: tuple[str, ...] = ()
     warning: bool = False
@@ -63,7 +64,7 @@ class Reader:
             yield Heading(int(element.tag[1]), text, _anchor(element))
         elif element.tag == "pre":
             shown = joined(_preformatted(element))
-            typed = instructions(shown, _language(element))
+            typed = without_output(shown, _language(element))
             yield Block(typed, self.labels, code=True, warning=self.warning, shown=shown)
         elif element.tag == "table":
             yield from self._table(element)
@@ -73,7 +74,7 @@ class Reader:
             yield from self._container(element)
 
     def _item(self, item: HtmlElement) -> Iterator[Part]:
-        """The words before a list within it lead into that list."""
+        """The words before a nested list get a colon, so that they stay with that list."""
         parts = list(self._children(item))
         leads = item.xpath("(ul | ol)[count(preceding-sibling::p) < 2]")
         match parts:
@@ -92,9 +93,10 @@ class Reader:
         if warns and not self.warning and not WARNING.search(label):
             label = f"{warns[0].capitalize()}: {label}"
         reader = replace(self, warning=True) if warns else self
-        return reader._under(label, element)
+        return reader._labelled(label, element)
 
-    def _under(self, label: str, element: HtmlElement) -> Iterator[Part]:
+    def _labelled(self, label: str, element: HtmlElement) -> Iterator[Part]:
+        """A label that is too long, or that has no text under it, becomes a paragraph."""
         label = _collapsed(label)
         if len(label) > LONGEST_LABEL or not element.text_content().strip():
             yield from self._paragraph(label)
@@ -115,7 +117,7 @@ class Reader:
                 yield from self._children(item)
                 yield Heading(level, "")
             else:
-                yield from self._under(", ".join(map(self._inline, terms)), item)
+                yield from self._labelled(", ".join(map(self._inline, terms)), item)
             terms = []
         yield from self._paragraph(", ".join(map(self._inline, terms)))
 
@@ -123,21 +125,25 @@ class Reader:
         for caption in table.findall("caption"):
             yield from self._children(caption)
         for row in named_cells(table):
-            texts = [(name, _collapsed(self._inline(cell)) or _icon(cell)) for name, cell in row]
-            named = [f"{name}: {text}" if name else text for name, text in texts if text]
-            line = "; ".join(named)
-            if len(named) > 1 and not any(name for name, _ in row):
-                line = f"{named[0]}: {'; '.join(named[1:])}"
-            if len(line) <= LONGEST_ROW and all(cell.find(".//pre") is None for _, cell in row):
-                yield from self._paragraph(line)
-                continue
-            reader = self
-            if len(named) > 1 and texts[0][1] and len(named[0]) <= LONGEST_LABEL:
-                reader = replace(self, labels=(*self.labels, named[0]))
-                row = row[1:]
-            for name, cell in row:
-                if cell.text_content().strip():
-                    yield from reader._under(name, cell)
+            yield from self._row(row)
+
+    def _row(self, row: list[tuple[str, HtmlElement]]) -> Iterator[Part]:
+        """A short row is one line. A long one goes cell by cell, with the first as its label."""
+        texts = [(name, _collapsed(self._inline(cell)) or _icon(cell)) for name, cell in row]
+        named = [f"{name}: {text}" if name else text for name, text in texts if text]
+        line = "; ".join(named)
+        if len(named) > 1 and not any(name for name, _ in row):
+            line = f"{named[0]}: {'; '.join(named[1:])}"
+        if len(line) <= LONGEST_ROW and all(cell.find(".//pre") is None for _, cell in row):
+            yield from self._paragraph(line)
+            return
+        reader = self
+        if len(named) > 1 and texts[0][1] and len(named[0]) <= LONGEST_LABEL:
+            reader = replace(self, labels=(*self.labels, named[0]))
+            row = row[1:]
+        for name, cell in row:
+            if cell.text_content().strip():
+                yield from reader._labelled(name, cell)
 
     def _inline(self, element: HtmlElement) -> str:
         if element.tag in ("code", "tt", "samp") or "literal" in element.get("class", "").split():
@@ -200,5 +206,5 @@ def _language(pre: HtmlElement) -> str:
 
 
 def _icon(cell: HtmlElement) -> str:
-    """What a tick or a cross stands for."""
+    """The alternative text of an image such as a tick or a cross."""
     return _collapsed(" ".join(cell.xpath(".//img/@alt")))

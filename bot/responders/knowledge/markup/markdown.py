@@ -15,7 +15,7 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.myst_role import myst_role_plugin
 
-from .directives import CODE, CODE_ROLES, OPTION, code_element, opening_tag, role_text
+from .directives import CODE, CODE_ROLES, OPTION, code_element, container, role_text
 from .extensions import extensions_plugin
 from .front_matter import split_front_matter
 from .parts import UNKNOWN
@@ -55,9 +55,8 @@ def render_markdown(text: str, *, mdx: bool = False) -> str:
     body = COMPUTED_LINK.sub("]()", body)
     body = ALERT.sub(lambda alert: f"{alert[1]}{alert[2].capitalize()}:", body)
     tags = Tags(body)
-    parser = (
-        MDX if mdx or any(name.istitle() or name == "TabItem" for name in tags.paired) else USUAL
-    )
+    has_components = any(name.istitle() or name == "TabItem" for name in tags.paired)
+    parser = MDX if mdx or has_components else COMMONMARK
     title = f"<h1>{escape(settings['title'])}</h1>" if settings.get("title") else ""
     return title + str(parser.render(body, {"tags": tags, "parser": parser, "anchors": set()}))
 
@@ -89,14 +88,13 @@ class Renderer(RendererHTML):
             return str(env["parser"].render(content, env))
         if language in DIAGRAMS:
             return ""
-        content = CODE_MARK.sub("", content)
-        code = code_element(SHORTCODE.sub(UNKNOWN, RAW.sub("", content)), language)
+        code = code_element(_without_tags(CODE_MARK.sub("", content)), language)
         if title := re.search(r'\b(?:title|tab)="([^"]+)"|\[([^\]]+)\]$', info):
-            return f"{opening_tag('tab', title[1] or title[2])}{code}</details>"
+            return container("tab", title[1] or title[2], code)
         return code
 
     def code_inline(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
-        return f"<code>{escape(SHORTCODE.sub(UNKNOWN, RAW.sub('', tokens[at].content)))}</code>"
+        return f"<code>{escape(_without_tags(tokens[at].content))}</code>"
 
     def html_block(self, tokens: Sequence[Token], at: int, _: Any, env: EnvType) -> str:
         content = tokens[at].content
@@ -121,14 +119,18 @@ class Renderer(RendererHTML):
 
 
 def _directive(name: str, argument: str, content: str, env: EnvType) -> str:
-    """One of MyST's, which look like blocks of code."""
+    """Renders a MyST directive, which is written like a block of code."""
     if name == "eval-rst":
         return render_rst(content)
     lines = split_front_matter(content)[1].split("\n")
     body = "\n".join(dropwhile(OPTION.fullmatch, lines))
     if CODE.fullmatch(name) or name in ("r", "python", "bash"):
         return code_element(body, argument)
-    return f"{opening_tag(name, argument)}{env['parser'].render(body, env)}</details>"
+    return container(name, argument, env["parser"].render(body, env))
+
+
+def _without_tags(code: str) -> str:
+    return SHORTCODE.sub(UNKNOWN, RAW.sub("", code))
 
 
 def _agreed_anchor(heading: str) -> str:
@@ -146,5 +148,5 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-USUAL = _parser()
+COMMONMARK = _parser()
 MDX = _parser().disable("code")  # what is indented there is the content of a component

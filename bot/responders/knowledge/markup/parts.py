@@ -1,4 +1,4 @@
-"""What a page is read into."""
+"""The headings and blocks that a page is read into."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ class Block:
     labels: tuple[str, ...] = ()  # of the tabs, notes and terms that it stands under
     code: bool = False
     warning: bool = False
-    shown: str = ""  # code with its prompts and what it prints
+    shown: str = ""  # code as the page shows it, with its prompts and its output
 
 
 Part = Heading | Block

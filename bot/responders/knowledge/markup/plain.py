@@ -16,18 +16,19 @@ def render_plain(text: str) -> str:
     """A short line that stands alone before a paragraph, and ends no sentence, is a heading."""
     blocks = re.split(r"\n(?:[ \t]*+\n)++", text.strip("\n"))
     elements = []
-    after_heading = False
+    is_heading = False
     for number, block in enumerate(blocks, 1):
+        # Only the page's own title may come straight before a heading.
+        may_be_heading = number == 2 or not is_heading
         line, underlined = UNDERLINE.subn("", block)
-        code = _is_code(line)
-        alone = "\n" not in line and len(line) < LONGEST_HEADING and not code
+        is_code = _is_code(line)
+        alone = "\n" not in line and len(line) < LONGEST_HEADING and not is_code
         leads = number < len(blocks) and line[-1:] not in ".:!" and "://" not in line
-        # The page's own title may come straight before a heading.
-        after_heading = alone and bool(underlined or (leads and (number == 2 or not after_heading)))
-        if after_heading:
+        is_heading = alone and (underlined > 0 or (leads and may_be_heading))
+        if is_heading:
             elements.append(f"<h1>{escape(line)}</h1>")
         else:
-            elements.append(code_element(block, "") if code else f"<p>{escape(block)}</p>")
+            elements.append(code_element(block, "") if is_code else f"<p>{escape(block)}</p>")
     return "".join(elements)
 
 

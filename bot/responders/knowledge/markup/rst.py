@@ -14,12 +14,14 @@ from docutils.transforms.references import DanglingReferences, Substitutions
 from docutils.writers import html5_polyglot
 
 from .directives import (
+    CLOSING_TAG,
     CODE,
     CODE_ROLES,
     NO_TEXT,
     OPTION,
     WORDINGS,
     code_element,
+    container,
     opening_tag,
     role_text,
 )
@@ -42,6 +44,8 @@ ROLE = re.compile(r":([\w:+-]{1,40}):`")
 
 
 class StandIn(Directive):
+    """Keeps the text of a directive that Docutils does not know, or would misread."""
+
     has_content = True
 
     def run(self) -> list[nodes.Node]:
@@ -58,16 +62,14 @@ class StandIn(Directive):
         body = body[len(list(takewhile(OPTION.fullmatch, body))) :]
         if CODE.fullmatch(name):
             code = code_element("\n".join(body), argument)
-            return [
-                _html(opening_tag(name, argument if "tab" in name else "") + code + "</details>")
-            ]
+            return [_html(container(name, argument if "tab" in name else "", code))]
         inner = nodes.container()
         self.state.nested_parse(body, self.content_offset, inner)
-        return [_html(opening_tag(name, argument)), *inner.children, _html("</details>")]
+        return [_html(opening_tag(name, argument)), *inner.children, _html(CLOSING_TAG)]
 
 
 class FlatSubstitutions(Transform):
-    """Docutils' own nest, so that a few lines can expand to gigabytes."""
+    """Replaces Docutils' own transform, whose nesting lets a few lines expand to gigabytes."""
 
     default_priority = Substitutions.default_priority
 

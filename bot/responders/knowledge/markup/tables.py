@@ -8,7 +8,7 @@ MAX_COLUMNS = 50
 
 
 def named_cells(table: HtmlElement) -> Iterator[list[tuple[str, HtmlElement]]]:
-    """For each row below the heads. A cell that spans columns has all their names."""
+    """Yields each row below the header. A cell that spans columns has all their names."""
     names: dict[int, str] = {}
     in_head = True
     for row, cells in _grid(table):

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from html import escape
 
-from .directives import NO_TEXT, NOTES, opening_tag
+from .directives import CLOSING_TAG, NO_TEXT, NOTES, container, opening_tag
 from .parts import UNKNOWN
 
 BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
@@ -22,8 +22,10 @@ TAG = re.compile(
 CLOSER = re.compile(r"(?:<|\{\{[<%]\s*+)/\s*+([\w./-]+)|\{%-?\s*+end_?([\w-]+)")
 NAME = re.compile(r"(/\s*|end_?)?([\w./-]*)")
 ATTRIBUTE = re.compile(r"""(?:\b(\w{1,30}) ?= ?)?(?:"([^"]*)"|'([^']*)')""")
-TAB = re.compile(r"\{[^{}]*\}")  # in a list of them
+TAB = re.compile(r"\{[^{}]*\}")  # one item of a list of tabs
 PROPERTY = re.compile(r"""\b(label|value): *(["'])(.*?)\2""")
+# The attributes that may give a container's kind and its label. "" is one without a name.
+KINDS = "type", "color", "style", ""
 LABELS = "label", "title", "header", "tabName", "name", "summary", "", "value"
 VALUES = {"param", "skew", "version"}  # shortcodes that stand for a word
 
@@ -57,15 +59,12 @@ class Tags:
             return " or "
         if name == "include" and "content" in attributes:
             kind = NOTES.search(inside.partition("content=")[0])
-            opening = opening_tag(kind[0] if kind else "", "")
-            return f"{opening}{escape(attributes['content'])}</details>"
+            return container(kind[0] if kind else "", "", escape(attributes["content"]))
         return UNKNOWN if name in VALUES else escape(attributes.get("text", ""))
 
     def _open(self, name: str, rest: str, attributes: dict[str, str], alone: bool) -> str:
-        kinds = (attributes.get(key, "") for key in ("type", "color", "style", ""))
-        kind = next(
-            (kind for kind in (*kinds, rest.strip()) if NOTES.fullmatch(kind)), name.lower()
-        )
+        kinds = [attributes.get(key, "") for key in KINDS] + [rest.strip()]
+        kind = next(filter(NOTES.fullmatch, kinds), name.lower())
         label = next((attributes[key] for key in LABELS if key in attributes), "")
         if kind == "tabs":
             self._tab_labels = _tab_labels(rest)
@@ -77,13 +76,13 @@ class Tags:
             label = ""
         contains = (label and (alone or "tab" in kind)) or NOTES.fullmatch(kind)
         if kind != "raw" and (contains or NO_TEXT.fullmatch(kind)):
-            self._closers[name].append("</details>")
+            self._closers[name].append(CLOSING_TAG)
             return opening_tag(kind, label)
         self._closers[name].append("")
         return ""
 
 
 def _tab_labels(tag: str) -> dict[str, str]:
-    """Of `values={[{label: "Debian", value: "deb"}]}`."""
+    """The label of each value in `values={[{label: "Debian", value: "deb"}]}`."""
     tabs = ({key: text for key, _, text in PROPERTY.findall(tab)} for tab in TAB.findall(tag))
     return {tab["value"]: tab["label"] for tab in tabs if "value" in tab and "label" in tab}
