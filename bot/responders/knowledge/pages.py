@@ -45,7 +45,7 @@ def read_pages(docs: Path | str, embed: Embed, url: str | None = None) -> list[P
     place = str(docs.resolve()) if isinstance(docs, Path) else docs
     cache = user_cache_path("rarm-bot") / "docs" / _digest(place, url)
     [probe] = embed(["which encoder"])
-    encoder = probe.round(2).tobytes()
+    encoder = probe.round(2).tobytes()  # another encoder gives another vector
     progress = Progress(f"Indexing {docs}")
     pages = []
     used = set()
@@ -104,7 +104,7 @@ def _encoded(texts: list[str], embed: Embed, width: int) -> Halves:
 
 
 def _load(cached: Path, width: int) -> tuple[list[Passage], Halves] | None:
-    """None if it is missing or damaged."""
+    """Returns None if the cached page is missing or damaged."""
     faults = OSError, SafetensorError, KeyError, TypeError, ValueError
     with suppress(*faults), safe_open(cached, "np") as file:
         found = PASSAGES.validate_json(file.metadata()["passages"])

@@ -5,9 +5,9 @@ lines of its own. A section's passages follow one another, and do not overlap.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TypeVar
 
 from .markup.code import fenced
@@ -21,7 +21,7 @@ LONGEST_LABELS = 160
 BREAK = " ·"  # after a row or an item that has no punctuation of its own
 LEFT_OUT = "(The code is too long to quote.)"
 SEE_WARNING = "(A warning follows.)"
-ROOM = LONGEST - len(SEE_WARNING) - 1
+ROOM = LONGEST - len(SEE_WARNING) - 1  # for a passage's own text
 CODE_SPAN = r"``.{1,2000}?``|`[^`]{1,2000}`"
 SENTENCE_END = re.compile(
     rf"{CODE_SPAN}|(?P<end>(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) (?=[^a-z])|[\u3002\uff01\uff1f])"
@@ -44,7 +44,7 @@ class Passage:
     headings: list[str]  # from the page's title down
     anchor: str
     text: str
-    cores: list[str]  # its parts, as a question is matched against them
+    cores: list[str]  # the text in short parts, each of which gets a vector
     opens_section: bool
 
     @property
@@ -72,15 +72,14 @@ def _of_section(trail: list[Heading], blocks: list[Block]) -> Iterator[Passage]:
     headings = list(dict.fromkeys(heading.text[:200] for heading in trail))
     pairs = pairwise([*_without_output(blocks), Block("")])
     pieces = [piece for block, after in pairs for piece in _pieces(block, after)]
-    steps = [part for step in _steps(pieces) for part in _fitted(step)]
-    runs = list(_packed(steps, lambda run: len(_text(_flat(run))) <= ROOM))
-    for number, run in enumerate(runs):
-        text = _text(_flat(run))
-        following = runs[number + 1][0][0] if number + 1 < len(runs) else None
-        if following and following.warning and not run[-1][-1].warning:
-            text += ("\n" if run[-1][-1].code else " ") + SEE_WARNING
-        cores = _packed(_flat(run), lambda own: len(_core(own)) <= MATCHED)
-        yield Passage(headings, trail[-1].anchor, text, list(map(_core, cores)), not number)
+    steps = [part for step in _runs(pieces, _is_one_step) for part in _fitted(step)]
+    runs = [list(chain(*run)) for run in _runs(steps, lambda run: _fits(chain(*run)))]
+    for number, (run, following) in enumerate(pairwise([*runs, []])):
+        text = _text(run)
+        if following and following[0].warning and not run[-1].warning:
+            text += ("\n" if run[-1].code else " ") + SEE_WARNING
+        cores = [_core(own) for own in _runs(run, lambda own: len(_core(own)) <= MATCHED)]
+        yield Passage(headings, trail[-1].anchor, text, cores, opens_section=number == 0)
 
 
 def _without_output(blocks: list[Block]) -> list[Block]:
@@ -102,7 +101,7 @@ def _announces_error(text: str) -> bool:
 
 
 def _pieces(block: Block, after: Block) -> Iterator[Block]:
-    """Code and a short paragraph whole, and a long one sentence by sentence."""
+    """Code and a short paragraph stay whole. A long paragraph is cut into its sentences."""
     while len(": ".join(block.labels)) > LONGEST_LABELS:
         block = replace(block, labels=block.labels[1:])
     if block.code:
@@ -125,71 +124,62 @@ def _sentences(text: str) -> list[str]:
 
 
 def _wrapped(sentence: str, room: int) -> list[str]:
-    """It never breaks inline code."""
+    """Cuts a long sentence between words, but never within inline code."""
     if len(sentence) <= room:
         return [sentence]
     words: list[str] = []
     for word in WORD.findall(sentence):
-        words += [word] if len(word) <= room else [LEFT_OUT] if "`" in word else word.split()
-    return [" ".join(line) for line in _packed(words, lambda line: len(" ".join(line)) <= room)]
+        if len(word) <= room:
+            words.append(word)
+        else:
+            words += [LEFT_OUT] if "`" in word else word.split()
+    return [" ".join(line) for line in _runs(words, lambda line: len(" ".join(line)) <= room)]
 
 
-def _steps(pieces: list[Block]) -> Iterator[list[Block]]:
-    """What belongs together: code with the words before it, and a warning with what it is about."""
-    step: list[Block] = []
-    for piece in pieces:
-        if step and not _belongs(step, piece):
-            yield step
-            step = []
-        step.append(piece)
-    if step:
-        yield step
+def _is_one_step(pieces: list[Block]) -> bool:
+    """Whether the last piece belongs with the others.
 
-
-def _belongs(step: list[Block], piece: Block) -> bool:
-    last = step[-1]
-    if piece.warning:
-        return last.warning or not LOOKS_AHEAD.search(piece.text)
+    Code belongs with the words before it, and a warning with what it is about.
+    """
+    before, last = pieces[-2:]
     if last.warning:
-        return step[0].warning
-    if piece.code or piece.text == LEFT_OUT:
-        return not last.code
-    return last.text.endswith(":") and not last.code
+        return before.warning or not LOOKS_AHEAD.search(last.text)
+    if before.warning:
+        return pieces[0].warning
+    if before.code:
+        return False
+    return last.code or last.text == LEFT_OUT or before.text.endswith(":")
 
 
 def _fitted(step: list[Block]) -> Iterator[list[Block]]:
-    """Of a step that is too long, the start of its warning stays with as much as it can."""
+    """Splits a step that is too long. Its warning starts with as much of it as fits."""
     if _fits(step):
         yield step
         return
     warned = next((at + 1 for at, piece in enumerate(step) if piece.warning), len(step))
-    backwards = _packed(step[:warned][::-1], lambda run: _fits(run[::-1]))
+    backwards = _runs(step[:warned][::-1], lambda run: _fits(reversed(run)))
     yield from reversed([run[::-1] for run in backwards])
     yield from ([piece] for piece in step[warned:])
 
 
-def _packed(items: Sequence[T], fits: Callable[[list[T]], bool]) -> Iterator[list[T]]:
-    """Runs of items, each as long as fits."""
+def _runs(items: Iterable[T], is_run: Callable[[list[T]], bool]) -> Iterator[list[T]]:
+    """Groups the items in order. Each joins the run before it, if `is_run` allows the result."""
     run: list[T] = []
     for item in items:
-        if run and not fits([*run, item]):
-            yield run
-            run = []
         run.append(item)
+        if len(run) > 1 and not is_run(run):
+            yield run[:-1]
+            run = [item]
     if run:
         yield run
 
 
-def _flat(steps: list[list[Block]]) -> list[Block]:
-    return [piece for step in steps for piece in step]
-
-
-def _fits(pieces: list[Block]) -> bool:
+def _fits(pieces: Iterable[Block]) -> bool:
     return len(_text(pieces)) <= ROOM
 
 
-def _text(pieces: list[Block]) -> str:
-    """Each label is given where it starts to hold."""
+def _text(pieces: Iterable[Block]) -> str:
+    """Joins the pieces. Each label is written once, before the first piece that has it."""
     text = ""
     labels: tuple[str, ...] = ()
     for piece in pieces:
@@ -209,5 +199,5 @@ def _text(pieces: list[Block]) -> str:
 
 
 def _core(pieces: list[Block]) -> str:
-    """Addresses and fences would only blur what it is about."""
+    """The text without addresses and fences, which would only blur its vector."""
     return " ".join(ADDRESS.sub("", _text(pieces)).replace("```", "").split())
