@@ -2,17 +2,17 @@
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 from zipfile import ZipFile
 
 from ..markup import HTML, RENDERERS
-from .copy import entry_name, site_path, site_root
+from .copy import pages_in, site_root
 from .editions import current_pages
 from .folder import page_text
-from .page import PageFile, suffix_of
+from .page import PageFile, suffix_of, without_index
 
 logger = logging.getLogger(__name__)
 
@@ -28,26 +28,23 @@ def is_built(paths: Sequence[str]) -> bool:
 
 
 def html_pages(folder: Path, paths: Sequence[str], url: str | None) -> list[PageFile]:
-    def address(path: str) -> str | None:
-        return url and site_root(url) + quote(re.sub(r"(^|/)index\.html$", r"\1", path))
-
-    pages = [path for path in paths if suffix_of(path) in HTML]
-    return _pages(pages, lambda path: page_text(folder / path), address)
+    pages = (path for path in paths if suffix_of(path) in HTML)
+    addresses = {path: url and site_root(url) + quote(without_index(path)) for path in pages}
+    return _pages(addresses, lambda path: page_text(folder / path))
 
 
 def copied_pages(copy: ZipFile, url: str) -> list[PageFile]:
-    return _pages(
-        sorted(map(site_path, copy.namelist())),
-        lambda path: copy.read(entry_name(path)).decode(),
-        lambda path: site_root(url) + quote(path),
-    )
+    entries = pages_in(copy)
+    addresses = {path: site_root(url) + quote(path) for path in sorted(entries)}
+    return _pages(addresses, lambda path: copy.read(entries[path]).decode())
 
 
 def _pages(
-    paths: list[str], read: Callable[[str], str | None], address: Callable[[str], str | None]
+    addresses: Mapping[str, str | None], read: Callable[[str], str | None]
 ) -> list[PageFile]:
-    current = current_pages(paths)
-    if others := len(paths) - len(current):
+    """Leaves out other editions, and the pages whose language is not that of the home page."""
+    current = current_pages(addresses)
+    if others := len(addresses) - len(current):
         logger.info("Left out %d search pages, listings, translations and other versions", others)
     home = next((read(path) for path in current if path in ("", "index.html")), None)
     language = _language(home) if home and not REDIRECT.search(home) else None
@@ -57,7 +54,7 @@ def _pages(
         is_translation = page and language and _language(page) not in (None, language)
         return None if is_translation else page
 
-    return [PageFile(path, ".html", address(path), partial(text, path)) for path in current]
+    return [PageFile(path, ".html", addresses[path], partial(text, path)) for path in current]
 
 
 def _language(page: str) -> str | None:

@@ -6,7 +6,7 @@ import zlib
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote, unquote
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from platformdirs import user_cache_path
 
@@ -23,7 +23,7 @@ def copy_path(address: str) -> Path:
 
 
 def copy_age(address: str) -> float | None:
-    """In seconds. None if there is no copy, or a damaged one."""
+    """The age in seconds, or None if there is no copy, or a damaged one."""
     path = copy_path(address)
     try:
         with ZipFile(path) as copy:
@@ -37,9 +37,12 @@ def copy_checksums(address: str) -> dict[str, int]:
         return {entry.filename: entry.CRC for entry in copy.infolist()}
 
 
-def entry_name(path: str) -> str:
-    return quote(path, safe="") + ".html"
+def pages_in(copy: ZipFile) -> dict[str, ZipInfo]:
+    """The entries, by their pages' paths below the site's root."""
+    return {unquote(entry.filename.removesuffix(".html")): entry for entry in copy.infolist()}
 
 
-def site_path(entry: str) -> str:
-    return unquote(entry.removesuffix(".html"))
+def add_page(copy: ZipFile, path: str, text: str, comment: bytes) -> None:
+    entry = ZipInfo(quote(path, safe="") + ".html")
+    entry.comment = comment if len(comment) < 1000 else b""
+    copy.writestr(entry, text.encode(errors="replace"), ZIP_DEFLATED, compresslevel=1)

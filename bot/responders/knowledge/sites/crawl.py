@@ -11,7 +11,7 @@ from html import unescape
 from http import HTTPStatus
 from itertools import islice
 from secrets import token_hex
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from zipfile import ZipFile
 
 from protego import Protego
 from yarl import URL
@@ -22,9 +22,10 @@ from rarm.chat.progress import Progress
 
 from ..markup.content import parse_html
 from ..markup.parts import MAX_HTML_BYTES
-from .copy import copy_age, copy_path, entry_name, site_path, site_root
+from .copy import add_page, copy_age, copy_path, pages_in, site_root
 from .editions import current_pages
 from .fetching import AGENT, Fetcher, Unreachable, fetcher, joined, same_origin
+from .page import without_index
 
 logger = logging.getLogger(__name__)
 
@@ -61,17 +62,21 @@ async def copy_site(address: str) -> None:
 
 
 class Crawl:
-    """Pages go by their paths below the site's root."""
+    """Pages go by their paths below the site's root.
+
+    The comment on a page's entry holds the headers that ask for it again only if it has changed.
+    """
 
     def __init__(self, address: str, client: Fetcher, old: ZipFile | None, new: ZipFile) -> None:
         self._root = URL(site_root(address))
         self._start = URL(address).name if address.endswith((".html", ".htm")) else ""
         self._client = client
-        self._old = {site_path(entry.filename): entry for entry in old.infolist()} if old else {}
+        self._old = pages_in(old) if old else {}
         self._old_copy = old
         self._new = new
         self._robots = Protego.parse("")
-        self._known = {_key(self._start): self._start}
+        # These three go by the path without index.html, so that a page is fetched only once.
+        self._known = {without_index(self._start): self._start}
         self._tried: set[str] = set()
         self._kept: set[str] = set()
         self._refused: list[URL] = []
@@ -87,21 +92,20 @@ class Crawl:
                 await asyncio.to_thread(self._add, listed)
                 finished = await self._read_pages(follow_links=len(self._known) == 1)
         if not finished:
-            limits = MAX_PAGES, MAX_SITE_BYTES // 1_000_000, MAX_SECONDS // 60
             logger.warning(
-                "Read only a part of %s, as a site may take %d pages, %d MB and %d minutes. "
-                "Give the address of a part of it, or its built folder",
-                *(self._root, *limits),
+                f"Read only a part of {self._root}, as a site may take {MAX_PAGES} pages, "
+                f"{MAX_SITE_BYTES // 1_000_000} MB and {MAX_SECONDS // 60:.0f} minutes. "
+                "Give the address of a part of it, or its built folder"
             )
             for path in self._old:
-                if _key(path) not in self._tried and len(self._kept) < MAX_PAGES:
+                if self._is_new(path) and len(self._kept) < MAX_PAGES:
                     self._keep_old(path)
         if not self._kept:
             raise RarmError(f"found no page at {self._root}: correct the address")
         if self._refused:
             logger.warning(
-                "Left out %d of the pages, such as %s, which need a login or redirect elsewhere",
-                *(len(self._refused), self._refused[0]),
+                f"Left out {len(self._refused)} of the pages, such as {self._refused[0]}, "
+                "which need a login or redirect elsewhere"
             )
 
     async def _read_robots(self) -> None:
@@ -118,7 +122,10 @@ class Crawl:
         sitemaps = list(dict.fromkeys([*filter(self._allowed, named), self._root / "sitemap.xml"]))
         pages: list[URL] = []
         for _ in range(MAX_SITEMAPS):
-            if sitemaps and self._allowed(url := sitemaps.pop(0)):
+            if not sitemaps:
+                break
+            url = sitemaps.pop(0)
+            if self._allowed(url):
                 text = (await self._client.get(url, self._allowed)).text or ""
                 listed = _resolved(url, map(unescape, LOCATION.findall(text)))
                 found = sitemaps if "<sitemapindex" in text else pages
@@ -126,19 +133,20 @@ class Crawl:
         return pages
 
     async def _read_pages(self, *, follow_links: bool) -> bool:
-        """Those nearest to the start come first. False if it stops at a limit."""
+        """Reads the pages nearest to the start first. Returns False if it stops at a limit."""
         progress = Progress(f"Copying {self._root}")
         while waiting := await asyncio.to_thread(self._waiting):
             for number, path in enumerate(waiting):
                 if len(self._tried) >= MAX_PAGES or self._bytes >= MAX_SITE_BYTES:
                     return False
                 progress.note(len(self._tried), len(self._tried) + len(waiting) - number)
-                if self._is_new(path) and (page := await self._read_page(path)) and follow_links:
+                page = await self._read_page(path) if self._is_new(path) else None
+                if page and follow_links:
                     await asyncio.to_thread(self._add, _links(*page))
         return True
 
     async def _read_page(self, path: str) -> tuple[URL, str] | None:
-        """Where it turned out to be, and its text."""
+        """Keeps the page, and returns its address after redirects, and its text."""
         url = self._url(path)
         conditions = json.loads(self._old[path].comment or "{}") if path in self._old else None
         try:
@@ -147,7 +155,7 @@ class Crawl:
             self._failures += 1
             if self._failures >= MAX_FAILURES:
                 raise
-            if self._failures == 1:
+            if self._failures == 1:  # the first failure in a row gets a second try
                 return await self._read_page(path)
             if path == self._start:
                 raise
@@ -156,7 +164,7 @@ class Crawl:
         self._failures = 0
         if response.status == HTTPStatus.NOT_MODIFIED:
             return self._keep_old(path)
-        self._tried.add(_key(path))
+        self._tried.add(without_index(path))
         if path == self._start and response.leads_to:
             raise RarmError(
                 f"{url} leads to {response.leads_to}: give that address, if it is right"
@@ -168,34 +176,35 @@ class Crawl:
         if response.text is None:
             logger.warning("Left out %s: a page can have at most %d bytes", url, MAX_HTML_BYTES)
             return None
-        self._keep(self._path(response.url), response.text, json.dumps(response.conditions))
+        comment = json.dumps(response.conditions).encode()
+        self._keep(self._path(response.url), response.text, comment)
         return response.url, response.text
 
     def _keep_old(self, path: str) -> tuple[URL, str] | None:
-        self._tried.add(_key(path))
+        self._tried.add(without_index(path))
         if path not in self._old:
             path += "/"  # where it would have been redirected
         if not self._old_copy or path not in self._old:
             return None
         text = self._old_copy.read(self._old[path]).decode()
-        self._keep(path, text, self._old[path].comment.decode())
+        self._keep(path, text, self._old[path].comment)
         return self._url(path), text
 
-    def _keep(self, path: str, text: str, conditions: str) -> None:
-        if _key(path) not in self._kept:
-            self._kept.add(_key(path))
-            self._tried.add(_key(path))
+    def _keep(self, path: str, text: str, comment: bytes) -> None:
+        page = without_index(path)
+        if page not in self._kept:
+            self._kept.add(page)
+            self._tried.add(page)
             self._bytes += len(text)
-            entry = ZipInfo(entry_name(path))
-            entry.comment = conditions.encode() if len(conditions) < 1000 else b""
-            self._new.writestr(entry, text.encode(errors="replace"), ZIP_DEFLATED, compresslevel=1)
+            add_page(self._new, path, text, comment)
 
     def _add(self, urls: Iterable[URL]) -> None:
         for url in urls:
             kind, _ = mimetypes.guess_type(url.path)
             may_be_page = not kind or "html" in kind or url.suffix[1:].isdigit()
             if may_be_page and len(self._known) < MAX_KNOWN and self._allowed(url):
-                self._known.setdefault(_key(self._path(url)), self._path(url))
+                path = self._path(url)
+                self._known.setdefault(without_index(path), path)
 
     def _allowed(self, url: URL) -> bool:
         if not same_origin(url, self._root) or url.query_string or len(url.path) > 1000:
@@ -208,17 +217,13 @@ class Crawl:
         return list(filter(self._is_new, current_pages(self._known.values())))
 
     def _is_new(self, path: str) -> bool:
-        return _key(path) not in self._tried
+        return without_index(path) not in self._tried
 
     def _path(self, url: URL) -> str:
         return url.path.removeprefix(self._root.path)
 
     def _url(self, path: str) -> URL:
         return self._root.with_path(self._root.path + path)
-
-
-def _key(path: str) -> str:
-    return re.sub(r"(^|/)index\.html$", r"\1", path)
 
 
 def _links(url: URL, text: str) -> Iterator[URL]:

@@ -29,6 +29,7 @@ def current_pages(paths: Collection[str]) -> list[str]:
 
 
 def _repeats(paths: list[str], depth: int) -> set[str]:
+    """The pages of each edition at this depth that largely repeats a better one."""
     # By the folder above, by the edition, and by the path within that.
     folders: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for path in paths:
@@ -55,7 +56,7 @@ def _is_edition(name: str) -> bool:
 
 
 def _preference(edition: str) -> tuple[int, list[int], str]:
-    """After those that are preferred by name, the highest version."""
+    """Sorts the names that are preferred first, and then the versions from the highest."""
     if edition.lower() in PREFERRED:
         return PREFERRED.index(edition.lower()), [], edition
     numbers = [-int(number) for number in re.findall(r"\d+", edition)]

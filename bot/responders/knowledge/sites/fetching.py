@@ -44,7 +44,7 @@ class Fetcher:
     async def get(
         self, url: URL, allowed: Callable[[URL], bool], conditions: Mapping[str, str] | None = None
     ) -> Response:
-        """It follows only the redirects that are allowed."""
+        """Follows only the redirects that `allowed` accepts."""
         response = await self._once(url, conditions)
         for _ in range(MAX_REDIRECTS):
             if not response.leads_to or not allowed(response.leads_to):
@@ -59,11 +59,11 @@ class Fetcher:
                 if reply.status >= 500 or reply.status == HTTPStatus.TOO_MANY_REQUESTS:
                     self._slow_down(reply)
                     raise Unreachable(f"{url} answered with status {reply.status}")
-                own = {VALIDATORS[k]: reply.headers[k] for k in VALIDATORS if k in reply.headers}
                 location = reply.headers.get("Location") if reply.status in REDIRECTS else None
                 target = joined(url, location) if location else None
                 is_html = "html" in reply.content_type
-                return Response(url, reply.status, is_html, await _text(reply), own, target)
+                text = await _text(reply)
+                return Response(url, reply.status, is_html, text, _conditions(reply), target)
         except (ClientError, TimeoutError) as error:
             raise Unreachable(f"{url} did not answer ({type(error).__name__})") from None
 
@@ -92,6 +92,10 @@ def joined(page: URL, href: str) -> URL | None:
 def same_origin(one: URL, other: URL) -> bool:
     parts = [(url.scheme, url.host, url.port, url.user, url.password) for url in (one, other)]
     return parts[0] == parts[1]
+
+
+def _conditions(reply: ClientResponse) -> dict[str, str]:
+    return {ask: reply.headers[name] for name, ask in VALIDATORS.items() if name in reply.headers}
 
 
 async def _text(reply: ClientResponse) -> str | None:

@@ -21,9 +21,9 @@ NO_DOCS = re.compile(
     r"|(requirements.*|CMakeLists|robots)\.txt"
 )
 UNREAD = {
-    *(".adoc", ".asciidoc", ".doc", ".docx", ".epub", ".ipynb", ".mediawiki", ".odt", ".org"),
-    *(".pdf", ".pod", ".qmd", ".rmd", ".rtf", ".tex", ".texi", ".textile", ".wiki"),
-}
+    ".adoc", ".asciidoc", ".doc", ".docx", ".epub", ".ipynb", ".mediawiki", ".odt", ".org",
+    ".pdf", ".pod", ".qmd", ".rmd", ".rtf", ".tex", ".texi", ".textile", ".wiki",
+}  # fmt: skip
 # Kubernetes keeps a volume's files under a name that starts with two dots, and links to them.
 HIDDEN = re.compile(r"\.(?!\.)")
 
@@ -34,7 +34,7 @@ def page_files(folder: Path) -> Iterator[Path]:
 
 
 def page_text(path: Path) -> str | None:
-    """None for a page that is left out."""
+    """Returns None for a page that is left out."""
     most = MAX_HTML_BYTES if path.suffix.lower() in HTML else MAX_PAGE_BYTES
     try:
         size = path.stat().st_size

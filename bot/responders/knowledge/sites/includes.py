@@ -29,7 +29,7 @@ MAX_INCLUDES = 500
 
 
 class Includes:
-    """Of one page. What is included only in part is left out."""
+    """Expands the includes of one page. One that takes only a part of a file is missed."""
 
     def __init__(self, folder: Path) -> None:
         self.files: set[Path] = set()
@@ -41,31 +41,34 @@ class Includes:
     def expanded(self, text: str, chain: list[Path]) -> str:
         """`chain` goes from the page to the file that holds `text`."""
         imports = dict(IMPORT.findall(text))
+        return INCLUDE.sub(lambda found: self._included(found, imports, chain), text)
 
-        def included(found: re.Match[str]) -> str:
-            if FRAME.search(found[0]):
-                return found[0]
-            name = found[found.lastindex or 0]
-            if found[0].lstrip().startswith("<"):
-                name = imports.get(name, "")
-                if not name.endswith((".md", ".mdx")):  # a component, and no text
-                    return found[0]
-            path = self._find(name, chain[-1].parent)
-            if not path or path in chain or IN_PART.search(found[0]):
-                self.missed += 1
-                return found[0]
-            content = self._read(path)
-            if not AS_CODE.search(found[0]):
-                self.files.add(path)
-                content = self.expanded(split_front_matter(content)[1], [*chain, path])
-            elif found[0].lstrip().startswith(".."):
-                content = ".. code-block::\n\n" + indent(content, "   ")
-            else:
-                content = fenced(content)
-            self._spend(len(found[1]) * content.count("\n"))
-            return indent(content, found[1])
-
-        return INCLUDE.sub(included, text)
+    def _included(self, found: re.Match[str], imports: dict[str, str], chain: list[Path]) -> str:
+        line = found[0]
+        margin = found[1]
+        name = found[found.lastindex or 0]
+        if FRAME.search(line):
+            return line
+        if line.lstrip().startswith("<"):
+            name = imports.get(name, "")
+            if not name.endswith((".md", ".mdx")):  # a component, and no text
+                return line
+        path = self._find(name, chain[-1].parent)
+        if not path or path in chain or IN_PART.search(line):
+            self.missed += 1
+            return line
+        self._count += 1
+        content = page_text(path) or ""
+        self._spend(len(content))
+        if not AS_CODE.search(line):
+            self.files.add(path)
+            content = self.expanded(split_front_matter(content)[1], [*chain, path])
+        elif line.lstrip().startswith(".."):
+            content = ".. code-block::\n\n" + indent(content, "   ")
+        else:
+            content = fenced(content)
+        self._spend(len(margin) * content.count("\n"))
+        return indent(content, margin)
 
     def _find(self, name: str, beside: Path) -> Path | None:
         for base in beside, self._root, self._root / "_includes", self._root.parent:
@@ -74,12 +77,6 @@ class Includes:
             if may_read(path, self._root) and os.path.isfile(path):  # noqa: PTH113 - never raises
                 return path
         return None
-
-    def _read(self, path: Path) -> str:
-        self._count += 1
-        content = page_text(path) or ""
-        self._spend(len(content))
-        return content
 
     def _spend(self, characters: int) -> None:
         self._characters += characters

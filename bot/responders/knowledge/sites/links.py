@@ -13,14 +13,14 @@ SAMPLE = 20
 
 
 def sample_of(links: Iterable[str]) -> list[str]:
-    """Spread evenly over the docs."""
+    """Picks links that are spread evenly over the docs."""
     distinct = list(dict.fromkeys(links))
     count = min(SAMPLE, len(distinct))
     return [distinct[number * len(distinct) // count] for number in range(count)]
 
 
 async def dead_links(links: Iterable[str]) -> list[str]:
-    """Each with what is wrong. A redirect to another origin is not followed, and passes."""
+    """Says what is wrong with each. A redirect to another origin is not followed, and passes."""
     dead = []
     async with fetcher() as client:
         for link in links:

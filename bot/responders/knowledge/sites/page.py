@@ -1,5 +1,6 @@
 """A page that has been found, and not yet read."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -18,6 +19,11 @@ class PageFile:
         path = PurePosixPath(self.path)
         is_index = path.stem in ("index", "_index", "")
         return (path.parent.name or "index") if is_index else path.stem
+
+
+def without_index(path: str) -> str:
+    """A server gives guide/index.html for guide/."""
+    return re.sub(r"(^|/)index\.html$", r"\1", path)
 
 
 def suffix_of(path: str) -> str:

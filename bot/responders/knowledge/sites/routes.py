@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, urljoin, urlsplit
 
-KEEP_PATHS = "mkdocs.yml", "mkdocs.yaml", "conf.py", "book.toml"  # the configs of those that do
+# The configs of the generators that publish each page under its own path.
+KEEP_PATHS = "mkdocs.yml", "mkdocs.yaml", "conf.py", "book.toml"
 HUGO = "hugo.toml", "hugo.yaml", "config.toml", "config/_default/hugo.toml"
 OWN_ROUTES = re.compile(r"^\W*permalinks?\b(?!: *pretty)", re.MULTILINE)
 # Some generators drop a number or a date, and treat an underscore or a language specially.
@@ -16,14 +17,17 @@ DISPUTED = re.compile(r"(?:^|/)(?:\d+[-_. ]+[^\d/]|\d{4}-\d\d-\d\d-|_)|\.[a-z]{2
 class Routes:
     def __init__(self, folder: Path, paths: Collection[str], url: str) -> None:
         self._url = url
+        self._base = url.partition("{page}")[0]
         self._pages = {str(PurePosixPath(path).with_suffix("")) for path in paths}
         configs = _configs(folder.resolve())
         self._keeps_paths = any(name in configs for name in KEEP_PATHS)
         self._is_hugo = any(name in configs for name in HUGO)
-        self._has_own = not self._keeps_paths and any(map(OWN_ROUTES.search, configs.values()))
+        self._has_own_routes = not self._keeps_paths and any(
+            map(OWN_ROUTES.search, configs.values())
+        )
 
     def address(self, path: str, settings: Mapping[str, str]) -> str | None:
-        """None where it cannot be known. `settings` is the page's front matter."""
+        """Returns None where it cannot be known. `settings` is the page's front matter."""
         if "{page}" not in self._url:
             return f"{self._url.rstrip('/')}/{quote(path)}"
         if permalink := settings.get("permalink") or settings.get("url"):
@@ -32,7 +36,7 @@ class Routes:
         if page is None or ".." in page.split("/") or self._is_resource(PurePosixPath(path)):
             return None
         if page[-1:] in "/":
-            return self._url.partition("{page}")[0] + quote(page)
+            return self._base + quote(page)
         return self._url.replace("{page}", quote(page))
 
     def _is_resource(self, path: PurePosixPath) -> bool:
@@ -41,12 +45,11 @@ class Routes:
         return self._is_hugo and not self._pages.isdisjoint(indexes)
 
     def _permalink(self, permalink: str) -> str | None:
-        """It starts at the site's root, which may or may not be above the docs."""
-        base = self._url.partition("{page}")[0]
+        """A permalink starts at the site's root, which may or may not be above the docs."""
         path = "/" + permalink.lstrip("/")
-        if ":" in path or not path.startswith(urlsplit(base).path):
+        if ":" in path or not path.startswith(urlsplit(self._base).path):
             return None
-        return urljoin(base, quote(path, safe="/%"))
+        return urljoin(self._base, quote(path, safe="/%"))
 
     def _page(self, path: PurePosixPath, settings: Mapping[str, str]) -> str | None:
         """What stands for {page}. That of an index page is its folder, with a slash."""
@@ -60,7 +63,7 @@ class Routes:
         if slug.startswith("/"):
             return slug.strip("/")
         renamed = settings.get("id", path.stem) != path.stem and not self._keeps_paths
-        if self._has_own or (is_index if slug else renamed):
+        if self._has_own_routes or (is_index if slug else renamed):
             return None
         page = folder if is_index else folder + (slug.strip("/") or path.stem)
         if self._keeps_paths or path.suffix == ".rst":
@@ -71,7 +74,7 @@ class Routes:
 
 
 def _configs(folder: Path) -> dict[str, str]:
-    """Those in the nearest folder that has any: the docs' own, or one of the two above it."""
+    """The configs in the nearest folder that has any: the docs' own, or up to two above it."""
     for place in [folder, *folder.parents][:3]:
         found = {}
         for name in (*KEEP_PATHS, *HUGO, "_config.yml", "docusaurus.config.js"):

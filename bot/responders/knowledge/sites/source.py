@@ -22,30 +22,27 @@ TEMPLATE = re.compile(r"(?:^|/)(?:overrides|layouts|templates|themes?|_static)/.
 GENERATED = re.compile(
     r"^ *+(?:\.\. +auto\w+::|(?:`{3,}+|:{3,}+)\{auto\w+\}|::: +\w++\.\w)", re.MULTILINE
 )
-ADVICE = "Point docs at the built site, which would give them"
 
 
 def source_pages(folder: Path, paths: Sequence[str], url: str | None) -> list[PageFile]:
     suffixes = (suffix_of(path) for path in paths if not TEMPLATE.search(path))
     if unread := [suffix for suffix in suffixes if suffix not in RENDERERS]:
-        logger.warning(
-            "Left out %d of the files in %s, of kinds that cannot be read (%s). %s",
-            *(len(unread), folder, ", ".join(sorted(set(unread))), ADVICE),
+        kinds = ", ".join(sorted(set(unread)))
+        _advise(
+            f"Left out {len(unread)} of the files in {folder}, "
+            f"of kinds that cannot be read ({kinds})"
         )
     texts = _published(folder, [path for path in paths if suffix_of(path) in RENDERERS])
     if generated := sum(len(GENERATED.findall(text)) for text in texts.values()):
-        logger.warning(
-            "Left out %d of the sections in %s, which are generated from code. %s",
-            *(generated, folder, ADVICE),
-        )
+        _advise(f"Left out {generated} of the sections in {folder}, which are generated from code")
     addresses: dict[str, str | None] = dict.fromkeys(texts)
     if url:
         routes = Routes(folder, texts, url)
         addresses = {path: routes.address(path, _settings(texts[path])) for path in texts}
         if unknown := sum(address is None for address in addresses.values()):
-            logger.warning(
-                "No links for %d of the pages in %s, as their addresses cannot be known. %s",
-                *(unknown, folder, ADVICE),
+            _advise(
+                f"No links for {unknown} of the pages in {folder}, "
+                "as their addresses cannot be known"
             )
     return [
         PageFile(path, suffix_of(path), addresses[path], partial(_linked, path, text, addresses))
@@ -54,7 +51,7 @@ def source_pages(folder: Path, paths: Sequence[str], url: str | None) -> list[Pa
 
 
 def _published(folder: Path, paths: Sequence[str]) -> dict[str, str]:
-    """The text of each that is neither a draft nor a part of another page."""
+    """The text of each page that is neither a draft nor a part of another page."""
     texts = {}
     missed = 0
     included: set[Path] = set()
@@ -73,11 +70,15 @@ def _published(folder: Path, paths: Sequence[str]) -> dict[str, str]:
         if not is_draft(_settings(text)):
             texts[path] = text
     if missed:
-        logger.warning(
-            "Left out %d of the includes in %s, which lead outside it or take part of a file. %s",
-            *(missed, folder, ADVICE),
+        _advise(
+            f"Left out {missed} of the includes in {folder}, "
+            "which lead outside it or take part of a file"
         )
     return {path: text for path, text in texts.items() if (folder / path).resolve() not in included}
+
+
+def _advise(problem: str) -> None:
+    logger.warning("%s. Point docs at the built site, which would give them", problem)
 
 
 def _settings(text: str) -> dict[str, str]:
@@ -85,7 +86,7 @@ def _settings(text: str) -> dict[str, str]:
 
 
 def _linked(path: str, text: str, addresses: Mapping[str, str | None]) -> str:
-    """With the address of each page that it links to."""
+    """Replaces each link to another source with the address where that is published."""
 
     def address(link: re.Match[str]) -> str:
         target = posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(link[1])))
