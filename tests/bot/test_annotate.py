@@ -9,7 +9,7 @@ import pytest
 from rarm.bot.export.annotated import annotated_transcript
 from rarm.bot.export.formats import write
 from rarm.chat.logs import Log, Relays, find_logs, in_series, read_log
-from support.running import rarm_bot
+from support.in_process import run_command
 
 FOUND = Path(__file__).parents[1] / "samples" / "found"
 BRIDGED = FOUND / "irssi-bridge-2021-05-04.log"
@@ -33,8 +33,8 @@ def annotated(log, tracker, live=False):
 
 
 def test_a_relay_is_pointed_out_until_it_is_named():
-    assert "bridge looks like a relay" in rarm_bot("annotate", BRIDGED).stderr
-    named = rarm_bot("annotate", BRIDGED, "--relay", "other", "--relay", "Bridge")
+    assert "bridge looks like a relay" in run_command("annotate", BRIDGED).stderr
+    named = run_command("annotate", BRIDGED, "--relay", "other", "--relay", "Bridge")
     rows = [json.loads(line) for line in named.stdout.splitlines()]
     assert (rows[1]["speaker"], rows[1]["addressee"]) == ("osric", "wren")
     assert "relay" not in named.stderr
@@ -43,10 +43,10 @@ def test_a_relay_is_pointed_out_until_it_is_named():
 def test_a_relays_own_form(tmp_path):
     (log := tmp_path / "a.log").write_text("[10:00] <gate> Ida B says hello\n")
     pattern = "--relay-pattern", "(?P<name>.+?) says (?P<text>.+)"
-    done = rarm_bot("annotate", log, "--relay", "gate", *pattern)
+    done = run_command("annotate", log, "--relay", "gate", *pattern)
     assert json.loads(done.stdout)["speaker"] == "Ida B"
-    assert "needs --relay" in rarm_bot("annotate", log, *pattern).stderr
-    bad = rarm_bot("annotate", log, "--relay", "gate", "--relay-pattern", "(")
+    assert "needs --relay" in run_command("annotate", log, *pattern).stderr
+    bad = run_command("annotate", log, "--relay", "gate", "--relay-pattern", "(")
     assert "--relay-pattern: it is no regular expression" in bad.stderr
 
 
@@ -64,7 +64,7 @@ def test_a_reply_in_the_room_to_a_threads_line_is_of_its_conversation(tmp_path, 
 
 
 def test_a_log_without_dates_shows_neither_1970_nor_its_path():
-    text = rarm_bot("annotate", FOUND / "dircproxy.log", "--format", "text").stdout
+    text = run_command("annotate", FOUND / "dircproxy.log", "--format", "text").stdout
     assert text.startswith("=== dircproxy.log, no date ===\n14:02 ")
 
 

@@ -12,8 +12,9 @@ from rarm.bot.config import read_config
 from rarm.bot.operations.trial import Trial
 from rarm.model import RarmError
 from rarm.model.runtime.encoder_files import DEFAULT_ENCODER, WEIGHTS, encoder_file
+from support.in_process import run_command
 from support.manual import write_manual
-from support.running import COMMAND, irc_table, rarm_bot, table, write_config
+from support.running import COMMAND, irc_table, table, write_config
 
 
 @pytest.fixture
@@ -41,14 +42,14 @@ def test_each_line_gets_one_row_with_no_database_and_no_heavy_library(config):
 
 
 def test_a_person_sees_the_source_and_the_runners_up(config):
-    done = rarm_bot("ask", "--config", config, "--channel", "#help", "install on windows")
+    done = run_command("ask", "--config", config, "--channel", "#help", "install on windows")
     answer, source, runner_up, *_ = done.stdout.splitlines()
     assert ("setup.exe" in answer, "install.md: On Windows" in source) == (True, True)
     assert re.match(r" +\d+%  install.md: On Linux", runner_up)
 
 
 def test_an_unknown_channel_is_refused(config):
-    done = rarm_bot("ask", "--config", config, "--channel", "#hepl", "hello")
+    done = run_command("ask", "--config", config, "--channel", "#hepl", "hello")
     assert "--channel #hepl is not in the config (it has #help on test)" in done.stderr
 
 

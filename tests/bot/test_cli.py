@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.chat import chat, write_log
+from support.in_process import run_command
 from support.people import IrcPerson
 from support.running import COMMAND, rarm_bot
 from support.servers import free_port
@@ -37,7 +38,7 @@ def test_the_demo_plays_without_a_terminal(tmp_path):
 def test_annotate(tmp_path):
     log = write_log(tmp_path / "chat.txt", chat(30)[0])
     log.write_text("=== ann has joined #test\n" + log.read_text())
-    done = rarm_bot("annotate", log, "--live", "--no-veto", "--format", "jsonl")
+    done = run_command("annotate", log, "--live", "--no-veto", "--format", "jsonl")
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert [row["line"] for row in rows] == list(range(2, 32))
     assert list(rows[0]) == [
@@ -58,8 +59,8 @@ def test_annotate_takes_standard_input_and_folders(tmp_path):
     assert "<ann → bob> every morning, a lot actually" in piped.stdout
     assert "spammer was kicked by ann" in piped.stdout
     folder = shutil.copytree(SAMPLES, tmp_path / "logs", ignore=shutil.ignore_patterns("found"))
-    rarm_bot("annotate", folder, "--output", tmp_path / "all.csv")
-    again = rarm_bot("annotate", tmp_path / "all.csv", "--pseudonymise").stdout.splitlines()
+    run_command("annotate", folder, "--output", tmp_path / "all.csv")
+    again = run_command("annotate", tmp_path / "all.csv", "--pseudonymise").stdout.splitlines()
     assert [json.loads(row)["addressee"] for row in again[1::8]] == ["person1"] * 5
 
 
@@ -100,7 +101,8 @@ def test_bench_times_each_path(tmp_path):
 
 async def test_the_shipped_config_from_first_run_to_export(tmp_path):
     port, config = free_port(), tmp_path / "bot.toml"
-    config.write_text((ROOT / "bot.toml").read_text().replace("6667", str(port)))
+    shipped = (ROOT / "bot.toml").read_text().replace("6667", str(port))
+    config.write_text(shipped + "send_seconds = 0.1\n")  # paced, but without the long waits
     bot = await asyncio.create_subprocess_exec(*COMMAND, "--config", config, stderr=subprocess.PIPE)
     try:
         log = await asyncio.wait_for(bot.stderr.readuntil(b"joined #help"), 120)
@@ -113,7 +115,8 @@ async def test_the_shipped_config_from_first_run_to_export(tmp_path):
         bot.send_signal(signal.SIGTERM)
         assert await bot.wait() == 0
 
-    rarm_bot("export", "--config", config, "--channel", "#help", "--output", tmp_path / "out.jsonl")
-    rows = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    output = tmp_path / "out.jsonl"
+    run_command("export", "--config", config, "--channel", "#help", "--output", output)
+    rows = map(json.loads, output.read_text().splitlines())
     summary = [(row["speaker"], row["addressee"], row["decision"]) for row in rows]
     assert summary == [("alice", "rarm", "named"), ("rarm", "alice", "own")]

@@ -10,6 +10,7 @@ import pytest
 from rarm.bot.config import read_config
 from rarm.bot.config.draft import Draft
 from rarm.bot.schema.settings import ChannelConfig
+from support.in_process import run_command
 from support.manual import write_manual
 from support.running import COMMAND, rarm_bot
 
@@ -18,23 +19,20 @@ MATRIX = ["--network", "https://matrix.example.org/", "--channel", "#help:exampl
 
 
 def init(*arguments, cwd):
-    return rarm_bot("init", *arguments, cwd=cwd, stdin=subprocess.DEVNULL)
+    return run_command("init", *arguments, cwd=cwd)
 
 
-def typed(*answers, cwd):
+def typed(*answers, cwd, run=run_command):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, "".join(f"{answer}\n" for answer in answers).encode())
-    try:
-        return rarm_bot("init", cwd=cwd, stdin=terminal)
-    finally:
-        os.close(keyboard)
-        os.close(terminal)
+    with os.fdopen(keyboard), os.fdopen(terminal) as stdin:
+        return run("init", cwd=cwd, stdin=stdin)
 
 
 def test_flags_give_a_config_that_answers(tmp_path):
     docs = write_manual(tmp_path / 'my "döcs"')
     flags = *IRC, "--channel", '#a"b\\,#help', "--nick", "lumen", "--docs", docs.name
-    done = init("my bot", *flags, cwd=tmp_path)
+    done = rarm_bot("init", "my bot", *flags, cwd=tmp_path, stdin=subprocess.DEVNULL)
     assert done.stdout.splitlines()[-2:] == [
         f"    {' '.join(COMMAND)} check --config 'my bot/bot.toml'",
         f"    {' '.join(COMMAND)} --config 'my bot/bot.toml'",
@@ -43,7 +41,7 @@ def test_flags_give_a_config_that_answers(tmp_path):
     assert (config.irc[0].nick, config.irc[0].channels) == ("lumen", ["#help", '#a"b\\'])
     assert ChannelConfig().over(config.bot).mode == "named"
     asked = "where can I paste my logs?\nhow do I install it on windows?"
-    answers = rarm_bot("ask", "--config", path, input=asked).stdout
+    answers = run_command("ask", "--config", path, input=asked).stdout
     assert "paste site" not in answers  # the FAQ's examples are only comments
     assert "setup.exe" in answers
 
@@ -70,7 +68,8 @@ def test_ways_to_name_an_irc_server(tmp_path, network, address, tls, mode):
 
 
 def test_a_terminal_is_asked_until_the_answers_will_do(tmp_path):
-    done = typed("a b", "irc.example.org", "", "help", "#help #dev", "nowhere", "", cwd=tmp_path)
+    answers = "a b", "irc.example.org", "", "help", "#help #dev", "nowhere", ""
+    done = typed(*answers, cwd=tmp_path, run=rarm_bot)
     assert "'help' is not valid" in done.stdout
     assert "nowhere is no folder" in done.stdout
     config = read_config(tmp_path / "bot.toml")
@@ -153,6 +152,6 @@ def test_nothing_is_overwritten(tmp_path):
 
 @pytest.mark.parametrize("flag", ["--network", "--nick"])
 def test_a_user_id_is_enough_for_matrix(tmp_path, flag):
-    assert rarm_bot("init", tmp_path, flag, "@mybot:example.org", *MATRIX[2:]).returncode == 0
+    assert init(tmp_path, flag, "@mybot:example.org", *MATRIX[2:], cwd=tmp_path).returncode == 0
     [table] = read_config(tmp_path / "bot.toml").matrix
     assert (table.url, table.user_id) == ("https://example.org", "@mybot:example.org")

@@ -30,6 +30,7 @@ from rarm.model.training.noise import NoiseData
 from rarm.model.training.recipes import Trainer
 from rarm.model.training.segments import labelled_segment
 from support.chat import chat, write_labelled, write_log
+from support.in_process import run_command
 from support.running import rarm_bot
 
 
@@ -171,7 +172,7 @@ def test_an_unpacked_archive_stands_in_for_no_other_data(corpus, tmp_path):
 def test_a_slip_is_refused_before_any_run(corpus, tmp_path, flags, message):
     (tmp_path / "old").touch()
     command = "train", "--preset", "paper", "--data", corpus.folder, *flags.split()
-    assert message in rarm_bot(*command, cwd=tmp_path).stderr
+    assert message in run_command(*command, cwd=tmp_path).stderr
     assert not (tmp_path / "new").exists()
 
 

@@ -15,8 +15,8 @@ from rarm.bot.store import Store
 from rarm.chat.logs.sessions import sessions
 from rarm.model import Tracker
 from support.chat import chat
+from support.in_process import run_command
 from support.records import add, heard, stored_rows
-from support.running import rarm_bot
 
 HERE = Path(__file__).parent
 
@@ -49,12 +49,12 @@ def test_each_command_and_flag():
 
 
 def test_the_config_opens_its_database_and_exports_the_same(config):
-    exported = rows(rarm_bot("export", "--config", config).stdout)
+    exported = rows(run_command("export", "--config", config).stdout)
     for row, old in zip(exported, rows((HERE / "export.jsonl").read_text()), strict=True):
         assert list(row.items())[: len(old)] == list(old.items())
-    text = rarm_bot("export", "--config", config, "--format", "text").stdout
+    text = run_command("export", "--config", config, "--format", "text").stdout
     assert text == (HERE / "export.txt").read_text("utf-8")
-    assert len(rows(rarm_bot("exports", "--config", config).stdout)) == 4
+    assert len(rows(run_command("exports", "--config", config).stdout)) == 4
 
 
 def test_its_choices_and_mutes_still_hold(config):
