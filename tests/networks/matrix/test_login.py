@@ -106,12 +106,6 @@ async def scene(stage, synapse):
     return await stage(synapse)
 
 
-@pytest.fixture
-async def proxy(synapse):
-    async with Proxy().before(synapse) as proxy:
-        yield proxy
-
-
 @pytest.fixture(scope="module")
 def hasty_synapse():
     """Only tokens that can be refreshed expire, so the people's own last."""

@@ -8,7 +8,7 @@ import pytest
 from rarm.bot.networks.matrix.errors import checked
 from rarm.model import RarmError
 from support.matrix import PASSWORD, matrix_table
-from support.running import rarm_bot, running, stored, table, until, write_config
+from support.running import rarm_bot, running, stored, until, write_config
 from support.servers import Synapse
 
 pytestmark = pytest.mark.server
@@ -21,38 +21,6 @@ def relation(**fields):
 
 def reply(event_id):
     return {"m.relates_to": {"m.in_reply_to": {"event_id": event_id}}}
-
-
-@pytest.fixture
-async def account(synapse, register):
-    return await register(synapse, "rarm")
-
-
-@pytest.fixture
-async def alice(synapse, register):
-    return await register(synapse, "alice")
-
-
-@pytest.fixture
-def configure(tmp_path, synapse, account):
-    def configure(*rooms, bot=None, **keys):
-        network = matrix_table(tmp_path, synapse, account, rooms, **keys)
-        return write_config(tmp_path, table("[bot]", **bot or {}), network)
-
-    return configure
-
-
-@pytest.fixture
-async def config(configure, alice):
-    return configure(await alice.create_room())
-
-
-@pytest.fixture
-async def bot(config, alice, account):
-    async with running(config) as bot:
-        await alice.see_join(account)
-        await bot.synced()
-        yield bot
 
 
 async def test_replies_mentions_and_pills_are_explicit(bot, alice, account):

@@ -18,9 +18,8 @@ from rarm.bot.networks.matrix.discovery import find_homeserver
 from rarm.bot.networks.matrix.errors import checked
 from rarm.bot.values import ME, Place
 from rarm.chat.logs.matrix_events import AUTOMATED
-from support.matrix import matrix_table
-from support.proxy import Fault, Proxy
-from support.running import running, stored, until, write_config
+from support.proxy import Fault
+from support.running import running, stored, until
 
 pytestmark = pytest.mark.server
 
@@ -51,31 +50,14 @@ class Echo:
 
 
 @pytest.fixture
-async def proxy(synapse):
-    async with Proxy().before(synapse) as proxy:
-        yield proxy
-
-
-@pytest.fixture
-async def account(synapse, register):
-    return await register(synapse, "rarm")
-
-
-@pytest.fixture
-async def alice(synapse, register):
-    return await register(synapse, "alice")
-
-
-@pytest.fixture
-def echo(tmp_path, synapse, proxy, account, monkeypatch):
+def echo(configure, proxy, account, monkeypatch):
     monkeypatch.setattr(client, "RETRY_SECONDS", 0)
     monkeypatch.setattr(adapter, "back_off", lambda *_: cycle([0.02]))
 
     @asynccontextmanager
     async def echo(*people):
         rooms = list({person.room for person in people})
-        network = matrix_table(tmp_path, synapse, account, rooms, homeserver=proxy.url)
-        bot = Echo(write_config(tmp_path, network))
+        bot = Echo(configure(*rooms, homeserver=proxy.url))
         task = asyncio.create_task(bot.network.run(Inbox(bot.deliver, bot.cursor)))
         try:
             await until(lambda: all(bot.network.members(Place(room)) for room in rooms))
@@ -163,10 +145,9 @@ async def test_a_domain_delegates_to_its_homeserver(proxy, synapse):
     assert await find_homeserver(proxy.url) == synapse.url
 
 
-async def test_a_refused_answer_stays_unsent(tmp_path, synapse, proxy, account, alice):
+async def test_a_refused_answer_stays_unsent(configure, proxy, account, alice):
     await alice.create_room(encrypted=True)
-    network = matrix_table(tmp_path, synapse, account, [alice.room], homeserver=proxy.url)
-    config = write_config(tmp_path, network)
+    config = configure(alice.room, homeserver=proxy.url)
     refusals = [("/keys/claim", 404), ("/sendToDevice", 404), ("/send/", 404), ("/send/", 403)]
     async with running(config) as bot:
         await alice.see_join(account)

@@ -1,41 +1,21 @@
 """Who is being called, on Synapse, with events as clients send them."""
 
+from functools import partial
+
 import pytest
 from nio import Api
 
 from rarm.bot.networks.matrix.errors import checked
-from support.matrix import matrix_table
-from support.running import running, stored, table, until, write_config
+from support.running import running, stored, table, until
 
 pytestmark = pytest.mark.server
 QUESTION = "how do I reset my password?"
 
 
 @pytest.fixture
-async def account(synapse, register):
-    return await register(synapse, "rarm")
-
-
-@pytest.fixture
-async def alice(synapse, register):
-    return await register(synapse, "alice")
-
-
-@pytest.fixture
-def configure(tmp_path, synapse, account):
-    def configure(*rooms, more="", **keys):
-        network = matrix_table(tmp_path, synapse, account, rooms, **keys)
-        return write_config(tmp_path, table("[bot]", contact="@ann:example.org"), network, more)
-
-    return configure
-
-
-@pytest.fixture
-async def bot(configure, alice, account):
-    async with running(configure(await alice.create_room())) as bot:
-        await alice.see_join(account)
-        await bot.synced()
-        yield bot
+def configure(configure):
+    """With a contact, the bot's display name has several words."""
+    return partial(configure, bot={"contact": "@ann:example.org"})
 
 
 @pytest.fixture
