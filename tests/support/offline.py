@@ -1,9 +1,13 @@
 """The whole bot, with its real store and weights, on a network that is only a list."""
 
 from contextlib import asynccontextmanager, closing, contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from rarm.bot.app import Bot
-from rarm.bot.config import read_config
+from rarm.bot.config import StoreConfig, read_config
 from rarm.bot.networks.audience import BEGINNING, Audience
 from rarm.bot.operations.startup import Prepared
 from rarm.bot.store import Store
@@ -89,10 +93,37 @@ class OfflineBot:
         return [" | ".join(reply.items) for reply in self.sent]
 
 
+@cache
+def _empty_database():
+    """The migrations take longer than most tests, so they run once."""
+    with TemporaryDirectory() as folder:
+        Store(StoreConfig(url=f"sqlite:///{folder}/rarm.db")).close()
+        return Path(folder, "rarm.db").read_bytes()
+
+
+@cache
+def _vectors(encoder, texts, *options):
+    return type(encoder).embed(encoder, texts, *options)
+
+
+def _embedding_once(encoder):
+    """Nearly every bot starts by encoding the same FAQs."""
+
+    def embed(texts, *options):
+        return _vectors(encoder, tuple(texts), *options).copy()
+
+    return patch.object(encoder, "embed", embed)
+
+
 @asynccontextmanager
 async def offline(folder, tracker, *tables, responders=None, **files):
     config = read_config(write_config(folder, *tables, irc_table(1, "#help", name="net"), **files))
+    database = folder / "rarm.db"
+    if not database.exists():
+        database.touch(0o600)
+        database.write_bytes(_empty_database())
     with closing(Store(config.store)) as store:
-        bot = OfflineBot(Prepared(config, responders or {}, store, [ListNetwork()]), tracker)
+        with _embedding_once(tracker.encoder):
+            bot = OfflineBot(Prepared(config, responders or {}, store, [ListNetwork()]), tracker)
         await bot.bot.indexer.catch_up()
         yield bot
