@@ -68,7 +68,7 @@ async def test_a_channel_that_was_closed_before_the_bot_came(config, alice, ngir
     await set_mode(alice, "+s")
     async with running(config) as bot:
         await alice.expect(":rarm!", "JOIN")
-        await until(lambda: bot.bot.networks[0]._session.audiences.modes.is_closed(alice.channel))
+        await until(lambda: bot.bot.networks[0]._session.modes.is_closed(alice.channel))
         await bot.hears(alice, QUESTION)
         bob = await enter(ngircd.port, "bob")
         assert "vault" not in await ask(bot, bob, "!whom")

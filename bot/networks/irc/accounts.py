@@ -1,9 +1,7 @@
 """Who is logged in to which services account, also where the server has no `account-tag`."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
-
-from cachetools import LRUCache
 
 from ..events import Event, Heard, MembershipChanged
 from .connection import Line
@@ -11,13 +9,7 @@ from .roster import Roster
 
 WHOX_TOKEN = "616"
 WHO_SECONDS = 15
-LOGGED_OUT = "*", "0"
-REMEMBERED = 50_000
-
-
-class _User(NamedTuple):
-    host: str
-    account: str
+LOGGED_OUT = "*", "0", ""
 
 
 class Accounts:
@@ -25,7 +17,6 @@ class Accounts:
 
     def __init__(self, roster: Roster) -> None:
         self._roster = roster
-        self._users: LRUCache[str, _User] = LRUCache(REMEMBERED)  # by connection
         self._deadlines: dict[str, float] = {}  # by folded channel
         self._held: list[Event] = []
 
@@ -44,22 +35,13 @@ class Accounts:
     def update(self, line: Line) -> None:
         match line.command, line.params:
             case ("join", [_, account, _]) | ("account", [account]):
-                self._note(self._roster.connection_of(line), line.host, account)
+                self._note(line.nick, line.host, account)
             case "whospcrpl", [_, token, user, host, nick, account] if token == WHOX_TOKEN:
-                self._note(self._roster.connection(nick), f"{user}@{host}", account)
+                self._note(nick, f"{user}@{host}", account)
             case "endofwho", [_, channel, *_]:
                 self._deadlines.pop(self._roster.fold(channel), None)
 
-    def of(self, line: Line, history: bool = False) -> str | None:
-        """A replayed line may be from an earlier holder of the nick."""
-        if tag := line.tags.get("account"):
-            return self._roster.fold(tag)
-        if history or "account-tag" in self._roster.capabilities:
-            return None
-        user = self._users.get(self._roster.connection_of(line) or "")
-        return user.account if user else None
-
-    def hold(self, events: list[Event]) -> None:
+    def hold(self, events: Iterable[Event]) -> None:
         self._held += events
 
     def release(self, now: float) -> list[Event]:
@@ -70,17 +52,28 @@ class Accounts:
         self._held.clear()
         return events
 
-    def _note(self, connection: str | None, host: str, account: str) -> None:
-        if account in LOGGED_OUT:
-            self._users.pop(connection or "", None)
-        elif connection:
-            self._users[connection] = _User(host, self._roster.fold(account))
+    def _note(self, nick: str, host: str, account: str) -> None:
+        if user := self._roster.user(nick):
+            user.host = host
+            user.account = None if account in LOGGED_OUT else self._roster.fold(account)
 
     def _with_account(self, event: Event) -> Event:
         if not isinstance(event, Heard | MembershipChanged) or event.account or not event.nick:
             return event
-        user = self._users.get(self._roster.connection(event.nick) or "")
-        return replace(event, account=user.account) if user and user.host == event.host else event
+        user = self._roster.user(event.nick)
+        if user and user.account and user.host == event.host:
+            return replace(event, account=user.account)
+        return event
+
+
+def account_of(line: Line, roster: Roster, history: bool = False) -> str | None:
+    """The sender's. A replayed line may be from an earlier holder of the nick."""
+    if tag := line.tags.get("account"):
+        return roster.fold(tag)
+    if history or "account-tag" in roster.capabilities:
+        return None
+    user = roster.user(line.nick)
+    return user.account if user else None
 
 
 def whox(target: str) -> str:

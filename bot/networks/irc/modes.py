@@ -1,30 +1,25 @@
 """Each channel's own modes, and whom they keep its lines from. It never touches a socket."""
 
 import logging
-import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from ..audience import BEGINNING, END
 from .connection import Line
 from .masks import may_match
-from .roster import Roster
+from .roster import Roster, add_or_discard
 
 logger = logging.getLogger(__name__)
 
 CLOSING = frozenset("spik")  # secret, private, invite-only and keyed
 SILENCING = frozenset("bq")  # the lists of bans and quiets
-RPL_QUIETLIST = 728
-RPL_ENDOFQUIETLIST = 729
-OFTC_QUIETLIST = 344
-OFTC_ENDOFQUIETLIST = 345
 
 
 @dataclass
 class _Channel:
     flags: set[str] | None = None  # none until the server has told them
     opened: datetime = BEGINNING  # when it last stopped being closed
-    masks: set[tuple[str, str]] = field(default_factory=set)  # each with its list's letter
+    masks: dict[str, set[str]] = field(default_factory=lambda: {"b": set(), "q": set()})
     listed: set[str] = field(default_factory=set)  # the lists that have come in full
     asked: set[str] = field(default_factory=set)
     warned: bool = False
@@ -43,25 +38,27 @@ class Modes:
                 self._channel(name).flags = set(flags)
             case "mode", [name, changes, *arguments]:
                 self._change(self._channel(name), changes, arguments, time)
-            case "banlist", [_, name, mask, *_]:
-                self._channel(name).masks.add(("b", self._roster.fold(mask)))
-            case "endofbanlist", [_, name, *_]:
+        match line.numeric, line.params:
+            case 367, [_, name, mask, *_]:  # the list of bans
+                self._channel(name).masks["b"].add(self._roster.fold(mask))
+            case 368, [_, name, *_]:  # its end
                 self._channel(name).listed.add("b")
-            case _, [_, name, "q", mask, *_] if line.numeric == RPL_QUIETLIST:
-                self._channel(name).masks.add(("q", self._roster.fold(mask)))
-            case _, [_, name, mask, *_] if line.numeric == OFTC_QUIETLIST:
-                self._channel(name).masks.add(("q", self._roster.fold(mask)))
-            case _, [_, name, *_] if line.numeric in (RPL_ENDOFQUIETLIST, OFTC_ENDOFQUIETLIST):
+            # The list of quiets, on Solanum and on OFTC.
+            case (728, [_, name, "q", mask, *_]) | (344, [_, name, mask, *_]):
+                self._channel(name).masks["q"].add(self._roster.fold(mask))
+            case 729 | 345, [_, name, *_]:  # its end
                 self._channel(name).listed.add("q")
 
     def next_query(self) -> str | None:
         """A line that asks for what is not known yet. Each is given once."""
         for name, channel in self._channels.items():
-            wanted = {"", *SILENCING} if self._gets_silenced_lines(name) else {""}
-            if missing := wanted - channel.asked:
-                letter = min(missing)
-                channel.asked.add(letter)
-                return f"MODE {name} {letter}".rstrip()
+            queries = [f"MODE {name}"]
+            if self._gets_silenced_lines(name):
+                queries += [f"MODE {name} b", f"MODE {name} q"]
+            for query in queries:
+                if query not in channel.asked:
+                    channel.asked.add(query)
+                    return query
         return None
 
     def is_closed(self, name: str) -> bool:
@@ -79,13 +76,13 @@ class Modes:
         name = line.params[0]
         if not self._gets_silenced_lines(name):
             return False
-        member = self._roster.members(name).get(self._roster.fold(line.nick))
+        member = self._roster.member(name, line.nick)
         if member and member.modes:
             return False
         channel = self._channel(name)
         if not member or "m" in (channel.flags or ()) or channel.listed != SILENCING:
             return True
-        masks = {mask for _, mask in channel.masks}
+        masks = channel.masks["b"] | channel.masks["q"]
         if "R" in (channel.flags or ()) and "EXTBAN" in self._roster.features:
             masks.add(self._roster.fold("$~a"))  # Solanum's +R quiets whoever is not logged in
         if not any(may_match(mask, line, self._roster) for mask in masks):
@@ -109,11 +106,8 @@ class Modes:
     ) -> None:
         for adding, mode, mask in self._roster.mode_changes(changes, arguments):
             if mode in SILENCING:
-                change = channel.masks.add if adding else channel.masks.discard
-                change((mode, self._roster.fold(mask)))
-        for sign, letters in re.findall(r"([+-])([^+-]*)", changes):
-            if sign == "-" and not CLOSING.isdisjoint(letters):
+                add_or_discard(channel.masks[mode], self._roster.fold(mask), adding)
+            if mode in CLOSING and not adding:
                 channel.opened = time
             if channel.flags is not None:
-                flags = set(letters)
-                channel.flags = channel.flags | flags if sign == "+" else channel.flags - flags
+                add_or_discard(channel.flags, mode, adding)

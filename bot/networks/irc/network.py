@@ -18,7 +18,7 @@ from rarm.bot.backoff import back_off
 from rarm.bot.values import ME, Place, Post, Recipient
 from rarm.chat.errors import RarmError
 
-from ..audience import BEGINNING, Audience
+from ..audience import Audience
 from ..events import Dispatch, Event, Heard, Reply
 from ..interface import Inbox
 from ..queue import SendQueue
@@ -147,20 +147,17 @@ class IrcNetwork:
         return next((name for name in names if fold(name) == place.name), place.name)
 
     def members(self, place: Place) -> dict[str, str]:
-        roster = self._session.roster
-        return {roster.person(m.nick): m.nick for m in roster.members(place.name).values()}
+        return self._session.roster.nicks(place.name)
 
     def moderates(self, place: Place, post: Post) -> bool:
         roster = self._session.roster
-        if post.account and post.account in map(roster.fold, self.config.moderators):
+        if roster.is_among(post.account, self.config.moderators):
             return True
         nick = self.members(place).get(post.person)
         return nick is not None and roster.is_operator(place.name, nick)
 
     def audience(self, place: Place) -> Audience:
-        if place.private:
-            return Audience(arrived=BEGINNING)
-        return self._session.audiences.of(place.name)
+        return self._session.audience(place)
 
     def _new_session(self) -> Session:
         config = self.config
@@ -356,7 +353,7 @@ class IrcNetwork:
             called_person=reply.person,
             called_name=reply.speaker,
             reply_to_event=reply.event_id,
-            closed=self._session.audiences.modes.is_closed(reply.place.name),
+            closed=self._session.modes.is_closed(reply.place.name),
         )
 
     def _explain(self, error: OSError) -> str:

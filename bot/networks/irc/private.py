@@ -1,6 +1,7 @@
 """Keeps private conversations apart. A nick is no key for them, as anyone can take it next."""
 
 import re
+from dataclasses import replace
 from hashlib import sha256
 from typing import NamedTuple
 from uuid import uuid4
@@ -9,6 +10,7 @@ from cachetools import FIFOCache
 
 from rarm.bot.values import Place
 
+from ..events import Heard
 from .connection import Line
 from .roster import Roster
 
@@ -27,12 +29,13 @@ class PrivateChats:
         self._askers: FIFOCache[str, _Asker] = FIFOCache(20_000)  # by event
         self._hosts: dict[str, str] | None = None  # by folded nick, from the latest USERHOST
 
-    def place(self, line: Line, account: str, event_id: str) -> tuple[Place, str | None]:
-        """With its thread. The place's name gives nothing away, since the store keeps it."""
-        if owner := (account and f"account {account}") or self._roster.connection(line.nick):
-            return Place(_hashed(owner), private=True), None
+    def placed(self, heard: Heard, line: Line) -> Heard:
+        """In its sender's conversation, whose name gives nothing away, since the store keeps it."""
+        owner = f"account {heard.account}" if heard.account else self._roster.connection(line.nick)
+        if owner:
+            return replace(heard, place=_place_of(owner))
         # The bot cannot see this one quit, so each line stands alone. Limits go by the host.
-        return Place(_hashed(self._salt + line.host), private=True), event_id
+        return replace(heard, place=_place_of(self._salt + line.host), thread=heard.event_id)
 
     def note(self, event_id: str, nick: str, host: str = "") -> None:
         self._askers[event_id] = _Asker(self._roster.connection(nick), host)
@@ -66,5 +69,5 @@ class PrivateChats:
         return nick_then if host_now == asker.host else None
 
 
-def _hashed(name: str) -> str:
-    return sha256(name.encode()).hexdigest()[:32]
+def _place_of(owner: str) -> Place:
+    return Place(sha256(owner.encode()).hexdigest()[:32], private=True)

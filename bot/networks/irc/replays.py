@@ -1,7 +1,9 @@
 """Tells the history that a server or a bouncer replays from what is being said now."""
 
 import re
+from collections import Counter
 from datetime import datetime
+from hashlib import sha256
 
 from .clock import stamp_of
 from .connection import Line
@@ -32,6 +34,8 @@ class Replays:
         self._announced = False
         self._batches: set[str] = set()
         self._arrivals: dict[str, datetime | None] = {}  # by the server's clock
+        self._second: datetime | None = None
+        self._repeats: Counter[str] = Counter()  # of each message within that second
 
     def update(self, line: Line) -> None:
         match line.command, line.params:
@@ -43,6 +47,7 @@ class Replays:
                 self._arrivals[PRIVATE] = stamp_of(line)
             case "join", [channel, *_] if self._roster.is_me(line.nick):
                 self._arrivals[self._roster.fold(channel)] = stamp_of(line)
+                self._repeats.clear()  # a replay may follow
             case "pong", _:
                 self._announced = False
                 self._arrivals.clear()
@@ -60,3 +65,15 @@ class Replays:
             return True, text[time.end() :]
         earlier = bool(stamp and arrived and stamp < arrived)
         return self._announced or earlier or line.tags.get("batch") in self._batches, text
+
+    def fingerprint(self, line: Line) -> str | None:
+        """An id that a message has again when replayed, where there is a time but no `msgid`."""
+        if not (stamp := stamp_of(line)):
+            return None
+        second = stamp.replace(microsecond=0)  # InspIRCd's history keeps no more
+        if second != self._second:
+            self._second = second
+            self._repeats.clear()
+        message = repr((second.isoformat(), line.nick, line.params))
+        self._repeats[message] += 1
+        return sha256(f"{message}{self._repeats[message]}".encode()).hexdigest()[:32]

@@ -1,22 +1,36 @@
 """Who is in which channel, under which nick and with what rank. It never touches a socket."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import count
 from uuid import uuid4
 
 from rarm.bot.values import ME
 
+from ..audience import BEGINNING
 from .connection import Line
+from .services import is_from_bot
 from .text import fold
 
 OPERATOR_MODES = frozenset("qao")
 
 
 @dataclass
-class Member:
+class User:
+    """What is known of someone, for as long as they share a channel with the bot."""
+
     nick: str
-    modes: set[str] = field(default_factory=set)
+    connection: str = field(default_factory=lambda: uuid4().hex)  # an id that nobody inherits
+    account: str | None = None  # folded
+    host: str = ""  # the user@host that the server gave with the account
+
+
+@dataclass
+class Member:
+    user: User
+    modes: set[str] = field(default_factory=set)  # the letters of their ranks, such as o and v
+    joined: datetime = BEGINNING  # unknown for those who came before the bot
 
 
 class Roster:
@@ -25,11 +39,15 @@ class Roster:
         self.features = {"CASEMAPPING": "rfc1459", "PREFIX": "(ov)@+", "CHANMODES": "beI,k,l,"}
         self.capabilities: set[str] = set()
         self.channels: dict[str, dict[str, Member]] = {}  # by folded channel, then folded nick
+        self.bots: set[str] = set()  # folded nicks, kept even while the bot is out of a channel
+        self._users: dict[str, User] = {}  # by folded nick
         self._people: dict[str, str] = {}  # the ids that differ from their folded nicks
-        self._connections: dict[str, str] = {}  # by folded nick
 
     def fold(self, name: str) -> str:
         return fold(name, self.features["CASEMAPPING"])
+
+    def is_among(self, name: str | None, names: Iterable[str]) -> bool:
+        return name is not None and self.fold(name) in map(self.fold, names)
 
     def is_me(self, nick: str) -> bool:
         return self.fold(nick) == self.fold(self.nick)
@@ -44,44 +62,45 @@ class Roster:
             self._people[folded] = next(id for id in others if id not in self._people.values())
         return self._people.get(folded, folded)
 
+    def user(self, nick: str) -> User | None:
+        folded = self.fold(nick)
+        is_present = any(folded in members for members in self.channels.values())
+        return self._users.get(folded) if is_present else None
+
     def connection(self, nick: str) -> str | None:
-        """An id that nobody inherits. It lasts while they share a channel with the bot."""
-        if not self._is_present(folded := self.fold(nick)):
-            return None
-        return self._connections.setdefault(folded, uuid4().hex)
-
-    def connection_of(self, line: Line) -> str | None:
-        """The sender's, even before the roster has read their first join."""
-        if line.command == "join":
-            return self._connections.setdefault(self.fold(line.nick), uuid4().hex)
-        return self.connection(line.nick)
-
-    def others(self, nick: str) -> dict[str, str]:
-        """The nick of everyone else who is present, by their id."""
-        everyone = (member for members in self.channels.values() for member in members.values())
-        others = {self.person(member.nick): member.nick for member in everyone}
-        others.pop(self.person(nick), None)
-        return others
+        user = self.user(nick)
+        return user.connection if user else None
 
     def nick_on(self, connection: str) -> str | None:
-        return next((nick for nick, own in self._connections.items() if own == connection), None)
+        nicks = (nick for nick, user in self._users.items() if user.connection == connection)
+        return next(nicks, None)
 
     def members(self, channel: str) -> dict[str, Member]:
         return self.channels.get(self.fold(channel), {})
 
+    def member(self, channel: str, nick: str) -> Member | None:
+        return self.members(channel).get(self.fold(nick))
+
+    def nicks(self, *channels: str) -> dict[str, str]:
+        """The nick of everyone in the channels, by their person id."""
+        nicks = (member.user.nick for name in channels for member in self.members(name).values())
+        return {self.person(nick): nick for nick in nicks}
+
+    def ranks_of(self, channel: str, nick: str) -> set[str]:
+        member = self.member(channel, nick)
+        return member.modes if member else set()
+
     def is_operator(self, channel: str, nick: str) -> bool:
-        member = self.members(channel).get(self.fold(nick))
-        return member is not None and not OPERATOR_MODES.isdisjoint(member.modes)
+        return not OPERATOR_MODES.isdisjoint(self.ranks_of(channel, nick))
 
-    def leave_all(self) -> None:
-        self._leave(self.nick, list(self.channels))
-
-    def update(self, line: Line) -> None:
+    def update(self, line: Line, time: datetime) -> None:
         match line.command, line.params:
             case "welcome", [nick, *_]:
                 self.nick = nick
             case "featurelist", [_, *features, _]:
-                self.features.update(feature.partition("=")[::2] for feature in features)
+                for feature in features:
+                    name, _, value = feature.partition("=")
+                    self.features[name] = value
             case "cap", [_, "ACK", *_, names]:
                 self.capabilities.update(names.split())
             case "cap", [_, "DEL", *_, names]:
@@ -89,9 +108,27 @@ class Roster:
             case "join", [channel, *_]:
                 if self.is_me(line.nick):
                     self.channels[self.fold(channel)] = {}
-                self.members(channel)[self.fold(line.nick)] = Member(line.nick)
+                self._add(channel, line.nick, modes=set()).joined = time
             case "namreply", [*_, channel, names]:
-                self._list(channel, names.split())
+                ranks = self._ranks()
+                for name in names.split():
+                    nick = name.lstrip("".join(ranks))
+                    symbols = name.removesuffix(nick)
+                    self._add(channel, nick, {ranks[symbol] for symbol in symbols})
+            case "whoreply", [_, _, _, _, _, nick, flags, *_]:
+                if self.features.get("BOT") and self.features["BOT"] in flags:
+                    self.bots.add(self.fold(nick))
+            case "mode", [channel, changes, *arguments]:
+                for adding, mode, nick in self.mode_changes(changes, arguments):
+                    member = self.member(channel, nick)
+                    if member and mode in self._ranks().values():
+                        add_or_discard(member.modes, mode, adding)
+        if is_from_bot(line):
+            self.bots.add(self.fold(line.nick))
+
+    def update_departures(self, line: Line) -> None:
+        """These come last, as others need to know who was where. A rename is a nick's departure."""
+        match line.command, line.params:
             case "part", [channel, *_]:
                 self._leave(line.nick, [self.fold(channel)])
             case "kick", [channel, nick, *_]:
@@ -100,15 +137,17 @@ class Roster:
                 self._leave(line.nick, list(self.channels))
             case "nick", [new, *_]:
                 self._rename(line.nick, new)
-            case "mode", [channel, changes, *arguments]:
-                for adding, mode, argument in self.mode_changes(changes, arguments):
-                    member = self.members(channel).get(self.fold(argument))
-                    if member and mode in self._ranks().values():
-                        (member.modes.add if adding else member.modes.discard)(mode)
+            case "privmsg" | "notice", _ if not self.user(line.nick):
+                self.bots.discard(self.fold(line.nick))  # the bot would not see it quit
+
+    def leave_all(self) -> None:
+        self._leave(self.nick, list(self.channels))
 
     def mode_changes(self, changes: str, arguments: list[str]) -> Iterator[tuple[bool, str, str]]:
-        """For each mode that takes an argument: whether it is set, its letter and the argument."""
-        lists, always, when_set, *_ = [*self.features["CHANMODES"].split(","), "", ""]
+        """For each mode: whether it is set, its letter, and its argument if it takes one."""
+        lists, _, rest = self.features["CHANMODES"].partition(",")
+        always, _, rest = rest.partition(",")
+        when_set = rest.partition(",")[0]
         ranks = "".join(self._ranks().values())
         values = iter(arguments)
         adding = True
@@ -117,17 +156,21 @@ class Roster:
                 adding = mode == "+"
             elif mode in ranks + lists + always or (adding and mode in when_set):
                 yield adding, mode, next(values, "")
+            else:
+                yield adding, mode, ""
 
     def _ranks(self) -> dict[str, str]:
+        """The mode that each prefix stands for, such as o for @."""
         modes, _, symbols = self.features["PREFIX"].lstrip("(").partition(")")
         return dict(zip(symbols, modes, strict=False))
 
-    def _list(self, channel: str, names: list[str]) -> None:
-        ranks = self._ranks()
-        for name in names:
-            nick = name.lstrip("".join(ranks))
-            modes = {ranks[symbol] for symbol in name.removesuffix(nick)}
-            self.members(channel)[self.fold(nick)] = Member(nick, modes)
+    def _add(self, channel: str, nick: str, modes: set[str]) -> Member:
+        folded = self.fold(nick)
+        user = self._users.setdefault(folded, User(nick))
+        user.nick = nick
+        member = self.members(channel).setdefault(folded, Member(user))
+        member.modes = modes
+        return member
 
     def _leave(self, nick: str, channels: list[str]) -> None:
         folded = self.fold(nick)
@@ -135,13 +178,12 @@ class Roster:
             self.members(channel).pop(folded, None)
             if self.is_me(nick):
                 self.channels.pop(channel, None)
-        for gone in list(self._connections) if self.is_me(nick) else [folded]:
-            if not self._is_present(gone):
+        for gone in list(self._users) if self.is_me(nick) else [folded]:
+            if not self.user(gone):
                 self._people.pop(gone, None)
-                self._connections.pop(gone, None)
-
-    def _is_present(self, folded: str) -> bool:
-        return any(folded in members for members in self.channels.values())
+                self._users.pop(gone, None)
+        if not self.user(nick):
+            self.bots.discard(folded)
 
     def _rename(self, old: str, new: str) -> None:
         if (person := self.person(old)) == ME:
@@ -149,8 +191,19 @@ class Roster:
         else:
             self._people.pop(self.fold(old), None)
             self._people[self.fold(new)] = person
-        if connection := self._connections.pop(self.fold(old), None):
-            self._connections[self.fold(new)] = connection
+        if user := self._users.pop(self.fold(old), None):
+            user.nick = new
+            self._users[self.fold(new)] = user
+        if self.fold(old) in self.bots:
+            self.bots.remove(self.fold(old))
+            self.bots.add(self.fold(new))
         for members in self.channels.values():
             if member := members.pop(self.fold(old), None):
-                members[self.fold(new)] = Member(new, member.modes)
+                members[self.fold(new)] = member
+
+
+def add_or_discard(items: set[str], item: str, adding: bool) -> None:
+    if adding:
+        items.add(item)
+    else:
+        items.discard(item)

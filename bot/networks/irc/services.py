@@ -7,6 +7,7 @@ from .connection import Line
 NICKS = re.compile(r"[A-Z][A-Za-z]*Serv|(?i:(?:nick|chan|memo|oper|host|bot|bouncer)serv|global)")
 # The last two are Undernet's X and QuakeNet's Q.
 HOSTS = re.compile(r".*@services\..*|cservice@undernet\.org|.*@cserve\.quakenet\.org", re.I)
+BOT_TAGS = frozenset(["bot", "draft/bot"])
 LOST = re.compile(r"\S+ Disconnected from IRC")
 
 
@@ -24,3 +25,7 @@ def says_server_is_lost(line: Line) -> bool:
 def is_from_service(line: Line) -> bool:
     tagged = "inspircd.org/service" in line.tags
     return tagged or bool(NICKS.fullmatch(line.nick) or HOSTS.fullmatch(line.host))
+
+
+def is_from_bot(line: Line) -> bool:
+    return not BOT_TAGS.isdisjoint(line.tags) or is_from_service(line)

@@ -3,19 +3,21 @@
 import logging
 from collections import deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from rarm.bot.backoff import back_off
+from rarm.bot.values import Place
 
-from ..events import Event, Heard
-from .accounts import whox
-from .audiences import Audiences
+from ..audience import BEGINNING, Audience
+from ..events import Event
+from .accounts import Accounts, whox
 from .clock import Clock
 from .config import IrcConfig
 from .connection import Line
 from .delivery import Delivery
 from .login import Login
 from .membership import membership_events
+from .modes import Modes
 from .parsing import MessageParser
 from .refusals import LISTED_SECONDS, Refusals
 from .replays import announces_replay
@@ -61,9 +63,9 @@ class Session:
         self.refusals = refusals
         self.roster = Roster(config.nick)
         self.clock = Clock(config.name)
-        self.parser = MessageParser(config, self.roster, self.clock, replies)
-        self.accounts = self.parser.accounts
-        self.audiences = Audiences(self.roster, config.relays)
+        self.modes = Modes(self.roster)
+        self.parser = MessageParser(config, self.roster, self.modes, replies)
+        self.accounts = Accounts(self.roster)
         self.delivery = Delivery(self.roster)
         self.targets = Targets(self.roster)
         self.urgent: list[str] = []
@@ -71,6 +73,7 @@ class Session:
         self.welcomed = self.ready = False
         self._opened = self._last_heard = self._last_ping = self._last_claim = now
         self._retries = {channel: _Retry() for channel in config.channels}
+        self._bot_queries: deque[str] = deque()  # they wait until the modes have been asked for
         self._nick_attempts = 0
         self._server_lost = False  # by a bouncer
 
@@ -90,15 +93,15 @@ class Session:
         if not self.welcomed:
             self.urgent += self.login.respond(line)
         self.urgent += self.login.follow_offers(line)
-        self.accounts.update(line)
         time = self.clock.time_of(line)
-        events: list[Event] = list(membership_events(line, self.roster, self.accounts, time))
-        self.roster.update(line)
-        self.audiences.update(line, time)
+        self.roster.update(line, time)
+        self.accounts.update(line)
+        self.modes.update(line, time)
         self._react(line, now)
-        self.parser.private.update(line)
-        heard = self._hear(line)
-        self.accounts.hold([heard] if heard else events)
+        self.accounts.hold(membership_events(line, self.roster, time))
+        if heard := self.parser.hear(line, time):
+            self.accounts.hold([heard])
+        self.roster.update_departures(line)
         return self.accounts.release(now)
 
     def tick(self, now: float) -> None:
@@ -117,8 +120,25 @@ class Session:
             self._join(now)
             if now - self._last_claim > REGAIN_SECONDS:
                 self._claim_nick(now)
-            if not self.paced and (query := self.audiences.next_query()):
+            if not self.paced and (query := self.modes.next_query()):
                 self.paced.append(query)
+            if not self.paced and self._bot_queries:
+                self.paced.append(self._bot_queries.popleft())
+
+    def audience(self, place: Place) -> Audience:
+        if place.private:
+            return Audience(arrived=BEGINNING)
+        roster = self.roster
+        members = roster.members(place.name)
+        if not members:
+            return Audience()
+        bots = members.keys() & {*roster.bots, *map(roster.fold, self.config.relays)}
+        return Audience(
+            members=roster.nicks(place.name),
+            bots=set(map(roster.person, bots)),
+            arrived=max(member.joined for member in members.values()),
+            hidden_until=self.modes.hidden_until(place.name),
+        )
 
     def untold(self) -> list[str]:
         """What the bot would use, and this server keeps to itself."""
@@ -129,18 +149,11 @@ class Session:
         }
         return [what for what, is_told in told.items() if not is_told]
 
-    def _hear(self, line: Line) -> Heard | None:
-        modes = self.audiences.modes
-        if modes.is_for_operators(line):
-            return None
-        heard = self.parser.hear(line)
-        return heard and replace(heard, closed=modes.is_closed(heard.place.name))
-
     def _is_elsewhere(self, line: Line) -> bool:
         """A forward or a bouncer can put the bot in any channel. The roster never learns of it."""
         if line.command not in ("join", "part", "kick") or not line.params:
             return False
-        return self.roster.fold(line.params[0]) not in map(self.roster.fold, self.config.channels)
+        return not self.roster.is_among(line.params[0], self.config.channels)
 
     def _is_own_join(self, line: Line) -> bool:
         return line.command == "join" and self.roster.is_me(line.nick) and "batch" not in line.tags
@@ -168,10 +181,12 @@ class Session:
             case _ if announces_replay(line):
                 self.urgent.append(PING)  # its answer marks the end
             case "quit" | "nick", _ if roster.fold(line.nick) == roster.fold(self.config.nick):
-                if not roster.is_me(line.params[0] if line.command == "nick" else line.nick):
+                if not roster.is_me(line.nick):
                     self._claim_nick(now)
             case "join", [channel, *_] if roster.is_me(line.nick):
                 logger.info("%s: joined %s", name, channel)
+                if roster.features.get("BOT"):
+                    self._bot_queries.append(f"WHO {channel}")
                 if self.accounts.need_whox:
                     self.urgent.append(whox(channel))
                     self.accounts.hold_for(channel, now)

@@ -49,5 +49,4 @@ class Targets:
 
     def _has_rank(self, channel: str) -> bool:
         """Voice or ops lift the limit, for the channel and for its members."""
-        own = self._roster.members(channel).get(self._roster.fold(self._roster.nick))
-        return bool(own and own.modes)
+        return bool(self._roster.ranks_of(channel, self._roster.nick))

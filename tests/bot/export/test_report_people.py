@@ -60,7 +60,7 @@ def fill(store, story):
         else:
             add(store, happened(kind, nick, person=person, other=new or None))
             command = {"leave": "quit", "rename": "nick"}.get(kind, kind)
-            roster.update(Line(command, [new or "#help"], nick))
+            roster.update_departures(Line(command, [new or "#help"], nick))
 
 
 def said(transcript):
