@@ -7,7 +7,7 @@ from ..export.stored import open_questions
 from ..export.unanswered import HORIZON
 from ..policy.mutes import Mute
 from . import wording
-from .table import TABLE, Invocation, command
+from .table import TABLE, Invocation, Refusal, command
 
 WHOM_DEFAULT = 4
 WHOM_MOST = 10
@@ -18,23 +18,23 @@ RECENT = timedelta(days=1)
 
 @command()
 def help(asked: Invocation) -> list[str]:
-    def listed(for_moderators: bool) -> list[str]:
-        own = ((name, e.help) for name, e in TABLE.items() if e.for_moderators == for_moderators)
-        return [f"{asked.config.prefix}{name}{text}" for name, text in own if text]
-
     follow_ups = "; follow-ups need no name" if asked.config.mode == "inferred" else ""
-    return [
-        f"I'm a {asked.config.label}. Name me and ask{follow_ups}",
-        *listed(for_moderators=False),
-        f"moderators: {', '.join(listed(for_moderators=True))}",
-    ]
+    for_members = [f"I'm a {asked.config.label}. Name me and ask{follow_ups}"]
+    for_moderators: list[str] = []
+    for name, entry in TABLE.items():
+        if entry.help:
+            listing = for_moderators if entry.for_moderators else for_members
+            listing.append(f"{asked.config.prefix}{name}{entry.help}")
+    return [*for_members, f"moderators: {', '.join(for_moderators)}"]
 
 
 @command(" [N] [nick]: who the last lines were for")
 def whom(asked: Invocation) -> list[str]:
-    number = re.search(r"(?:^| )(-?\d{1,9})(?: |$)", asked.argument)
-    count = min(int(number[1]) if number else WHOM_DEFAULT, WHOM_MOST)
-    name = (asked.argument.replace(number[0], " ", 1) if number else asked.argument).strip()
+    count = WHOM_DEFAULT
+    name = asked.argument
+    if number := re.search(r"(?:^| )(-?\d{1,9})(?: |$)", name):
+        count = min(int(number[1]), WHOM_MOST)
+        name = name.replace(number[0], " ", 1).strip()
     if count < 1:
         return [f"Give a number from 1 to {WHOM_MOST}, a nick, or both."]
     if name:
@@ -56,19 +56,19 @@ def unanswered(asked: Invocation) -> list[str]:
 
 @command(": what I did with your last line", reviews=True)
 def why(asked: Invocation) -> list[str]:
-    if refusal := _refusal(asked, person := _subject(asked)):
-        return [refusal]
-    if last := asked.history.last_by(person, asked.post):
-        if not asked.quoting.allowed([last]):
-            return [wording.UNQUOTABLE]
-        return [wording.why(last, asked.members.values(), person == asked.post.person)]
-    return [f"I have no line of {'yours' if person == asked.post.person else 'theirs'} here."]
+    person = _subject(asked)
+    own = person == asked.post.person
+    last = asked.history.last_by(person, asked.post)
+    if not last:
+        return [f"I have no line of {'yours' if own else 'theirs'} here."]
+    if not asked.quoting.allowed([last]):
+        return ["That line is not for everyone here, so I won't repeat it."]
+    return [wording.why(last, asked.members.values(), own)]
 
 
 @command(": you did not mean me", reviews=True, stores=True)
 def notyou(asked: Invocation) -> list[str]:
-    if refusal := _refusal(asked, person := _subject(asked)):
-        return [refusal]
+    person = _subject(asked)
     own = person == asked.post.person
     disputed = asked.history.dispute_last_answer(person, asked.post, DISPUTABLE if own else RECENT)
     if own or (disputed and asked.post.time - disputed.post.time < DISPUTABLE):
@@ -83,15 +83,11 @@ def notyou(asked: Invocation) -> list[str]:
 
 
 def _subject(asked: Invocation) -> str:
-    """Whose line is meant, or nobody. Words that name no one are a member's chatter."""
-    named = asked.argument and asked.find(asked.argument)
-    unknown = "" if asked.argument and asked.post.moderator else asked.post.person
-    return named or unknown
-
-
-def _refusal(asked: Invocation, person: str) -> str | None:
-    if not person:
-        return wording.UNKNOWN
-    if person != asked.post.person and not asked.post.moderator:
-        return "Only this channel's moderators can do that for someone else's line."
-    return None
+    """Whose line is meant. A member's words that name nobody are only chatter."""
+    if not asked.argument:
+        return asked.post.person
+    if asked.post.moderator:
+        return asked.named_person()
+    if asked.find(asked.argument) not in (None, asked.post.person):
+        raise Refusal("Only this channel's moderators can do that for someone else's line.")
+    return asked.post.person

@@ -6,7 +6,6 @@ from ..export.periods import parse_duration
 from ..networks.defusing import unhighlight
 from ..policy.mutes import EVERYONE, Mute
 from .table import Invocation, command
-from .wording import UNKNOWN
 
 
 @command(" 30m or off", for_moderators=True, stores=True)
@@ -25,17 +24,13 @@ def quiet(asked: Invocation) -> list[str]:
 
 @command(" nick", for_moderators=True, stores=True)
 def ignore(asked: Invocation) -> list[str]:
-    if not (person := asked.find(asked.argument)):
-        return [UNKNOWN]
-    asked.mutes.add(Mute("ignored", asked.post.channel.id, person))
+    asked.mutes.add(Mute("ignored", asked.post.channel.id, asked.named_person()))
     return [unhighlight(f"I'll ignore {asked.argument} here.", [asked.argument])]
 
 
 @command(" nick", for_moderators=True, stores=True)
 def unignore(asked: Invocation) -> list[str]:
-    if not (person := asked.find(asked.argument)):
-        return [UNKNOWN]
-    asked.mutes.lift("ignored", asked.post.channel.id, person)
+    asked.mutes.lift("ignored", asked.post.channel.id, asked.named_person())
     return [unhighlight(f"I'll answer {asked.argument} again.", [asked.argument])]
 
 

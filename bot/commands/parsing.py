@@ -12,9 +12,12 @@ from .table import TABLE
 
 def find_commands(events: Iterable[Event], prefix: str) -> dict[str, Command]:
     """By the id of the event that holds each."""
-    said = (event.edit if isinstance(event, Edited) else event for event in events)
-    heard = (event for event in said if isinstance(event, Heard) and event.person != ME)
-    return {event.event_id: command for event in heard if (command := _parse(event, prefix))}
+    commands = {}
+    for event in events:
+        heard = event.edit if isinstance(event, Edited) else event
+        if isinstance(heard, Heard) and heard.person != ME and (command := _parse(heard, prefix)):
+            commands[heard.event_id] = command
+    return commands
 
 
 def _parse(heard: Heard, prefix: str) -> Command | None:

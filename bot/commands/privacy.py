@@ -1,4 +1,4 @@
-"""The commands about one's own data. The store has taken down each choice by the time they run."""
+"""The commands about one's own data. The store has already recorded the choice when they run."""
 
 from ..store.scrubbing import Files
 from .table import Invocation, command

@@ -14,7 +14,7 @@ from ..store import Store
 from ..store.eraser import Eraser
 from ..store.quoting import Quoting
 from ..values import Channel, Command, Post
-from .table import TABLE, Invocation
+from .table import TABLE, Invocation, Refusal
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +62,8 @@ class Commands:
         try:
             result = await self.store.run(entry.handler, invocation)
             items = await result if isawaitable(result) else result
+        except Refusal as refusal:
+            items = [str(refusal)]
         except Exception:
             logger.exception("The command %s failed", command.name)
             return Found(failed=True)
@@ -69,16 +71,15 @@ class Commands:
             items = [NOT_SAVED]
         for since in exports:
             self.start_export(post, since)
-        reviewing = entry.reviews and post.moderator
         return Found(
             items,
             even_if_observing=entry.even_if_observing,
-            for_moderator=reviewing,
+            for_moderator=entry.reviews and post.moderator,
             quoted=quoting.quoted,
         )
 
     async def _moderated(self, post: Post) -> dict[Channel, bool]:
-        """Of the public channels that the bot is in, on the post's network."""
+        """Whether its author moderates each public channel that the bot is in on that network."""
         stored = await self.store.run(self.store.channels)
         public = (c for c in stored if c.network == post.channel.network and not c.private)
         return {c: self.moderates(c, post) for c in public if self.audience(c).members}

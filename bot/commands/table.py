@@ -13,6 +13,10 @@ from ..store.quoting import Quoting
 from ..values import Channel, Post
 
 
+class Refusal(Exception):
+    """Ends a command, with its message as the reply."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Invocation:
     """One use of a command. Plain handlers run on the store's thread, so they may block."""
@@ -31,14 +35,20 @@ class Invocation:
     export_since: Callable[[datetime], None]  # an export is slow, so this only orders it
 
     def find(self, name: str) -> str | None:
-        """As it is typed, or else without the @ of a mention or a rank."""
+        """The person of that name, as typed or else without the @ of a mention or a rank."""
         name = name.rstrip(":, ")
         forms = dict.fromkeys([name, name.lstrip("@+%~&")])
         found = (self.history.person_called(form, self.post, self.members) for form in forms)
         return next(filter(None, found), None)
 
+    def named_person(self) -> str:
+        """The person whom the argument names."""
+        if person := self.find(self.argument):
+            return person
+        raise Refusal("I know nobody here by that name.")
 
-# It gives the reply's items. One that must wait is async, and runs in the background.
+
+# A handler returns the reply's lines. One that must wait is async, and runs in the background.
 Handler = Callable[[Invocation], list[str] | Awaitable[list[str]]]
 
 
@@ -51,7 +61,7 @@ class command:
     even_if_observing: bool = False
     reviews: bool = False  # a moderator gets its reply, privately, where the bot only observes
     stores: bool = False  # its effect lasts only if the database does
-    teaches: bool = False  # only such a command is told of the other channels
+    teaches: bool = False  # it needs `Invocation.moderated`, which is otherwise empty
     arguments: tuple[str, ...] | None = None  # with any other, the line is no command of ours
 
     def __call__(self, handler: Handler) -> Handler:

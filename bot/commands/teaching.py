@@ -3,20 +3,18 @@
 from difflib import get_close_matches
 
 from ..values import Channel, Lesson
-from .table import TABLE, Invocation, command
+from .table import TABLE, Invocation, Refusal, command
 
 LONGEST_QUESTION = 200
 LONGEST_ANSWER = 450
 MAX_LESSONS = 500
 EVERYWHERE = "* "
-NOT_EVERYWHERE = "Only a moderator of each of my channels on this network can do that."
 
 
 @command(" [*] Q = A", for_moderators=True, stores=True, teaches=True)
 def learn(asked: Invocation) -> list[str]:
     prefix = asked.config.prefix
-    if (channels := _channels(asked)) is None:
-        return [NOT_EVERYWHERE]
+    channels = _channels(asked)
     argument = asked.argument.removeprefix(EVERYWHERE)
     sign = " = " if " = " in argument else "="  # a question may hold one too
     question, _, answer = (part.strip() for part in argument.partition(sign))
@@ -41,26 +39,24 @@ def learn(asked: Invocation) -> list[str]:
 
 @command(" [*] Q", for_moderators=True, stores=True, teaches=True)
 def unlearn(asked: Invocation) -> list[str]:
-    if (channels := _channels(asked)) is None:
-        return [NOT_EVERYWHERE]
+    channels = _channels(asked)
     question = asked.argument.removeprefix(EVERYWHERE).partition(" = ")[0]
     if taught := [channel for channel in channels if asked.lessons.unlearn(channel, question)]:
         return [f"Unlearnt{_where(taught)}."]
     questions = [lesson.question for lesson in asked.lessons.of(asked.post.channel)]
-    close = get_close_matches(question[:LONGEST_QUESTION], questions, 1, 0.4)
-    hint = (
-        f"Did you mean {asked.config.prefix}unlearn {close[0]}"
-        if close
-        else "Give the question as it was taught."
-    )
+    hint = "Give the question as it was taught."
+    if close := get_close_matches(question[:LONGEST_QUESTION], questions, n=1, cutoff=0.4):
+        hint = f"Did you mean {asked.config.prefix}unlearn {close[0]}"
     return [f"I was not taught that here. {hint}"]
 
 
-def _channels(asked: Invocation) -> list[Channel] | None:
-    """Those that the command is for. None if its author may not teach them all."""
+def _channels(asked: Invocation) -> list[Channel]:
+    """Those that the command is for."""
     if not asked.argument.startswith(EVERYWHERE):
         return [] if asked.post.channel.private else [asked.post.channel]
-    return list(asked.moderated) if all(asked.moderated.values()) else None
+    if not all(asked.moderated.values()):
+        raise Refusal("Only a moderator of each of my channels on this network can do that.")
+    return list(asked.moderated)
 
 
 def _where(channels: list[Channel]) -> str:

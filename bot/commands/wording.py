@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from ..networks.defusing import unhighlight
+from ..policy.gate import Decision
 from ..policy.reasons import Reason
 from ..store import Record
 
 SNIPPET_CHARACTERS = 28
 QUESTION_CHARACTERS = 70
 MOST_QUESTIONS = 5
-UNQUOTABLE = "That line is not for everyone here, so I won't repeat it."
-UNKNOWN = "I know nobody here by that name."
 OPINIONS = {
     "yes": "A second opinion said that it was for me.",
     "no": "A second opinion said that it was not for me.",
@@ -28,20 +27,23 @@ def whom(records: Sequence[Record], members: Iterable[str]) -> list[str]:
 
 
 def why(record: Record, members: Iterable[str], own: bool) -> str:
-    reason = (record.decision.reason if record.decision else Reason.unjudged).value
+    """`own` says that the line's author is asking."""
+    decision = record.decision or Decision(Reason.unjudged)
+    reason = decision.reason.value
+    names = {*members, *_addressees(record)}
     text = f'"{_snippet(record.post.text)}" → {_verdict(record)}. {reason[0].upper()}{reason[1:]}.'
     if record.verdict and record.verdict.second_opinion:
         text += f" {OPINIONS[record.verdict.second_opinion]}"
     if not own:
         text = f"{record.post.speaker}: {text}"
-    if (decision := record.decision) and decision.items and not decision.speaks and not own:
-        text += f' My answer was "{_snippet(" ".join(decision.items), QUESTION_CHARACTERS)}".'
-    if decision and decision.source:
+        names.add(record.post.speaker)
+        if decision.items and not decision.speaks:
+            text += f' My answer was "{_snippet(" ".join(decision.items), QUESTION_CHARACTERS)}".'
+    if decision.source:
+        label = "Source" if decision.responder else "Closest"
         score = "" if decision.score is None else f" (score {decision.score:.0%})"
-        text += (
-            f' {"Source" if decision.responder else "Closest"}: "{decision.source[:120]}"{score}.'
-        )
-    return unhighlight(text, {*members, *_addressees(record), *[record.post.speaker] * (not own)})
+        text += f' {label}: "{decision.source[:120]}"{score}.'
+    return unhighlight(text, names)
 
 
 def disputed(record: Record, members: Iterable[str]) -> str:
@@ -56,7 +58,8 @@ def unanswered(records: Sequence[Record], now: datetime, members: Iterable[str])
         f'{post.speaker}, {_ago(now - post.time)}: "{_snippet(post.text, QUESTION_CHARACTERS)}"'
         for post in posts[:MOST_QUESTIONS]
     ]
-    lines += [f"and {len(posts) - MOST_QUESTIONS} older"] * (len(posts) > MOST_QUESTIONS)
+    if len(posts) > MOST_QUESTIONS:
+        lines.append(f"and {len(posts) - MOST_QUESTIONS} older")
     names = {*members, *(post.speaker for post in posts)}
     return [unhighlight(line, names) for line in lines]
 
