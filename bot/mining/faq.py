@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TextIO
 
@@ -24,13 +23,6 @@ HEADER = "# Proposed entries. Read and correct each one before you paste it into
 MOST_WORDINGS = 4  # with more, the bot would take a new entry for a whole topic
 
 
-@dataclass(frozen=True)
-class Proposal:
-    comments: list[str]
-    questions: list[str]
-    answer: str
-
-
 def write_faq(
     transcript: Transcript, encoder: SentenceEncoder, known: Known | None, file: TextIO
 ) -> None:
@@ -48,14 +40,17 @@ def write_faq(
     proposals = list(_new_wordings(given, known, names)) if known else []
     proposals += (_new_entry(group, names) for group in groups)
     file.write(HEADER if proposals else f"{HEADER}# None was found.\n")
-    for proposal in proposals:
-        file.write("\n")
-        file.writelines(f"# {' '.join(printable(line).split())}\n" for line in proposal.comments)
-        entry = {"questions": proposal.questions, "answer": proposal.answer}
-        file.write(f"[[entry]]\n{tomli_w.dumps(entry)}")
+    file.writelines(proposals)
 
 
-def _new_entry(group: Sequence[Question], names: Names) -> Proposal:
+def _proposal(comments: Iterable[str], questions: list[str], answer: str) -> str:
+    """An entry in TOML, under comments that say where it came from."""
+    heading = "".join(f"# {' '.join(printable(line).split())}\n" for line in comments)
+    entry = tomli_w.dumps({"questions": questions, "answer": answer})
+    return f"\n{heading}[[entry]]\n{entry}"
+
+
+def _new_entry(group: Sequence[Question], names: Names) -> str:
     first = group[0]
     answer = first.answer
     assert answer
@@ -64,17 +59,13 @@ def _new_entry(group: Sequence[Question], names: Names) -> Proposal:
     lines = " and ".join(_place_of_reply(said, first) for said in answer.lines)
     thanks = ", with thanks" if answer.thanked else ""
     wordings = list(_unlike(group, [], names).items())[:MOST_WORDINGS]
-    return Proposal(
-        comments=[
-            f"{asked}. {_place(first)}; answered in {lines}{thanks}.",
-            *(f"Also {_place(question)}." for _, question in wordings[1:]),
-        ],
-        questions=[wording for wording, _ in wordings],
-        answer=names.taken_out(answer.text),
-    )
+    comments = [f"{asked}. {_place(first)}; answered in {lines}{thanks}."]
+    comments += (f"Also {_place(question)}." for _, question in wordings[1:])
+    return _proposal(comments, [wording for wording, _ in wordings], names.taken_out(answer.text))
 
 
-def _new_wordings(given: Iterable[Question], known: Known, names: Names) -> Iterator[Proposal]:
+def _new_wordings(given: Iterable[Question], known: Known, names: Names) -> Iterator[str]:
+    """Entries that exist, with the questions that got them only by a pick or from a helper."""
     by_entry: dict[tuple[tuple[str, ...], str], list[Question]] = defaultdict(list)
     for question in given:
         entry = known.entry_given(question)
@@ -87,7 +78,7 @@ def _new_wordings(given: Iterable[Question], known: Known, names: Names) -> Iter
         if new := _unlike(asked, present, names):
             comments = [f'New wordings for "{present[0]}". If you have that entry, replace it.']
             comments += (f"From {_place(question)}." for question in new.values())
-            yield Proposal(comments, [*present, *new], answer)
+            yield _proposal(comments, [*present, *new], answer)
 
 
 def _unlike(asked: Iterable[Question], present: Iterable[str], names: Names) -> dict[str, Question]:

@@ -21,8 +21,8 @@ CLOSE = 0.7
 SAME_ANSWER = 0.8
 
 MOST_ADDED = 1  # terms that the longer question may have beyond the other's
-NEIGHBOURS = 20
-AT_ONCE = 256
+NEIGHBOURS = 20  # the most groups that a question is compared with
+AT_ONCE = 256  # rows of cosines in memory
 
 
 def grouped(questions: Sequence[Question], embed: Embed) -> list[list[Question]]:
@@ -52,7 +52,7 @@ def grouped(questions: Sequence[Question], embed: Embed) -> list[list[Question]]
         leader = next((other for other in leaders if is_same(own, other)), own)
         if leader < len(answered):
             groups.setdefault(leader, []).append(ordered[own])
-    return sorted(groups.values(), key=_rank)
+    return sorted(groups.values(), key=lambda group: (-askers(group), _merit(group[0])))
 
 
 def askers(group: Sequence[Question]) -> int:
@@ -60,12 +60,8 @@ def askers(group: Sequence[Question]) -> int:
     return len({question.said.person for question in group})
 
 
-def _rank(group: Sequence[Question]) -> tuple[int, tuple[bool, int]]:
-    return -askers(group), _merit(group[0])
-
-
 def _merit(question: Question) -> tuple[bool, int]:
-    """Of two questions, the shorter is the more general."""
+    """Sorts those with thanks first, and then the shorter, which are the more general."""
     return not (question.answer and question.answer.thanked), len(question.text)
 
 

@@ -58,6 +58,7 @@ class Names(Pseudonyms):
         self._positions = count()
 
     def counting(self, lines: Iterable[Said]) -> Iterator[Said]:
+        """Passes the lines on, and counts how they use each name."""
         for said, position in zip(lines, self._positions, strict=False):
             for name in filter(None, (said.row["speaker"], said.row["addressee"])):
                 for form in {full_form(name), *short_forms(name)}:

@@ -89,18 +89,10 @@ def stands_alone(question: str) -> bool:
     return bool(subject) and len(TOKEN.findall(question)) >= FEWEST_WORDS
 
 
-def states_a_problem(text: str) -> bool:
-    return bool(PROBLEM.search(text))
-
-
-def opens_an_answer(text: str) -> bool:
-    return not GOES_ON.search(text)
-
-
 def may_answer(text: str) -> bool:
     has_words = any(map(str.isalnum, text))
     return has_words and len(text) <= LONGEST_ANSWER and not NO_ANSWER.search(text)
 
 
-def is_content(text: str) -> bool:
+def is_satisfied(text: str) -> bool:
     return bool(phrases.THANKS.search(text) or WORKED.search(text)) and not FAILED.search(text)

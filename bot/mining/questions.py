@@ -1,6 +1,6 @@
 """Follows the reply links from each question to the lines that answer it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cachetools import FIFOCache
@@ -9,17 +9,8 @@ from ..export.transcript import Said
 from ..policy.reasons import Reason
 from ..responders.phrases import TELL, asks
 from ..values import ME
-from .phrases import (
-    ADVICE,
-    FAILED,
-    as_question,
-    bare,
-    is_content,
-    may_answer,
-    opens_an_answer,
-    stands_alone,
-    states_a_problem,
-)
+from . import phrases
+from .phrases import as_question, bare
 
 LINKED_LINES = 1000
 SURE = 0.9  # the least confidence that a line is for the asker
@@ -33,7 +24,7 @@ class Answer:
     """What one person told the asker, before the asker spoke again."""
 
     lines: list[Said]
-    round: int
+    round: int  # how often the asker had spoken since the question
     thanked: bool = False
     failed: bool = False
 
@@ -45,7 +36,7 @@ class Answer:
     def is_worth_proposing(self) -> bool:
         if self.failed:
             return False
-        advises = bool(ADVICE.search(self.text))
+        advises = bool(phrases.ADVICE.search(self.text))
         if self.round:
             return self.thanked and advises
         return advises or (self.thanked and len(self.text.split()) > 3)
@@ -61,10 +52,10 @@ class Question:
 
     @property
     def answer(self) -> Answer | None:
-        """One that drew thanks, or else the first. A problem has only the former."""
+        """One that drew thanks. Failing that the first, unless this only states a problem."""
         worthy = [answer for answer in self.answers if answer.is_worth_proposing]
-        thanked = [answer for answer in worthy if answer.thanked]
-        return next(iter(thanked + worthy if asks(self.text) else thanked), None)
+        first = worthy[0] if worthy and asks(self.text) else None
+        return next((answer for answer in worthy if answer.thanked), first)
 
 
 @dataclass(frozen=True)
@@ -77,50 +68,33 @@ class _Link:
 
 def questions_in(section: str, lines: Iterable[Said]) -> list[Question]:
     """Those that were asked, whether or not they have an answer."""
-    return list(_Finder(section).read(lines))
+    questions = []
+    recent: FIFOCache[int, Said] = FIFOCache(LINKED_LINES)
+    links: FIFOCache[int, _Link] = FIFOCache(LINKED_LINES)
+    for said in lines:
+        if said.from_bot or said.is_command or said.automated:
+            continue
+        line = said.row["line"]
+        recent[line] = said
+        if said.answer_for:
+            if _got_an_entry(said) and (asked := recent.get(said.answer_for)):
+                questions.append(Question(asked, section, _topic(asked), source=said.source))
+        elif _is_a_question(said):
+            questions.append(Question(said, section, as_question(said)))
+            links[line] = _Link(questions[-1])
+        elif link := _follow(said, links.get(said.row["reply_to"])):
+            links[line] = link
+    return questions
 
 
-class _Finder:
-    def __init__(self, section: str) -> None:
-        self._section = section
-        self._recent: FIFOCache[int, Said] = FIFOCache(LINKED_LINES)
-        self._links: FIFOCache[int, _Link] = FIFOCache(LINKED_LINES)
+def _got_an_entry(said: Said) -> bool:
+    return said.row["decision"] in FROM_AN_ENTRY and not said.row["disputed"]
 
-    def read(self, lines: Iterable[Said]) -> Iterator[Question]:
-        """A question gains its answers after it has been yielded."""
-        for said in lines:
-            if said.from_bot or said.is_command or said.automated:
-                continue
-            line = said.row["line"]
-            self._recent[line] = said
-            if said.answer_for:
-                yield from self._given_an_entry(said, said.answer_for)
-            elif _is_a_question(said):
-                question = Question(said, self._section, as_question(said))
-                self._links[line] = _Link(question)
-                yield question
-            elif link := self._follow(said):
-                self._links[line] = link
 
-    def _given_an_entry(self, said: Said, line: int) -> Iterator[Question]:
-        asked = self._recent.get(line)
-        if not asked or said.row["decision"] not in FROM_AN_ENTRY:
-            return
-        if said.row["disputed"]:
-            return
-        text = as_question(asked)
-        told = TELL.fullmatch(text)
-        yield Question(asked, self._section, told[2] if told else text, source=said.source)
-
-    def _follow(self, said: Said) -> _Link | None:
-        link = self._links.get(said.row["reply_to"])
-        if not link:
-            return None
-        if said.person == link.question.said.person:
-            return _from_the_asker(said, link)
-        if said.to == link.question.said.person and said.row["confidence"] >= SURE:
-            return _to_the_asker(said, link)
-        return None
+def _topic(asked: Said) -> str:
+    text = as_question(asked)
+    told = TELL.fullmatch(text)
+    return told[2] if told else text
 
 
 def _is_a_question(said: Said) -> bool:
@@ -129,7 +103,20 @@ def _is_a_question(said: Said) -> bool:
     if said.to not in (None, ME) and not opens:
         return False
     text = as_question(said)
-    return stands_alone(text) and (asks(text) or states_a_problem(text))
+    return phrases.stands_alone(text) and bool(asks(text) or phrases.PROBLEM.search(text))
+
+
+def _follow(said: Said, link: _Link | None) -> _Link | None:
+    """Takes in a reply to the line at `link`. None if the talk has left the question."""
+    if not link:
+        return None
+    asker = link.question.said.person
+    if said.person == asker:
+        return _from_the_asker(said, link)
+    if said.to == asker and said.row["confidence"] >= SURE:
+        _to_the_asker(said, link)
+        return link
+    return None
 
 
 def _from_the_asker(said: Said, link: _Link) -> _Link | None:
@@ -138,23 +125,24 @@ def _from_the_asker(said: Said, link: _Link) -> _Link | None:
     if said.to in (None, ME):
         return None if asks(text) else link
     theirs = [answer for answer in link.question.answers if answer.lines[0].person == said.to]
-    content = is_content(text)
+    satisfied = phrases.is_satisfied(text)
     if theirs and not theirs[-1].thanked:
-        theirs[-1].thanked = content
-        theirs[-1].failed |= bool(FAILED.search(text))
-    if content or asks(text) or link.round >= ROUNDS:
+        theirs[-1].thanked = satisfied
+        theirs[-1].failed |= bool(phrases.FAILED.search(text))
+    if satisfied or asks(text) or link.round >= ROUNDS:
         return None
     return _Link(link.question, link.round + 1)
 
 
-def _to_the_asker(said: Said, link: _Link) -> _Link:
-    if not may_answer(bare(said)):
-        return link
-    answers = link.question.answers
-    own = (a for a in answers if (a.lines[0].person, a.round) == (said.person, link.round))
-    if not (answer := next(own, None)):
-        if opens_an_answer(bare(said)):
-            answers.append(Answer([said], link.round))
-    elif len(answer.lines) < MOST_LINES and not answer.thanked:
-        answer.lines.append(said)
-    return link
+def _to_the_asker(said: Said, link: _Link) -> None:
+    """The line adds to its author's answer in this round, or else starts one."""
+    text = bare(said)
+    if not phrases.may_answer(text):
+        return
+    for answer in link.question.answers:
+        if answer.lines[0].person == said.person and answer.round == link.round:
+            if len(answer.lines) < MOST_LINES and not answer.thanked:
+                answer.lines.append(said)
+            return
+    if not phrases.GOES_ON.search(text):
+        link.question.answers.append(Answer([said], link.round))
