@@ -86,10 +86,7 @@ def encoder_folder(source: str) -> Path | None:
 
 def _look_up(source: str, name: str) -> object:
     """The cached file's path, a marker if the hub is known to have no such file, or None."""
-    try:
-        return try_to_load_from_cache(**pinned(source), filename=name)
-    except ValueError as error:  # it is no model's name
-        raise unavailable(source, error) from error
+    return try_to_load_from_cache(**pinned(source), filename=name)
 
 
 def not_as_published(folder: str, encoder: str) -> RarmError:

@@ -37,3 +37,10 @@ def test_one_wrong_byte_is_found(tmp_path, monkeypatch, source, name, links, tun
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     with pytest.raises(RarmError, match=f"{name} is damaged: delete {damaged}, and it is"):
         Tracker(encoder=source, device="cpu", tuned=tuned)
+
+
+@pytest.mark.parametrize("tuned", [True, False])
+def test_a_bad_name_is_explained_once(tuned):
+    with pytest.raises(RarmError, match="cannot load the encoder a/b/c") as refusal:
+        Tracker(encoder="a/b/c", device="cpu", tuned=tuned)
+    assert str(refusal.value).count("To supply it") == 1
