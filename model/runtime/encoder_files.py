@@ -76,6 +76,7 @@ def encoder_file(source: str, name: str) -> Path:
 def encoder_folder(source: str) -> Path | None:
     """Where all its files are, or None if some are yet to be downloaded."""
     if is_folder(source):
+        Path(source).stat()  # transformers would take a missing folder for a bad name
         return Path(source)
     weights = WEIGHTS, "pytorch_model.bin"
     files = [encoder_file(source, n) for n in (*SETTINGS, *weights) if is_cached(source, n)]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rarm.chat.errors import RarmError
 
 from ..extras import ADD_TORCH, require
-from .encoder_files import WEIGHTS, is_folder
+from .encoder_files import WEIGHTS
 from .interface import Models, ReaderRunner, SentenceEncoder
 from .weights_file import WeightsFile
 
@@ -83,7 +83,7 @@ def _runs_on_onnx(source: str) -> bool:
     from .onnx.bert import is_supported
 
     files = Path(source, WEIGHTS), Path(source, "tokenizer.json")
-    if is_folder(source) and not all(file.exists() for file in files):
+    if Path(source).is_dir() and not all(file.exists() for file in files):
         return False
     return is_supported(source)
 

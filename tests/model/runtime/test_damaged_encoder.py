@@ -44,3 +44,9 @@ def test_a_bad_name_is_explained_once(tuned):
     with pytest.raises(RarmError, match="cannot load the encoder a/b/c") as refusal:
         Tracker(encoder="a/b/c", device="cpu", tuned=tuned)
     assert str(refusal.value).count("To supply it") == 1
+
+
+@pytest.mark.parametrize("tuned", [True, False])
+def test_a_missing_folder_is_called_missing(tmp_path, tuned):
+    with pytest.raises(RarmError, match=f"No such file or directory: '{tmp_path / 'typo'}"):
+        Tracker(encoder=tmp_path / "typo", device="cpu", tuned=tuned)
