@@ -1,9 +1,9 @@
 """Finds the sentence encoder's files, and downloads them once. Later, the hub is never asked."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypedDict
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import RemoteEntryNotFoundError
@@ -34,15 +34,10 @@ CHECKSUMS = {
 }
 
 
-class Pinned(TypedDict):
-    repo_id: str
-    revision: str | None
-
-
-def pinned(source: str) -> Pinned:
-    """Any other model can be pinned as NAME@REVISION."""
-    name, _, revision = (source, "", "") if is_folder(source) else source.partition("@")
-    return {"repo_id": name, "revision": revision or REVISIONS.get(name)}
+def pinned(source: str) -> tuple[str, str | None]:
+    """A model's name on the hub, and its revision. Any model can be pinned as NAME@REVISION."""
+    name, _, revision = source.partition("@")
+    return name, revision or REVISIONS.get(name)
 
 
 def is_folder(source: str) -> bool:
@@ -54,13 +49,13 @@ def is_cached(source: str, name: str) -> bool:
 
 
 def download_once(source: str) -> None:
-    """All that either back end reads, so that a later change of device downloads nothing."""
+    """Gets all that either back end reads, so that a change of device downloads nothing."""
     if is_folder(source) or _look_up(source, WEIGHTS):
         return
     logger.info("Downloading the encoder %s from huggingface.co. This happens once.", source)
     for name in *SETTINGS, WEIGHTS:
         with suppress(RemoteEntryNotFoundError):  # not every encoder has each
-            hf_hub_download(**pinned(source), filename=name)
+            _download(source, name)
 
 
 def encoder_file(source: str, name: str) -> Path:
@@ -68,7 +63,7 @@ def encoder_file(source: str, name: str) -> Path:
         return Path(source, name)
     found = _look_up(source, name)
     if not isinstance(found, str):
-        found = hf_hub_download(**pinned(source), filename=name)
+        found = _download(source, name)
     verify(Path(found), CHECKSUMS.get(name) if source == DEFAULT_ENCODER else None)
     return Path(found)
 
@@ -87,29 +82,40 @@ def encoder_folder(source: str) -> Path | None:
 
 def _look_up(source: str, name: str) -> object:
     """The cached file's path, a marker if the hub is known to have no such file, or None."""
-    return try_to_load_from_cache(**pinned(source), filename=name)
+    model, revision = pinned(source)
+    return try_to_load_from_cache(model, name, revision=revision)
+
+
+def _download(source: str, name: str) -> str:
+    model, revision = pinned(source)
+    return hf_hub_download(model, name, revision=revision)
 
 
 def not_as_published(folder: str, encoder: str) -> RarmError:
-    """For a folder that does not give the encoder's vectors."""
+    """The error for a folder that does not give the encoder's vectors."""
     known = CHECKSUMS if encoder == DEFAULT_ENCODER else {}
     paths = (Path(folder, name) for name in known)
     changed = [path for path in paths if path.is_file() and not matches(path, known[path.name])]
     suspects = " or ".join(map(str, changed or [Path(folder, WEIGHTS)]))
-    model = pinned(encoder)
-    revision = f" --revision {model['revision']}" if model["revision"] else ""
+    model, revision = pinned(encoder)
+    option = f" --revision {revision}" if revision else ""
     return RarmError(
         f"{folder} is not {encoder}, which the weights need. Most likely {suspects} is damaged, "
-        f"or is another model's: fill an empty folder with `hf download {model['repo_id']}"
-        f"{revision} --local-dir FOLDER`, and use that"
+        f"or is another model's: fill an empty folder with `hf download {model}{option} "
+        "--local-dir FOLDER`, and use that"
     )
 
 
-def unavailable(source: str, error: Exception) -> RarmError:
-    reason = str(error).partition("\n")[0]
-    name = DEFAULT_ENCODER if is_folder(source) else source
-    return RarmError(
-        f"cannot load the encoder {source} ({reason}). To supply it from a folder, run "
-        f"`hf download {name} --local-dir FOLDER` where there is a connection, "
-        'then pass --encoder FOLDER, or set encoder = "FOLDER" in the config.'
-    )
+@contextmanager
+def loading_encoder(source: str) -> Iterator[None]:
+    """Turns any failure into advice, as the libraries that load it share no class of error."""
+    try:
+        yield
+    except Exception as error:
+        reason = str(error).partition("\n")[0]
+        name = DEFAULT_ENCODER if is_folder(source) else source
+        raise RarmError(
+            f"cannot load the encoder {source} ({reason}). To supply it from a folder, run "
+            f"`hf download {name} --local-dir FOLDER` where there is a connection, "
+            'then pass --encoder FOLDER, or set encoder = "FOLDER" in the config.'
+        ) from error

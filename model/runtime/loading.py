@@ -10,7 +10,6 @@ from typing import NamedTuple
 from rarm.chat.errors import RarmError
 
 from ..extras import ADD_TORCH, require
-from .encoder_files import WEIGHTS
 from .interface import Models, ReaderRunner, SentenceEncoder
 from .weights_file import WeightsFile
 
@@ -58,11 +57,13 @@ def _needs_torch(source: str, device: str, tuned: bool = True, scan: bool = True
         require('the device "cuda"')
     elif not find_spec("onnxruntime"):  # as under `make gpu-check`
         require("running without onnxruntime")
-    elif not _runs_on_onnx(source):
+    else:
+        from .onnx.encoder import is_supported
+
+        if is_supported(source):
+            return False
         require(f"the encoder {source}")
         logger.info("The tuned path does not cover the encoder %s. Using PyTorch.", source)
-    else:
-        return False
     return True
 
 
@@ -77,15 +78,6 @@ def _has_gpu() -> bool:
     from .pytorch.gpu import has_working_gpu
 
     return has_working_gpu()
-
-
-def _runs_on_onnx(source: str) -> bool:
-    from .onnx.bert import is_supported
-
-    files = Path(source, WEIGHTS), Path(source, "tokenizer.json")
-    if Path(source).is_dir() and not all(file.exists() for file in files):
-        return False
-    return is_supported(source)
 
 
 def _in_onnx(file: WeightsFile, source: str) -> Loaded:

@@ -4,41 +4,23 @@ Activations are scaled token by token. ONNX Runtime's own quantiser scales a who
 verdict would depend on the messages that happened to be encoded with it.
 """
 
-import json
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-from ..encoder_files import download_once, encoder_file, unavailable
 from ..interface import Floats
 from ..weights_file import to_int8
 from .sessions import session
 
 MICROSOFT = "com.microsoft"
-STEP, ZERO = np.float32(1 / 127), np.uint8(128)
+# An activation between -1 and 1 is stored as a uint8 with this step and this zero point.
+STEP = np.float32(1 / 127)
+ZERO = np.uint8(128)
 
 
-def read_config(source: str) -> dict[str, Any]:
-    try:
-        download_once(source)
-        return dict(json.loads(encoder_file(source, "config.json").read_bytes()))
-    except Exception as error:  # the hub's client has no one class of error
-        raise unavailable(source, error) from error
-
-
-def is_supported(source: str) -> bool:
-    config = read_config(source)
-    positions = config.get("position_embedding_type", "absolute")
-    return (config.get("model_type"), config.get("hidden_act"), positions) == (
-        "bert",
-        "gelu",
-        "absolute",
-    )
-
-
-class Graph:
+class GraphBuilder:
     def __init__(self) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -46,8 +28,9 @@ class Graph:
     def add(self, kind: str, *inputs: Any, **attributes: Any) -> str:
         """Inputs are the names of earlier results, or constants."""
         names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
-        self.nodes.append(helper.make_node(kind, names, [f"n{len(self.nodes)}"], **attributes))
-        return str(self.nodes[-1].output[0])
+        output = f"n{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, names, [output], **attributes))
+        return output
 
     def split(self, x: str, parts: int) -> list[str]:
         names = [f"{x}.{part}" for part in range(parts)]
@@ -55,8 +38,9 @@ class Graph:
         return names
 
     def model(self, output: str) -> ModelProto:
-        """From the input `x`."""
-        x, y = (helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in ("x", output))
+        """The model that computes `output` from the input named "x"."""
+        x = helper.make_tensor_value_info("x", TensorProto.FLOAT, None)
+        y = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
         graph = helper.make_graph(self.nodes, "encoder", [x], [y], self.constants)
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid(MICROSOFT, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)
@@ -68,12 +52,12 @@ class Graph:
 
 def bert(config: dict[str, Any], tensor: Callable[[str], Floats]) -> ModelProto:
     """From embedded tokens [B, L, width], with no padding, to their last states."""
-    graph, signed = Graph(), _signed_weights_are_exact()
+    graph = GraphBuilder()
+    signed = _signed_weights_are_exact()
 
     def linear(x: str, *names: str) -> str:
-        weight, bias = (
-            np.concatenate([tensor(f"{n}.{p}") for n in names]) for p in ("weight", "bias")
-        )
+        weight = np.concatenate([tensor(f"{name}.weight") for name in names])
+        bias = np.concatenate([tensor(f"{name}.bias") for name in names])
         return graph.add("Add", _product(graph, x, weight, signed), bias)
 
     def norm(x: str, name: str) -> str:
@@ -83,22 +67,22 @@ def bert(config: dict[str, Any], tensor: Callable[[str], Floats]) -> ModelProto:
     def residual(x: str, update: str, name: str) -> str:
         return norm(graph.add("Add", linear(update, f"{name}.dense"), x), name)
 
+    heads = config["num_attention_heads"]
     x = norm("x", "embeddings")
     for layer in (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"])):
         projections = (f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))
-        heads = {"num_heads": config["num_attention_heads"], "domain": MICROSOFT}
-        attended = graph.add(
-            "MultiHeadAttention", *graph.split(linear(x, *projections), 3), **heads
-        )
+        qkv = graph.split(linear(x, *projections), 3)
+        attended = graph.add("MultiHeadAttention", *qkv, num_heads=heads, domain=MICROSOFT)
         x = residual(x, attended, f"{layer}.attention.output")
         hidden = graph.add("Gelu", linear(x, f"{layer}.intermediate.dense"), domain=MICROSOFT)
         x = residual(x, hidden, f"{layer}.output")
     return graph.model(x)
 
 
-def _product(graph: Graph, x: str, weight: Floats, signed: bool) -> str:
+def _product(graph: GraphBuilder, x: str, weight: Floats, signed: bool) -> str:
     steps, scales = to_int8(weight)
-    matrix, zero = (steps.T, "") if signed else (steps.T.view(np.uint8) ^ ZERO, ZERO)
+    matrix = steps.T if signed else steps.T.view(np.uint8) ^ ZERO
+    zero = "" if signed else ZERO  # an empty name leaves that input out
     peaks = graph.add("ReduceMax", graph.add("Abs", x), [-1])
     tokens = graph.add("QuantizeLinear", graph.add("Div", x, peaks), STEP, ZERO)
     product = graph.add(
@@ -109,6 +93,7 @@ def _product(graph: Graph, x: str, weight: Floats, signed: bool) -> str:
 
 def _signed_weights_are_exact() -> bool:
     """They are the faster kind, but their sums overflow on x86 CPUs that lack VNNI."""
-    graph, ones = Graph(), np.ones((16, 64), np.float32)
+    graph = GraphBuilder()
+    ones = np.ones((16, 64), np.float32)
     model = graph.model(_product(graph, "x", ones, signed=True))
     return bool(np.allclose(session(model).run(None, {"x": ones})[0], 64))

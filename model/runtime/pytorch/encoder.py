@@ -16,8 +16,8 @@ from ..encoder_files import (
     MAX_TOKENS,
     download_once,
     encoder_folder,
+    loading_encoder,
     pinned,
-    unavailable,
 )
 from ..interface import Floats
 from .gpu import has_working_gpu, require_gpu
@@ -39,13 +39,12 @@ class Encoder:
         self.device = choose_device(device)
         self._tokenising = Lock()
         disable_progress_bar()  # type: ignore[no-untyped-call]
-        try:
+        with loading_encoder(source):
             download_once(source)
             # Given a name, transformers may ask the hub about it, whatever the cache holds.
             folder = encoder_folder(source)
             offline = folder is not None
-            name = str(folder or pinned(source)["repo_id"])
-            revision = pinned(source)["revision"]
+            name, revision = (str(folder), None) if folder else pinned(source)
             self.tokenizer = AutoTokenizer.from_pretrained(
                 name, revision=revision, local_files_only=offline
             )
@@ -53,8 +52,6 @@ class Encoder:
             self.transformer = AutoModel.from_pretrained(
                 name, revision=revision, local_files_only=offline, dtype=torch.float32
             )
-        except Exception as error:  # transformers and its back ends share no error class
-            raise unavailable(source, error) from error
         self.transformer.to(self.device).eval()
         self.width: int = self.transformer.config.hidden_size
         self.vocabulary = len(self.tokenizer)
@@ -74,7 +71,8 @@ class Encoder:
         vectors = torch.empty(len(texts), self.width, device=self.device)
         tokens = self.tokenise(texts, most)
         by_length = sorted(range(len(texts)), key=lambda row: len(tokens[row]))
-        size, kind = BATCH_SIZES[self.device.type], self.device.type
+        kind = self.device.type
+        size = BATCH_SIZES[kind]
         for start in track(range(0, len(texts), size), "Encoding"):
             rows = by_length[start : start + size]
             ids = {"input_ids": [tokens[row] for row in rows]}
