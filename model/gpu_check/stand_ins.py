@@ -56,13 +56,16 @@ class SceneCorpus(Corpus):
         """Each line is linked to its addressee's last."""
         own = scenes()[SCENES_IN_A_LOG[split]]
         addressees = [scene.addressees.get(m.line) for scene in own for m in scene.messages]
-        rows, links, last = [], [], dict[str | None, int]()
+        rows = []
+        links = []
+        last: dict[str | None, int] = {}
         for row, message in enumerate(channel(len(addressees), own)):
             rows.append(f"[{message.time:%H:%M}] <{message.speaker}> {message.text}\n")
             links.append(f"{last.get(addressees[row], row)} {row} -\n")
             last[message.speaker.casefold()] = row
         (self.folder / f"{split}.raw.txt").write_text("".join(rows), "utf-8")
-        (path := self.folder / f"{split}{LINKS}").write_text("".join(links))
+        path = self.folder / f"{split}{LINKS}"
+        path.write_text("".join(links))
         return [read_labelled(path)]
 
     def channel_days(self, split: str) -> dict[Path, list[Message]]:

@@ -17,7 +17,7 @@ from rarm.chat.message import Message, Verdict
 
 from ..papers import experiments
 from ..papers.results import results
-from ..runtime.encoder_files import DEFAULT_ENCODER, WEIGHTS, is_cached
+from ..runtime.encoder_files import DEFAULT_ENCODER, SETTINGS, WEIGHTS, is_cached
 from ..runtime.pytorch.encoder import Encoder, choose_device
 from ..runtime.pytorch.weights import Weights
 from ..runtime.weights_file import SHIPPED, WeightsFile
@@ -28,29 +28,30 @@ from .stand_ins import SceneCorpus, channel, scenes, write_random_encoder
 AGREEMENT = 0.98  # rounding can tip a near tie, or the choice of a code
 CONFIDENCE_GAP = 0.02
 LEAST_COSINE = 0.995
-COMPARED_LINES, COMPARED_SCENES = 300, 12
+COMPARED_LINES = 300
+COMPARED_SCENES = 12
 EFFORT = 0.001  # one to three steps of each stage
-CHANNELS, WARM_UP = 100, 5
+CHANNELS = 100
+WARM_UP = 5  # verdicts that are not timed
 
 
 class Check:
     def __init__(self, device: str, lines: int, folder: Path) -> None:
         on_gpu = choose_device(device).type == "cuda"
-        self.device, self.lines, self.folder = device, lines, folder
+        self.device = device
+        self.lines = lines
+        self.folder = folder
         self.corpus = SceneCorpus(folder, folder)
-        self.source, self.weights = DEFAULT_ENCODER, SHIPPED
-        needed = WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json"
-        if not (has_minilm := all(is_cached(DEFAULT_ENCODER, name) for name in needed)):
-            self._stand_in_for_minilm()
+        has_minilm = all(is_cached(DEFAULT_ENCODER, name) for name in (*SETTINGS, WEIGHTS))
+        source, weights = (DEFAULT_ENCODER, SHIPPED) if has_minilm else _stand_in_for_minilm(folder)
         self.setting = (
             f"{torch.cuda.get_device_name() if on_gpu else 'The CPU'}, torch {torch.__version__}, "
             f"transformers {transformers.__version__}, "
             f"{'MiniLM' if has_minilm else 'a random encoder in place of MiniLM'}"
         )
-        self.encoder = Encoder(self.source, device)
-        self.reference, self.tracker = (
-            Tracker(weights=self.weights, device=own, tuned=False) for own in ("cpu", device)
-        )
+        self.encoder = Encoder(source, device)
+        self.reference = Tracker(weights=weights, device="cpu", tuned=False)
+        self.tracker = Tracker(weights=weights, device=device, tuned=False)
 
     def steps(self) -> dict[str, Callable[[], str]]:
         return {
@@ -63,13 +64,6 @@ class Check:
             "paper RARM": partial(self._train_paper, "rarm-5"),
             "benchmark": self._benchmark,
         }
-
-    def _stand_in_for_minilm(self) -> None:
-        """The shipped weights are saved again, so that they accept the new encoder."""
-        disable_progress_bar()  # type: ignore[no-untyped-call]
-        write_random_encoder(encoder := self.folder / "encoder")
-        self.source, self.weights = str(encoder), self.folder / "shipped.safetensors"
-        Weights.of(WeightsFile.read(SHIPPED), Encoder(self.source, "cpu")).save(self.weights)
 
     def _compare_vectors(self) -> str:
         texts = [message.text for message in channel(50)]
@@ -96,7 +90,8 @@ class Check:
 
     def _train_live(self) -> str:
         trained = Trainer(self.encoder, self.folder, effort=EFFORT).train(self.corpus)
-        trained.save(path := self.folder / "live.safetensors")
+        path = self.folder / "live.safetensors"
+        trained.save(path)
         reloaded = Weights.of(WeightsFile.read(path), self.encoder)  # which refuses a NaN
         for before, after in (trained.w2w, reloaded.w2w), (trained.rarm, reloaded.rarm):
             torch.testing.assert_close(after.state_dict(), before.state_dict())
@@ -105,7 +100,8 @@ class Check:
         return f"trained, saved and reloaded, it judged {len(verdicts)} lines"
 
     def _train_paper(self, run: str) -> str:
-        experiments.train(run, self.corpus, self.encoder, folder := self.folder / run, 0, EFFORT)
+        folder = self.folder / run
+        experiments.train(run, self.corpus, self.encoder, folder, 0, EFFORT)
         _require_finite(experiments.load(run, folder, "cpu"))
         *_, row = results(self.corpus, "dev", folder, self.device)
         windows = row.get("sessions") or row["queries"]
@@ -113,7 +109,8 @@ class Check:
 
     def _benchmark(self) -> str:
         """A verdict is made of Python's numbers, so the GPU has finished when it is given."""
-        log, observe = channel(self.lines), partial(self.tracker.observe_all, "benchmark")
+        log = channel(self.lines)
+        observe = partial(self.tracker.observe_all, "benchmark")
         singly = log[: WARM_UP + min(500, self.lines // 10)]
         times = [_seconds(partial(observe, [message])) for message in singly][WARM_UP:]
         hindsight = _seconds(lambda: list(self.tracker.hindsight(log)))
@@ -125,6 +122,16 @@ class Check:
             f"{len(log) / hindsight:,.0f} lines a second in hindsight, "
             f"and {each * CHANNELS / live:,.0f} live in {CHANNELS} channels"
         )
+
+
+def _stand_in_for_minilm(folder: Path) -> tuple[str, Path]:
+    """A random encoder, and the shipped weights, saved again so that they accept it."""
+    disable_progress_bar()  # type: ignore[no-untyped-call]
+    encoder = folder / "encoder"
+    weights = folder / "shipped.safetensors"
+    write_random_encoder(encoder)
+    Weights.of(WeightsFile.read(SHIPPED), Encoder(str(encoder), "cpu")).save(weights)
+    return str(encoder), weights
 
 
 def agreement(pairs: Sequence[tuple[Verdict, Verdict]]) -> str:
@@ -141,7 +148,8 @@ def agreement(pairs: Sequence[tuple[Verdict, Verdict]]) -> str:
 
 def _live(tracker: Tracker) -> list[Verdict]:
     """In a batch of channels, and then line by line from the state that the batch left."""
-    log, half = channel(COMPARED_LINES), COMPARED_LINES // 2
+    log = channel(COMPARED_LINES)
+    half = COMPARED_LINES // 2
     first = tracker.observe_channels({"a": log[: half - 10], "b": log[half:-10]})
     rest = [tracker.observe_all("b", [message])[0] for message in log[-10:]]
     return first["a"] + first["b"] + rest

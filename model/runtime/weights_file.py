@@ -28,7 +28,7 @@ PROBE = "which encoder turns these words into a vector"
 SHIPPED = Path(__file__).parents[1] / "live.safetensors"
 STATIC = "static.table"
 READER_MARKS = "reader.marks.weight"
-STORED_AS_INT8 = STATIC, "reader.transformer."  # their matrices, with a scale a row
+STORED_AS_INT8 = STATIC, "reader.transformer."  # their matrices, with a scale for each row
 SCALES = ".scales"
 SAME_ENCODER = 0.97  # the least cosine between two probes, which allows for int8
 LARGEST = 65504  # in half precision; no trained weight comes near it
@@ -173,7 +173,7 @@ def to_int8(matrix: NDArray[Any]) -> tuple[NDArray[np.int8], NDArray[np.float32]
 
 
 def shapes_in(path: Path) -> Shapes:
-    """Of each tensor, without reading any."""
+    """The shape of each tensor in a file, without reading any of them."""
     with safe_open(path, "np") as stored:
         names = stored.keys()
         return {name: tuple(stored.get_slice(name).get_shape()) for name in names}
@@ -193,9 +193,10 @@ def _read_header(path: Path, metadata: dict[str, str]) -> Header:
 
 
 def _check_arrays(file: WeightsFile) -> None:
-    """All but the shapes of the models' own weights, which each way of running them checks."""
+    """Checks all but the shapes of the models' own weights, which each back end checks."""
     for name in dict.fromkeys(name.removesuffix(SCALES) for name in file.arrays):
-        array, scales = file.arrays[name], file.arrays.get(name + SCALES)
+        array = file.arrays[name]
+        scales = file.arrays.get(name + SCALES)
         if not name.startswith(PARTS) and name not in ("probe", STATIC):
             raise ValueError(f"{name!r} is unknown")
         if array.dtype != (np.float32 if scales is None else np.int8):
@@ -217,7 +218,8 @@ def _check_arrays(file: WeightsFile) -> None:
 
 def _from_format_1(file: WeightsFile) -> WeightsFile:
     """Its RARM gains an output that never fires. It borrows the shipped reader, if that fits."""
-    arrays, classifier = dict(file.arrays), "rarm.recogniser.classifier"
+    arrays = dict(file.arrays)
+    classifier = "rarm.recogniser.classifier"
     arrays[f"{classifier}.weight"] = np.pad(arrays[f"{classifier}.weight"], [(0, 1), (0, 0)])
     arrays[f"{classifier}.bias"] = np.append(arrays[f"{classifier}.bias"], np.float32(-1e4))
     calibration = file.calibration
@@ -237,7 +239,5 @@ def _from_format_2(file: WeightsFile) -> WeightsFile:
 
 def unusable(path: Path, problem: Exception | str) -> RarmError:
     reason = " ".join(str(problem).split())[:200]
-    return RarmError(
-        f"cannot load weights from {path} ({reason}): "
-        + ("install rarm-bot again" if path == SHIPPED else "give a file from `rarm-bot train`")
-    )
+    cure = "install rarm-bot again" if path == SHIPPED else "give a file from `rarm-bot train`"
+    return RarmError(f"cannot load weights from {path} ({reason}): {cure}")

@@ -34,6 +34,7 @@ class Graph(Enum):
 
 
 def fits(file: WeightsFile) -> bool:
+    """Whether W2W's and RARM's weights have the shapes that the graphs were exported for."""
     shapes = {WEIGHT + name: array.shape for name, array in file.arrays.items()}
     return all(
         shapes.get(name) == shape
@@ -50,8 +51,8 @@ def input_shapes(graph: Graph) -> dict[str, tuple[int, ...]]:
     }
 
 
-class Loaded:
-    """With the weights as constants, which ONNX Runtime can fold and pack."""
+class LoadedGraph:
+    """Holds the weights as constants, which ONNX Runtime can fold and pack."""
 
     def __init__(self, graph: Graph, file: WeightsFile) -> None:
         model = onnx.load(graph.path)
@@ -64,6 +65,6 @@ class Loaded:
         self._outputs = [value.name for value in model.graph.output]
 
     def __call__(self, values: Values) -> Values:
-        """It takes the inputs that it needs, and ignores the rest."""
+        """Takes the inputs that it needs, and ignores the rest."""
         results = self._session.run(self._outputs, {name: values[name] for name in self._inputs})
         return dict(zip(self._outputs, results, strict=True))

@@ -10,7 +10,7 @@ from rarm.model.features.slots import Arrays, blanks
 
 from ..interface import Floats, Output
 from ..weights_file import WeightsFile
-from .graphs import CHANNELS, STRIDE, Graph, Loaded, Values, input_shapes
+from .graphs import CHANNELS, STRIDE, Graph, LoadedGraph, Values, input_shapes
 from .sessions import THREADS, Workers
 
 BELIEFS = "beliefs.addressees", "beliefs.parents"
@@ -29,7 +29,7 @@ class OnnxModels:
     channels = THREADS * CHANNELS
 
     def __init__(self, file: WeightsFile) -> None:
-        self._graph = cache(partial(Loaded, file=file))  # each is loaded when first needed
+        self._graph = cache(partial(LoadedGraph, file=file))  # each is loaded when first needed
         self._workers = Workers()
         shapes = input_shapes(Graph.step)
         self._window = [name for name in shapes if name.startswith("window.")]
@@ -39,15 +39,17 @@ class OnnxModels:
         """Whole strides go channel by channel, and the remaining lines across channels."""
         runs = [self._start(lines, memory) for lines, memory in channels]
         if long := [run for run in runs if run.left >= STRIDE]:
-            self._workers.map(partial(self._take_strides, self._graph(Graph.stride)), long)
+            self._graph(Graph.stride)  # before the threads start, so that it is loaded only once
+            self._workers.map(self._take_strides, long)
         while waiting := [run for run in runs if run.left]:
             groups = [waiting[n : n + CHANNELS] for n in range(0, len(waiting), CHANNELS)]
             self._workers.map(self._take_steps, groups)
         return [(self._output(run, _joined(run.results, BELIEFS)), run.memory) for run in runs]
 
     def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> Iterable[Output]:
-        stride, ahead, reread = map(self._graph, (Graph.stride, Graph.ahead, Graph.reread))
-        return self._workers.start(partial(self._review, stride, ahead, reread), windows)
+        for graph in Graph.stride, Graph.ahead, Graph.reread:
+            self._graph(graph)  # before the threads start, so that each is loaded only once
+        return self._workers.start(self._review, windows)
 
     def _start(self, lines: Arrays, memory: Values | None = None) -> "_Run":
         if memory is None:
@@ -58,9 +60,9 @@ class OnnxModels:
     def _named(self, lines: Arrays, prefix: str = "") -> Values:
         return {prefix + name: array for name, array in zip(self._window, lines, strict=True)}
 
-    def _take_strides(self, graph: Loaded, run: "_Run") -> None:
+    def _take_strides(self, run: "_Run") -> None:
         while run.left >= STRIDE:
-            run.add(graph(run.inputs(STRIDE)))
+            run.add(self._graph(Graph.stride)(run.inputs(STRIDE)))
 
     def _take_steps(self, runs: Sequence["_Run"]) -> None:
         if len(runs) < CHANNELS // 2:
@@ -73,10 +75,8 @@ class OnnxModels:
         for row, run in enumerate(runs):  # copied, so that a quiet channel holds on to no others
             run.add({name: array[row : row + 1].copy() for name, array in results.items()})
 
-    def _review(
-        self, stride: Loaded, ahead: Loaded, reread: Loaded, window: tuple[Arrays, slice]
-    ) -> Output:
-        """Forwards through the strides, then backwards, and then those that are wanted."""
+    def _review(self, window: tuple[Arrays, slice]) -> Output:
+        """Goes forwards through the strides, then backwards, and then rereads the wanted rows."""
         lines, wanted = window
         missing = -lines[0].shape[1] % STRIDE
         first, last, _ = wanted.indices(lines[0].shape[1])
@@ -84,29 +84,35 @@ class OnnxModels:
         last += missing
         lines = _then(blanks(lines, missing), lines)
         run = self._start(lines)
-        self._take_strides(stride, run)
-        strides = {n * STRIDE: results for n, results in enumerate(run.results)}
+        self._take_strides(run)
+        future = self._look_ahead(lines, run, first)
+        reread = self._graph(Graph.reread)
+        beliefs = []
+        for start in range(first - first % STRIDE, last, STRIDE):
+            own = run.results[start // STRIDE]
+            earlier = future[:, start : start + REACH + STRIDE]
+            beliefs.append(reread(own | {"state": own["pending.state"], "future.lines": earlier}))
+        judged = _rows(_joined(beliefs, BELIEFS), first % STRIDE, last - first)
+        return self._output(run, judged, first)
 
+    def _look_ahead(self, lines: Arrays, run: "_Run", first: int) -> Floats:
+        """Adds the future context to each stride's results, as far back as row `first` sees.
+
+        Returns the lines of that context, padded so that row 0 of the window is at REACH.
+        """
         margin = blanks(lines, REACH)
         around = self._named(_then(margin, lines, margin), "around.")
         whole = _joined(run.results, AROUND.values())
         around |= {name: _padded(whole[source], REACH) for name, source in AROUND.items()}
         users = np.zeros_like(run.memory["memory.users"])
-        starts = [start for start in strides if start + STRIDE > first - REACH]
-        for start in reversed(starts):
-            near = _rows(around, start, STRIDE + 2 * REACH)
-            strides[start] |= ahead(strides[start] | near | {"around.users": users})
-            users = strides[start]["users"]
-
-        informed = np.concatenate([strides[start]["future.lines"] for start in starts], 1)
-        informed = _padded(informed, REACH + starts[0])
-        beliefs = []
-        for start in range(first - first % STRIDE, last, STRIDE):
-            own = strides[start]
-            earlier = informed[:, start : start + REACH + STRIDE]
-            beliefs.append(reread(own | {"state": own["pending.state"], "future.lines": earlier}))
-        judged = _rows(_joined(beliefs, BELIEFS), first % STRIDE, last - first)
-        return self._output(run, judged, first)
+        skipped = max(0, (first - REACH) // STRIDE)
+        for number in reversed(range(skipped, len(run.results))):
+            own = run.results[number]
+            near = _rows(around, number * STRIDE, STRIDE + 2 * REACH)
+            own |= self._graph(Graph.ahead)(own | near | {"around.users": users})
+            users = own["users"]
+        future = np.concatenate([own["future.lines"] for own in run.results[skipped:]], 1)
+        return _padded(future, REACH + skipped * STRIDE)
 
     def _output(self, run: "_Run", beliefs: Values, first: int = 0) -> Output:
         """The veto keeps only what it needs of the run."""

@@ -13,7 +13,7 @@ from ..interface import Floats, ReaderOutput
 from ..weights_file import READER_MARKS, SHIPPED, WeightsFile, shapes_in, unusable
 from .bert import bert
 from .encoder import OnnxEncoder
-from .graphs import Graph, Loaded
+from .graphs import Graph, LoadedGraph
 from .sessions import Workers, session
 
 LAYERS = "reader.transformer."
@@ -29,13 +29,13 @@ class OnnxReader:
 
     def read(self, excerpts: Sequence[Tokens]) -> list[ReaderOutput]:
         with self._building:
-            transformer, head = self._graphs
-        return self._workers.map(partial(self._read, transformer, head), excerpts)
+            layers, head = self._graphs
+        return self._workers.map(partial(self._read, layers, head), excerpts)
 
-    def _read(self, transformer: InferenceSession, head: Loaded, excerpt: Tokens) -> ReaderOutput:
+    def _read(self, layers: InferenceSession, head: LoadedGraph, excerpt: Tokens) -> ReaderOutput:
         marks = self._own("marks.weight")[excerpt.marks].sum(1)
         embedded = self._encoder.embed_tokens(excerpt.ids[None]) + marks
-        [[states]] = transformer.run(None, {"x": embedded})
+        [[states]] = layers.run(None, {"x": embedded})
         means = np.concatenate([states[: excerpt.query_length].mean(0), states.mean(0)])
         outputs = head({"means": means[None]})
         return ReaderOutput(**{name: value.item() for name, value in outputs.items()})
@@ -44,17 +44,17 @@ class OnnxReader:
         return self._file.array(f"reader.{name}")
 
     @cached_property
-    def _graphs(self) -> tuple[InferenceSession, Loaded]:
-        """Built when they are first needed, which without a bot is never."""
+    def _graphs(self) -> tuple[InferenceSession, LoadedGraph]:
+        """They are built when they are first needed. Without a bot, they never are."""
 
         def tensor(name: str) -> Floats:
             borrowed = name.startswith("embeddings")
             return self._encoder.tensor(name) if borrowed else self._own(f"transformer.{name}")
 
-        transformer = session(bert(self._encoder.config, tensor))
+        layers = session(bert(self._encoder.config, tensor))
         for name in [name for name in self._file.arrays if name.startswith(LAYERS)]:
             del self._file.arrays[name]  # the graph has its own copy
-        return transformer, Loaded(Graph.reader_head, self._file)
+        return layers, LoadedGraph(Graph.reader_head, self._file)
 
 
 def _check_shapes(file: WeightsFile, encoder: OnnxEncoder) -> None:

@@ -19,7 +19,8 @@ THREADS = min(CORES, 8)
 def session(model: ModelProto) -> InferenceSession:
     onnxruntime.disable_telemetry_events()  # Windows' tracing; model/__init__.py stops the rest
     options = SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3  # errors only
     # An arena keeps the most that it ever needed, and is no faster here.
     options.enable_cpu_mem_arena = False
     # That fusion puts two reshapes around each product, which cost more than it saves.
@@ -41,7 +42,7 @@ class Workers:
         self._pool = ThreadPoolExecutor(THREADS, "graphs")
 
     def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        return list(map(work, items) if len(items) < 2 else self._pool.map(work, items))
+        return list(self.start(work, items))
 
     def start(self, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """The work goes on while the caller does something else."""

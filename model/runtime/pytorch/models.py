@@ -29,18 +29,20 @@ class TorchModels:
     channels = 1024
 
     def __init__(self, w2w: LiveW2W, rarm: LiveRarm | None, scan: bool = True) -> None:
-        self.w2w, self.rarm, self.scan = w2w, rarm, scan
+        self.w2w = w2w
+        self.rarm = rarm
+        self.scan = scan
         self.device = w2w.rarity.device
 
     @torch.inference_mode()
     def live(
         self, channels: Sequence[tuple[Arrays, Tensors | None]]
     ) -> list[tuple[Output, Tensors]]:
-        return _in_batches(self._live, channels, [arrays for arrays, _ in channels])
+        return _in_batches(self._live, channels)
 
     @torch.inference_mode()
     def hindsight(self, windows: Sequence[tuple[Arrays, slice]]) -> list[Output]:
-        return _in_batches(self._hindsight, windows, [arrays for arrays, _ in windows])
+        return _in_batches(self._hindsight, windows)
 
     def _hindsight(self, batch: list[tuple[Arrays, slice]]) -> list[Output]:
         window = self._window([arrays for arrays, _ in batch])
@@ -90,12 +92,13 @@ class TorchReader:
 
 
 def _in_batches(
-    work: Callable[[list[T]], list[R]], items: Sequence[T], arrays: Sequence[Arrays]
+    work: Callable[[list[tuple[Arrays, T]]], list[R]], items: Sequence[tuple[Arrays, T]]
 ) -> list[R]:
-    """Items with as many lines go through the models together."""
-    by_length, results = defaultdict(list), dict[int, R]()
-    for row, (vectors, *_) in enumerate(arrays):
-        by_length[vectors.shape[1]].append(row)
+    """Items with equally many lines go through the models together."""
+    by_length = defaultdict(list)
+    for row, (arrays, _) in enumerate(items):
+        by_length[arrays[0].shape[1]].append(row)
+    results: dict[int, R] = {}
     for rows in by_length.values():
         results.update(zip(rows, work([items[row] for row in rows]), strict=True))
     return [results[row] for row in range(len(items))]

@@ -2,11 +2,12 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 
 from rarm.model.rarm.live import LiveRarm, RarmConfig
 from rarm.model.rarm.reader import Reader
@@ -14,6 +15,8 @@ from rarm.model.w2w.live import LiveW2W, W2WConfig
 
 from ..weights_file import PROBE, STATIC, Calibration, WeightsFile, unusable
 from .encoder import Encoder
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 @dataclass
@@ -27,18 +30,12 @@ class Weights:
 
     @staticmethod
     def of(file: WeightsFile, encoder: Encoder) -> "Weights":
-        def load(name: str, model: nn.Module) -> None:
-            state = {key: torch.tensor(array) for key, array in file.part(name).items()}
-            own = model.own_state() if isinstance(model, Reader) else model.state_dict()
-            if state.keys() != own.keys():
-                raise RuntimeError(f"its {name} has other parts")
-            model.load_state_dict(state, strict=False)
-
         try:
-            load("w2w", w2w := LiveW2W(W2WConfig(**file.w2w)))
-            load("rarm", rarm := LiveRarm(RarmConfig(**file.rarm)))
-            if reader := Reader(encoder.transformer) if file.has_reader else None:
-                load("reader", reader)
+            w2w = _filled(LiveW2W(W2WConfig(**file.w2w)), file, "w2w")
+            rarm = _filled(LiveRarm(RarmConfig(**file.rarm)), file, "rarm")
+            reader = None
+            if file.has_reader:
+                reader = _filled(Reader(encoder.transformer), file, "reader")
         except (ArithmeticError, AssertionError, RuntimeError, TypeError, ValueError) as error:
             raise unusable(file.path, error) from error
         for model in filter(None, [w2w, rarm, reader]):  # a full GPU is no fault of the file
@@ -46,15 +43,25 @@ class Weights:
         return Weights(encoder, file.table, w2w, rarm, reader, file.calibration)
 
     def save(self, path: Path) -> None:
-        states = {"w2w": self.w2w.state_dict(), "rarm": self.rarm.state_dict()}
-        states["reader"] = self.reader.own_state() if self.reader else {}
-        arrays = {
-            f"{part}.{name}": tensor.cpu().numpy()
-            for part, state in states.items()
-            for name, tensor in state.items()
-        }
+        arrays = {}
+        for part, model in ("w2w", self.w2w), ("rarm", self.rarm), ("reader", self.reader):
+            state = _state(model) if model else {}
+            arrays |= {f"{part}.{name}": tensor.cpu().numpy() for name, tensor in state.items()}
         arrays["probe"] = self.encoder.embed([PROBE])[0]
         if self.table is not None:
             arrays[STATIC] = self.table
         sizes = asdict(self.w2w.config), asdict(self.rarm.config)
         WeightsFile(path, self.encoder.source, *sizes, self.calibration, arrays).write()
+
+
+def _filled(model: Module, file: WeightsFile, part: str) -> Module:
+    state = {name: torch.tensor(array) for name, array in file.part(part).items()}
+    if state.keys() != _state(model).keys():
+        raise RuntimeError(f"its {part} has other parts")
+    model.load_state_dict(state, strict=False)
+    return model
+
+
+def _state(model: nn.Module) -> dict[str, Tensor]:
+    """The reader's is without the embeddings, which it borrows from the encoder."""
+    return model.own_state() if isinstance(model, Reader) else model.state_dict()
