@@ -46,11 +46,14 @@ DRAIN_SECONDS = 10
 
 class Bot:
     def __init__(self, prepared: Prepared, tracker: Tracker) -> None:
-        self.store = store = prepared.store
+        store = prepared.store
+        networks = {network.name: network for network in prepared.networks}
+        current = CurrentConfig(prepared.config, networks)
         self.networks = prepared.networks
         self.tracker = tracker
-        self._by_name = networks = {network.name: network for network in self.networks}
-        self.current = current = CurrentConfig(prepared.config, networks)
+        self.current = current
+        self.store = store
+        self._by_name = networks
         self.background = Background()
         self.exports = ExportFolder(current, store)
         mutes = Mutes(store.mutes())
@@ -104,7 +107,8 @@ class Bot:
     async def run(self) -> None:
         """Run until stopped, then finish what is under way. Raises if no network can work."""
         async with AsyncExitStack() as stack:
-            if (address := self.current.config.monitoring).port:
+            address = self.current.config.monitoring
+            if address.port:
                 from .operations.monitoring import Monitoring  # slow to import
 
                 stages = {"intake": self.pipeline.intake, "judging": self.pipeline.judge.health}
@@ -169,6 +173,7 @@ class Bot:
             self._heard.clear()
 
     async def _drain(self, connections: asyncio.Future[list[None]]) -> None:
+        """Send the waiting answers, hang up, and deal with what was heard meanwhile."""
         logger.info("Stopping")
         with suppress(TimeoutError):
             await asyncio.wait_for(self.settle(), DRAIN_SECONDS)

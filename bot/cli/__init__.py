@@ -13,10 +13,21 @@ from . import answers, data, init, logs, models, running
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    *(running.demo, init.init, running.check, running.serve),
-    *(answers.ask, answers.learnt),
-    *(logs.annotate, logs.export, logs.summary, logs.exports, logs.forget),
-    *(data.fetch_data, models.train, models.evaluate, models.bench),
+    running.demo,
+    init.init,
+    running.check,
+    running.serve,
+    answers.ask,
+    answers.learnt,
+    logs.annotate,
+    logs.export,
+    logs.summary,
+    logs.exports,
+    logs.forget,
+    data.fetch_data,
+    models.train,
+    models.evaluate,
+    models.bench,
 ):
     app.command()(command)
 

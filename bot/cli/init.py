@@ -69,7 +69,8 @@ def init(
     settle(draft.set_docs, "--docs", docs, which, default="")
 
     folder.mkdir(parents=True, exist_ok=True)
-    if kept := os.path.lexists(faq):
+    kept = os.path.lexists(faq)
+    if kept:
         print(f"Kept {faq}, which the bot will answer from.")
     else:
         _create(faq, STARTER_FAQ.read_text("utf-8"))
@@ -123,12 +124,13 @@ def _say_what_is_next(draft: "Draft", config: Path) -> None:
     print("Next, try the config, and then start the bot:\n")
     if variable := draft.keys.get("password_env"):
         print(f"    export {variable}='the password of {draft.keys['user_id']}'")
-    for command in ["check"], []:
-        print(f"    {shlex.join([*_program(), *command, '--config', str(config)])}")
+    option = f"--config {shlex.quote(str(config))}"
+    print(f"    {_program()} check {option}")
+    print(f"    {_program()} {option}")
 
 
-def _program() -> list[str]:
+def _program() -> str:
     """How this command was called."""
     if Path(sys.argv[0]).name == "__main__.py":
-        return [sys.executable, "-m", "rarm.bot"]
-    return ["rarm-bot" if shutil.which("rarm-bot") == sys.argv[0] else sys.argv[0]]
+        return f"{shlex.quote(sys.executable)} -m rarm.bot"
+    return "rarm-bot" if shutil.which("rarm-bot") == sys.argv[0] else shlex.quote(sys.argv[0])

@@ -28,10 +28,8 @@ from .options import (
 
 if TYPE_CHECKING:
     from rarm.chat.logs import Log, Relays
-    from rarm.model.runtime.interface import SentenceEncoder
 
     from ..export.transcript import Transcript
-    from ..mining.known import Known
 
 FormatOrFaq = Literal[Format, "faq"]
 FormatOption = Annotated[
@@ -74,26 +72,16 @@ def annotate(
     device: Device = "auto",
 ) -> None:
     """Say who each message of a log is for."""
-    from rarm.chat.logs import Log, find_logs
-
     if not logs and sys.stdin.isatty():
         raise RarmError("name a log, or pipe one in")
     if format == "scenes" and not bot:
         raise RarmError("--format scenes needs --bot NICK: whose exchanges should it write?")
-    format = _chosen(format, output)
+    format = _choose_format(format, output)
     if config and format != "faq":
         raise RarmError("--config is only for --format faq: leave it out")
-    if format == "faq":
-        _refuse_to_replace(output)
     relays = _relays(relay or [], relay_pattern)
     with TemporaryDirectory() as folder:
-        found: list[Log] = []
-        for path in logs or [STANDARD_INPUT]:
-            if path == STANDARD_INPUT or path.is_fifo():  # a log is read twice
-                name = "standard input" if path == STANDARD_INPUT else str(path)
-                found.append(Log(_copy(path, Path(folder, f"pipe-{len(found)}")), name, relays))
-            else:
-                found += find_logs([path], relays)
+        found = _find_logs(logs or [STANDARD_INPUT], relays, Path(folder))
         if output and output.exists() and any(output.samefile(log.path) for log in found):
             raise RarmError("--output is one of the logs: choose another file")
         if not any(log.messages for log in found):
@@ -115,10 +103,12 @@ def annotate(
         transcript = annotated_transcript(found, tracker, live, bot, progress)
         if format == "faq":
             from ..config import read_config
+            from ..mining.faq import write_faq
             from ..mining.known import Known
 
             known = Known(read_config(config), {}, [tracker.encoder]) if config else None
-            _write_faq(transcript, tracker.encoder, known, output)
+            with opened(output) as file:
+                write_faq(transcript, tracker.encoder, known, file)
         else:
             _write(transcript, format, output, pseudonymise)
 
@@ -146,29 +136,29 @@ def export(
     period = parse_period(since, until)
     if conversation and not conversation.removeprefix("c").isdecimal():
         raise RarmError(f"--conversation {conversation} is no id: write it like 12 or c12")
-    selection = Selection(
-        period, person, int(conversation.removeprefix("c")) if conversation else None
-    )
+    number = int(conversation.removeprefix("c")) if conversation else None
     with stored(config) as store:
-        if output and output.resolve() in (
-            config.resolve(),
-            Path(store.engine.url.database or "").resolve(),
-        ):
+        database = Path(store.engine.url.database or "")
+        if output and output.resolve() in (config.resolve(), database.resolve()):
             raise RarmError(f"--output {output} is the bot's own file: choose another")
         channels = find_channels(store, channel, network)
-        transcript = stored_transcript(store, channels, selection)
-        format = _chosen(format, output)
+        transcript = stored_transcript(store, channels, Selection(period, person, number))
+        format = _choose_format(format, output)
         if format == "faq":
+            from ..mining.faq import write_faq
             from ..mining.known import Known
 
-            _refuse_to_replace(output)
             lessons = {channel: store.lessons.of(channel) for channel in channels}
             known = Known(read_config(config), lessons)
-            _write_faq(transcript, known.encoder, known, output)
+            with opened(output) as file:
+                write_faq(transcript, known.encoder, known, file)
         else:
             _write(transcript, format, output, pseudonymise)
-        made = datetime.now(UTC), "the operator", format, period.since, period.until
-        store.exports.add(Export(exported, *made) for exported in channels)
+        now = datetime.now(UTC)
+        store.exports.add(
+            Export(exported, now, "the operator", format, period.since, period.until)
+            for exported in channels
+        )
 
 
 def summary(
@@ -202,10 +192,8 @@ def exports(config: ConfigFile) -> None:
     with stored(config) as store:
         for made in store.exports.all():
             row = {"network": made.channel.network, "channel": made.channel.title}
-            row |= {
-                key: getattr(made, key)
-                for key in ("time", "by", "format", "since", "until", "file")
-            }
+            for key in "time", "by", "format", "since", "until", "file":
+                row[key] = getattr(made, key)
             print(json.dumps(row, default=lambda time: time.isoformat()))
 
 
@@ -254,17 +242,29 @@ def _advise_on_relays(logs: "list[Log]", named: list[str]) -> None:
         print(f"rarm-bot: {name} looks like a relay: {advice}", file=sys.stderr)
 
 
-def _copy(pipe: Path, copy: Path) -> Path:
-    with (
-        sys.stdin.buffer if pipe == STANDARD_INPUT else pipe.open("rb") as source,
-        copy.open("wb") as file,
-    ):
-        shutil.copyfileobj(source, file)
-    return copy
+def _find_logs(paths: list[Path], relays: "Relays | None", folder: Path) -> "list[Log]":
+    """A log is read twice, so a pipe is first copied into the folder."""
+    from rarm.chat.logs import Log, find_logs
+
+    found: list[Log] = []
+    for path in paths:
+        is_stdin = path == STANDARD_INPUT
+        if is_stdin or path.is_fifo():
+            copy = folder / f"pipe-{len(found)}"
+            with sys.stdin.buffer if is_stdin else path.open("rb") as pipe, copy.open("wb") as file:
+                shutil.copyfileobj(pipe, file)
+            found.append(Log(copy, "standard input" if is_stdin else str(path), relays))
+        else:
+            found += find_logs([path], relays)
+    return found
 
 
-def _chosen(format: FormatOrFaq | None, output: Path | None) -> FormatOrFaq:
-    return format or (output and ENDINGS.get(output.suffix)) or "jsonl"
+def _choose_format(format: FormatOrFaq | None, output: Path | None) -> FormatOrFaq:
+    """Proposals replace no file: it may be the bot's FAQ, or hold someone's corrections."""
+    format = format or (output and ENDINGS.get(output.suffix)) or "jsonl"
+    if format == "faq" and output and output.is_file() and output.stat().st_size:
+        raise RarmError(f"--output {output} exists, and proposals replace no file: choose another")
+    return format
 
 
 def _write(
@@ -275,18 +275,3 @@ def _write(
 
     with opened(output) as file:
         write(pseudonymised(transcript) if pseudonymise else transcript, format, file)
-
-
-def _write_faq(
-    transcript: "Transcript", encoder: "SentenceEncoder", known: "Known | None", output: Path | None
-) -> None:
-    from ..mining.faq import write_faq
-
-    with opened(output) as file:
-        write_faq(transcript, encoder, known, file)
-
-
-def _refuse_to_replace(output: Path | None) -> None:
-    """It may be the bot's FAQ, or proposals that someone has begun to correct."""
-    if output and output.is_file() and output.stat().st_size:
-        raise RarmError(f"--output {output} exists, and proposals replace no file: choose another")

@@ -57,21 +57,20 @@ def check(config: ConfigFile) -> None:
     from ..config import read_config
 
     settings = read_config(config)
-    failures = 0
-    from ..operations.check import Remark, checks
+    from ..operations.check import checks
 
+    failed = False
     for name, attempt in checks(settings):
         try:
             result = attempt()
         except Exception as error:  # a third party's responder can raise anything
-            failures += 1
-            print(
-                f"FAILED  {name}: {error if isinstance(error, RarmError) else repr(error)}",
-                flush=True,
-            )
+            failed = True
+            cause = error if isinstance(error, RarmError) else repr(error)
+            print(f"FAILED  {name}: {cause}", flush=True)
         else:
-            print(f"ok      {name}{result if isinstance(result, Remark) else ''}", flush=True)
-    if failures:
+            remark = result if isinstance(result, str) else ""
+            print(f"ok      {name}{remark}", flush=True)
+    if failed:
         sys.exit(1)
 
 
@@ -95,9 +94,8 @@ def serve(
 
     from ..service.guard import is_loopback
 
-    token = (
-        token_file.read_text(errors="replace") if token_file else os.getenv(TOKEN_VARIABLE, "")
-    ).strip()
+    token = token_file.read_text(errors="replace") if token_file else os.getenv(TOKEN_VARIABLE, "")
+    token = token.strip()
     if not token and (token_file or not is_loopback(host)):
         raise RarmError(
             f"--host {host} needs a token: set {TOKEN_VARIABLE}, or put one in --token-file"
@@ -105,5 +103,5 @@ def serve(
     from ..service.app import create_app
 
     tracker, second_opinion = configured_models(config, weights, encoder, device, threshold)
-    app = create_app(tracker, token or None, max_channels, second_opinion)
+    app = create_app(tracker, token, max_channels, second_opinion)
     uvicorn.run(app, host=host, port=port, access_log=False)

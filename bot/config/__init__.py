@@ -68,7 +68,8 @@ class FaqConfig(Sources):
     @classmethod
     def _locate(cls, name: str, info: ValidationInfo) -> str:
         """A folder if there is one of that name, and otherwise a model on the hub."""
-        return str(folder) if (folder := beside_config(Path(name), info)).is_dir() else name
+        folder = beside_config(Path(name), info)
+        return str(folder) if folder.is_dir() else name
 
 
 class ResponderConfig(Table):
@@ -121,7 +122,7 @@ class Config(NetworkTables):
         return [FAQ, *self.responders] if chosen is None else chosen
 
     def sources_in(self, channel: ChannelConfig) -> Sources:
-        """A channel's own docs do not take the general address."""
+        """The general docs_url does not apply to a channel that has docs of its own."""
         general = self.responder
         return Sources.model_construct(
             faq=channel.faq or general.faq,

@@ -49,7 +49,8 @@ class Draft:
         self._add({"user_id" if self.kind == "matrix" else "nick": nick})
 
     def set_channels(self, names: str) -> None:
-        if not (listed := list(dict.fromkeys(names.replace(",", " ").split()))):
+        listed = list(dict.fromkeys(names.replace(",", " ").split()))
+        if not listed:
             raise RarmError("name at least one")
         self._add({"rooms" if self.kind == "matrix" else "channels": listed})
 
@@ -61,7 +62,8 @@ class Draft:
             except ValueError as error:
                 raise RarmError(str(error)) from None
         elif source:
-            if not (path := home_expanded(source)).is_dir():
+            path = home_expanded(source)
+            if not path.is_dir():
                 raise RarmError(f"{path} is no folder: give one, or a site's address")
             if not path.is_absolute():
                 path = Path(os.path.relpath(path.resolve(), self.folder.resolve()))
@@ -108,7 +110,7 @@ def _name(host: str) -> str:
 
 
 def _checked(table: type[BaseModel], keys: dict[str, Any]) -> dict[str, Any]:
-    """Keys that are missing may be yet to come."""
+    """A missing key is no mistake, as a later answer may give it."""
     try:
         table.model_validate(keys)
     except ValidationError as error:

@@ -2,7 +2,7 @@
 
 import asyncio
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import cache, partial
 from time import monotonic
@@ -16,23 +16,25 @@ from ..networks.interface import Network, NetworkConfig
 from ..networks.kinds import build_network
 from ..responders import Question
 from ..responders.kinds import build_responders
+from ..responders.knowledge.library import Library
+from ..responders.knowledge.sites.fetching import Unreachable
+from ..responders.knowledge.sites.links import dead_links, sample_of
 from ..store import Store
 from ..store.database import verify
-from . import docs_check, opinion_trial
+from . import opinion_trial
 from .startup import load_tracker, require_networks
 
 QUESTION = Question(network="check", channel=None, speaker="operator", text="Say hello.")
 
 
-class Remark(str):
-    """What a check that passed has to add."""
-
-
 def checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
-    """Each one's name, and a function that raises RarmError if it fails."""
+    """Each check's name, and a function that raises if it fails, and may return a remark."""
     tracker = cache(partial(load_tracker, config.model))
     yield "config", partial(require_networks, config)
-    yield from _source_checks(config)
+    links: list[str] = []
+    yield "FAQ and docs", lambda: links.extend(_sample_links(config))
+    if links:  # the caller has run that check by now
+        yield f"{len(links)} of the docs' links", partial(_try_links, links)
     yield "models", tracker
     yield "store", partial(_store, config)
     yield "export folder", partial(_export_folder, config)
@@ -44,12 +46,24 @@ def checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
         yield "second opinion", partial(_second_opinion, config, tracker)
 
 
-def _source_checks(config: Config) -> Iterator[tuple[str, Callable[[], object]]]:
-    """There are links to try only once the docs have been read."""
-    samples: list[str] = []
-    yield "FAQ and docs", lambda: samples.extend(docs_check.sample_links(config))
-    if samples:
-        yield f"{len(samples)} of the docs' links", partial(docs_check.try_links, samples)
+def _sample_links(config: Config) -> list[str]:
+    """This reads the FAQs and all the docs. A site is asked even if its copy is new."""
+    library = Library(config)
+    asyncio.run(library.docs.update_all(max_age=0))
+    links = []
+    for index in library.docs.ready.values():
+        links += sample_of(document.link for document in index.documents if document.link)
+    return links
+
+
+def _try_links(links: list[str]) -> None:
+    try:
+        dead = asyncio.run(dead_links(links))
+    except Unreachable as error:
+        raise RarmError(f"{error}: correct docs_url, or try again later") from None
+    if dead:
+        advice = "correct docs_url, or point docs at the built site"
+        raise RarmError(f"{len(dead)} led nowhere: {advice}{_indented(dead)}")
 
 
 def _store(config: Config) -> None:
@@ -61,14 +75,15 @@ def _store(config: Config) -> None:
 def _export_folder(config: Config) -> None:
     folder = config.export.folder
     try:
-        tempfile.TemporaryFile(dir=next(p for p in (folder, *folder.parents) if p.exists())).close()
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise RarmError(
             f"cannot write in {folder} ({error.strerror}): correct export.folder"
         ) from None
 
 
-def _log_in(table: NetworkConfig, config: Config) -> Remark | None:
+def _log_in(table: NetworkConfig, config: Config) -> str:
     """A refusal need not fail the check: the running bot may hold the nick."""
     network = build_network(table, config.bot)
     with ExitStack() as stack:
@@ -78,19 +93,21 @@ def _log_in(table: NetworkConfig, config: Config) -> Remark | None:
             unknown = asyncio.run(network.check()) or ()
         except RarmError as error:
             raise RarmError(f"{error}{_refusals(network)}") from None
-    remark = "".join(f"\n        the server does not tell {what}" for what in unknown)
-    remark += _refusals(network)
-    return Remark(remark) if remark else None
+    return _indented(f"the server does not tell {what}" for what in unknown) + _refusals(network)
 
 
 def _refusals(network: Network) -> str:
-    return "".join(f"\n        the server refused: {words}" for words in network.refusals)
+    return _indented(f"the server refused: {words}" for words in network.refusals)
 
 
-def _second_opinion(config: Config, tracker: Callable[[], Tracker]) -> Remark:
+def _indented(lines: Iterable[str]) -> str:
+    return "".join(f"\n        {line}" for line in lines)
+
+
+def _second_opinion(config: Config, tracker: Callable[[], Tracker]) -> str:
     model = build_second_opinion(config)
     assert model
-    return Remark(f": {opinion_trial.check(tracker(), model)}")
+    return f": {opinion_trial.check(tracker(), model)}"
 
 
 def _ask(name: str, config: Config) -> None:

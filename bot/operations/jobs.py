@@ -56,7 +56,8 @@ class Jobs:
         self.run = store.run
         self._mutes = mutes
         self._indexer = indexer
-        self._scheduler = AsyncIOScheduler(timezone=UTC)
+        # APScheduler drops a job that starts a second late, unless told not to.
+        self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         self._background = ThreadPoolExecutor(REVIEWED_AT_ONCE, "housekeeping")
         self._reviewing = asyncio.Lock()
         self._stopping = threading.Event()
@@ -103,10 +104,11 @@ class Jobs:
             if shorter := {id: days for id, days in after.items() if days < before[id]}:
                 due = datetime.now(UTC) + timedelta(seconds=HOUR)
                 self._retention.modify(next_run_time=due)
+                expiring = await self.run(self.store.count_expired, due, shorter)
                 logger.warning(
                     "The shorter retention will delete %d lines in an hour. To keep them, "
                     "raise retention_days and reload",
-                    await self.run(self.store.count_expired, due, shorter),
+                    expiring,
                 )
 
     async def watch_the_file(self) -> None:
@@ -117,7 +119,7 @@ class Jobs:
 
     async def add_hindsight(self) -> None:
         async with self._reviewing:
-            channels = iter(await self.run(self._own_channels))
+            channels = iter(await self.run(self._own_channels))  # the workers share it
             await asyncio.gather(
                 *(self._in_background(self._review, channels) for _ in range(REVIEWED_AT_ONCE))
             )
@@ -134,7 +136,7 @@ class Jobs:
     async def _in_background(
         self, work: Callable[[Channel], None], channels: Iterable[Channel]
     ) -> None:
-        """For each public channel. What fails is tried again at the job's next turn."""
+        """Do the work for each public channel. What fails is tried again at the job's next turn."""
         for channel in channels:
             while self.backlog.behind:  # live verdicts come first
                 await asyncio.sleep(1)
@@ -159,10 +161,7 @@ class Jobs:
             with suppress(asyncio.CancelledError):  # APScheduler would log it as a failure
                 await job()
 
-        # APScheduler drops a job that starts a second late, unless told not to.
-        timing = {
-            "seconds": seconds,
-            "next_run_time": datetime.now(UTC),
-            "misfire_grace_time": None,
-        }
-        return self._scheduler.add_job(until_stopped, "interval", name=job.__name__, **timing)
+        now = datetime.now(UTC)
+        return self._scheduler.add_job(
+            until_stopped, "interval", name=job.__name__, seconds=seconds, next_run_time=now
+        )

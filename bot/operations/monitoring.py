@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import uvicorn
@@ -20,21 +21,14 @@ from .metrics import Metrics
 from .startup import listen
 
 
+@dataclass(frozen=True)
 class Monitoring:
-    def __init__(
-        self,
-        networks: Mapping[str, Network],
-        store: Store,
-        backlog: Backlog,
-        background: Background,
-        stages: Mapping[str, StageHealth],
-    ) -> None:
-        self._stages = stages
-        self._networks = networks
-        self._store = store
-        self._backlog = backlog
-        self._background = background
-        self._metrics = Metrics()
+    networks: Mapping[str, Network]
+    store: Store
+    backlog: Backlog
+    background: Background
+    stages: Mapping[str, StageHealth]
+    metrics: Metrics = field(default_factory=Metrics)
 
     @asynccontextmanager
     async def serving(self, host: str, port: int) -> AsyncIterator[None]:
@@ -51,7 +45,7 @@ class Monitoring:
     def count(self, record: Record) -> None:
         post = record.post
         decision = record.decision
-        metrics = self._metrics
+        metrics = self.metrics
         assert decision
         metrics.messages.labels(post.channel.network).inc()
         metrics.verdicts.labels(record.verdict.basis if record.verdict else "unjudged").inc()
@@ -59,40 +53,39 @@ class Monitoring:
         if record.verdict and record.verdict.second_opinion:
             metrics.second_opinions.labels(record.verdict.second_opinion).inc()
         if decision.speaks:
-            metrics.answers.labels(
-                decision.responder or ("command" if post.is_command else "none")
-            ).inc()
+            otherwise = "command" if post.is_command else "none"
+            metrics.answers.labels(decision.responder or otherwise).inc()
         if not post.history:
             seconds = (datetime.now(UTC) - post.time).total_seconds()
             metrics.latency.labels("answer" if decision.speaks else "verdict").observe(seconds)
 
     async def _health(self, _: Request) -> Response:
-        networks = {name: network.connected for name, network in self._networks.items()}
-        fault = self._store.file_fault()
-        parts = {"store": not self._store.run.failing and not fault}
-        parts |= {name: health.alive for name, health in self._stages.items()}
-        parts["sending"] = all(network.sending.alive for network in self._networks.values())
+        networks = {name: network.connected for name, network in self.networks.items()}
+        fault = self.store.file_fault()
+        parts = {"store": not self.store.run.failing and not fault}
+        parts |= {name: health.alive for name, health in self.stages.items()}
+        parts["sending"] = all(network.sending.alive for network in self.networks.values())
         healthy = all(parts.values()) and all(networks.values())
         # A restart cures no refusal, and any user can cause one, so they leave the status alone.
-        refusals = {name: list(network.refusals) for name, network in self._networks.items()}
+        refusals = {name: list(network.refusals) for name, network in self.networks.items()}
         report = {"healthy": healthy, **parts, "networks": networks, "refusals": refusals}
         if fault:
             report["error"] = fault
         return JSONResponse(report, 200 if healthy else 503)
 
     async def _report(self, _: Request) -> Response:
-        queue = self._metrics.queue
+        queue = self.metrics.queue
         with suppress(Unavailable):
-            queue.labels("models").set(await asyncio.to_thread(self._backlog.count))
-        queue.labels("responders").set(len(self._background.tasks))
-        queue.labels("networks").set(sum(network.backlog for network in self._networks.values()))
-        for name, network in self._networks.items():
-            self._metrics.connected.labels(name).set(network.connected)
-        return self._metrics.response()
+            queue.labels("models").set(await asyncio.to_thread(self.backlog.count))
+        queue.labels("responders").set(len(self.background.tasks))
+        queue.labels("networks").set(sum(network.backlog for network in self.networks.values()))
+        for name, network in self.networks.items():
+            self.metrics.connected.labels(name).set(network.connected)
+        return self.metrics.response()
 
 
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """The bot handles them."""
+        """The bot has signal handlers of its own, which uvicorn must not replace."""
         yield

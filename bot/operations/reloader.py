@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rarm.chat.errors import RarmError
@@ -22,25 +23,18 @@ from .startup import build_networks, listen, load_tracker
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
 class Reloader:
-    def __init__(
-        self,
-        current: CurrentConfig,
-        responders: Responders,
-        doubts: Doubts,
-        jobs: Jobs,
-        encoder: SentenceEncoder,
-    ) -> None:
-        self._current = current
-        self._responders = responders
-        self._doubts = doubts
-        self._jobs = jobs
-        self._encoder = encoder
-        self._turn = asyncio.Lock()
+    current: CurrentConfig
+    responders: Responders
+    doubts: Doubts
+    jobs: Jobs
+    encoder: SentenceEncoder
+    _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def reload(self, path: Path) -> bool:
         """Whether the config was taken up. Its docs are yet to be read."""
-        async with self._turn:
+        async with self._one_at_a_time:
             try:
                 config, chain = await asyncio.to_thread(self._read, path)
                 second_opinion = build_second_opinion(config)
@@ -48,28 +42,29 @@ class Reloader:
                 unforeseen = not isinstance(error, RarmError | OSError)
                 logger.error("Not reloaded: %s", error, exc_info=unforeseen)
                 return False
-            log_looser_modes(self._current.config, config)
-            async with self._jobs.retention_changing():
-                self._current.config = config
-                self._responders.chain = chain
-                self._doubts.second_opinion = second_opinion
+            log_looser_modes(self.current.config, config)
+            async with self.jobs.retention_changing():
+                self.current.config = config
+                self.responders.chain = chain
+                self.doubts.second_opinion = second_opinion
             logger.info("Reloaded %s", path)
             return True
 
     def _read(self, path: Path) -> tuple[Config, Chain]:
-        running = self._current.config
+        running = self.current.config
         changed = read_config(path)
         require_same_bot(running, changed)
         _try_what_needs_a_restart(running, changed)
         config = reloaded(running, changed)
-        earlier = self._responders.chain.library
-        library = Library(config, [self._encoder, earlier.encoder])
+        earlier = self.responders.chain.library
+        library = Library(config, [self.encoder, earlier.encoder])
         if library.encoder is earlier.encoder:
             library.docs.take_over(earlier.docs)
         return config, Chain(library, build_responders(config.responders))
 
 
 def _try_what_needs_a_restart(running: Config, changed: Config) -> None:
+    """These are not taken up now, but a mistake in them would stop the next start."""
     build_networks(changed)
     changed.store.secret("password")
     models = {"weights", "encoder", "device"}
@@ -78,4 +73,5 @@ def _try_what_needs_a_restart(running: Config, changed: Config) -> None:
     address = changed.monitoring
     if address.port and address != running.monitoring:
         # The bot itself may hold that port, and then only the host can be tried.
-        listen(address.host, 0 if address.port == running.monitoring.port else address.port).close()
+        port = 0 if address.port == running.monitoring.port else address.port
+        listen(address.host, port).close()

@@ -1,8 +1,10 @@
 """Puts questions to a channel's responders with no network, for `rarm-bot ask`."""
 
+import json
 import logging
 from contextlib import closing
 from dataclasses import replace
+from textwrap import shorten
 
 from rarm.chat.calls import find_call
 from rarm.chat.errors import RarmError
@@ -10,6 +12,7 @@ from rarm.model import Tracker
 
 from ..config import Config
 from ..export.stored import is_called
+from ..export.wording import printable
 from ..networks.audience import Audience
 from ..networks.events import Reply
 from ..networks.irc.outbox import lines_of
@@ -38,7 +41,8 @@ class Trial:
         self._sources = config.sources_in(own)
         self._lessons = _lessons(config, network, channel) if channel else []
         self._nicks = {"rarm", *(irc.nick.casefold() for irc in config.irc)}
-        others = build_responders({n: r for n, r in config.responders.items() if n in self._names})
+        used = {name: table for name, table in config.responders.items() if name in self._names}
+        others = build_responders(used)
         read_faqs(config)  # a mistake in one shows before the models load
         model = config.model
         # Only the weights can show that the encoder is the right one, and whole.
@@ -62,8 +66,39 @@ class Trial:
         return outcome.on_a_topic() if told else outcome
 
 
+def as_json(outcome: Outcome) -> str:
+    choices = [
+        {"title": choice.title, "answer": choice.text, "source": choice.source, "link": choice.link}
+        for choice in outcome.choices
+    ]
+    row = {
+        "answer": outcome.text,
+        "sure": outcome.sure,
+        "source": outcome.text and (outcome.source or outcome.responder),
+        "score": outcome.text and outcome.score and round(outcome.score, 3),
+        "link": outcome.link,
+        "responder": outcome.responder,
+        "choices": choices,
+        "said": irc_lines(outcome),
+    }
+    return json.dumps(row)
+
+
+def as_text(outcome: Outcome) -> str:
+    nothing = "(Thanks get no answer.)" if outcome.thanked else DONT_KNOW
+    lines = [outcome.said or nothing]
+    if outcome.sure:
+        score = "" if outcome.score is None else f", score {outcome.score:.0%}"
+        lines.append(f"  from {outcome.responder}: {outcome.source or 'no source given'}{score}")
+    for match in outcome.matches:
+        if not outcome.sure or match.document.text != outcome.text:
+            text = shorten(match.document.text, 60, placeholder="…")
+            lines.append(f"  {match.score:4.0%}  {match.document.source} → {text}")
+    return "".join(f"{printable(line)}\n" for line in lines)
+
+
 def irc_lines(outcome: Outcome) -> list[str]:
-    """Without the asker's nick."""
+    """What the bot would send on IRC, without the asker's nick."""
     if outcome.thanked:
         return []
     items = outcome.said.splitlines() or [DONT_KNOW]
@@ -76,10 +111,13 @@ def _find(
 ) -> tuple[str, str | None, ChannelConfig]:
     """Without a channel, the general settings hold, as in a private message."""
     if channel is None:
-        return network or next((table.name for table in config.networks), ""), None, ChannelConfig()
+        first = config.networks[0].name if config.networks else ""
+        return network or first, None, ChannelConfig()
     joined = [(table, name) for table in config.networks for name in table.joins]
     found = [
-        (t, n) for t, n in joined if n.lower() == channel.lower() and network in (None, t.name)
+        (table, name)
+        for table, name in joined
+        if name.lower() == channel.lower() and network in (None, table.name)
     ]
     if len(found) != 1:
         known = ", ".join(f"{name} on {table.name}" for table, name in found or joined) or "none"

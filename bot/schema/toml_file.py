@@ -29,13 +29,18 @@ def read_toml(path: Path, model: type[Model]) -> Model:
     except ValidationError as error:
         # A misspelt key is also a missing one, and the misspelling says more.
         mistake = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in mistake["loc"])
-        parts = str(path), key.lstrip(".").removesuffix(".[key]"), _fix(mistake, model)
+        parts = str(path), _key(mistake["loc"]), _fix(mistake, model)
         raise RarmError(": ".join(filter(None, parts))) from None
     except RecursionError:
         raise RarmError(f"{path} is nested too deeply: check its brackets") from None
     except ValueError:
         raise RarmError(f"{path} holds a number that is too long: correct it") from None
+
+
+def _key(location: tuple[int | str, ...]) -> str:
+    """Like irc[1].port. Pydantic adds "[key]" where the mistake is in a table's name."""
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location)
+    return key.lstrip(".").removesuffix(".[key]")
 
 
 def _fix(mistake: ErrorDetails, model: type[BaseModel]) -> str:

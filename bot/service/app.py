@@ -63,10 +63,10 @@ class Channels:
     """The tracker on a thread of its own. The channel that has been silent longest is forgotten."""
 
     def __init__(self, tracker: Tracker, most: int, keep_lines: bool) -> None:
-        self.tracker = tracker
+        self._tracker = tracker
         self._keep_lines = keep_lines
         self.waiting = 0
-        self.names: Followed[Recent] = Followed(tracker, most)
+        self.recent: Followed[Recent] = Followed(tracker, most)
         self._thread = ThreadPoolExecutor(1, "models")
 
     async def observe(self, message: NewMessage) -> tuple[Verdict, Doubt | None]:
@@ -81,23 +81,25 @@ class Channels:
             self.waiting -= 1
 
     async def forget(self, channel: str) -> None:
-        await asyncio.wrap_future(self._thread.submit(lambda: self.names.pop(channel, None)))
+        await asyncio.wrap_future(self._thread.submit(lambda: self.recent.pop(channel, None)))
 
     def _observe(self, message: NewMessage) -> tuple[Verdict, Doubt | None]:
         others = (
             name for name in message.mentions if name.casefold() != message.speaker.casefold()
         )
-        said = message.channel, message.speaker, message.text, message.time
-        verdict = self.tracker.observe(
-            *said,
+        verdict = self._tracker.observe(
+            message.channel,
+            message.speaker,
+            message.text,
+            message.time,
             addressee=next(others, None),
             reply_to=message.reply_to,
             bot=message.bot,
             members=message.members,
             also_called=others,
         )
-        recent = self.names.get(message.channel) or Recent()
-        self.names[message.channel] = recent
+        recent = self.recent.get(message.channel) or Recent()
+        self.recent[message.channel] = recent
         if not self._keep_lines:
             return verdict, None
         return verdict, recent.add(verdict, message.bot, [*message.members, *message.mentions])
@@ -113,7 +115,7 @@ def create_app(
     app = FastAPI(title="rarm-bot", version=version("rarm-bot"), docs_url=None, redoc_url=None)
     channels = Channels(tracker, max_channels, keep_lines=second_opinion is not None)
     metrics = Metrics()
-    described = [Depends(HTTPBearer(auto_error=False))]
+    described = [Depends(HTTPBearer(auto_error=False))]  # for OpenAPI only: Guard checks the token
     hidden = ID_FIELDS if second_opinion else {*ID_FIELDS, "second_opinion"}
     app.add_middleware(Guard, token=token)
 
@@ -144,7 +146,7 @@ def create_app(
 
     @app.get("/health")
     async def health() -> dict[str, bool | int]:
-        return {"healthy": True, "channels": len(channels.names)}
+        return {"healthy": True, "channels": len(channels.recent)}
 
     @app.get("/metrics", dependencies=described, response_class=Response)
     async def prometheus() -> Response:

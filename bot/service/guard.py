@@ -11,9 +11,9 @@ MAX_BODY_BYTES = 128 * 1024
 OPEN_PATHS = "/health", "/openapi.json"
 
 
-def is_loopback(host: str | None) -> bool:
+def is_loopback(host: str) -> bool:
     try:
-        return host == "localhost" or ip_address(host or "").is_loopback
+        return host == "localhost" or ip_address(host).is_loopback
     except ValueError:
         return False
 
@@ -35,23 +35,22 @@ class Guard:
             return message
 
         refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
-        await (refusal or self.app)(scope, receive_within_limit, send)
+        respond = refusal or self.app
+        await respond(scope, receive_within_limit, send)
 
     def _refusal(self, request: Request) -> JSONResponse | None:
         if request.scope["path"] in OPEN_PATHS:
             return None
         if self.token:
             scheme, _, given = request.headers.get("authorization", "").partition(" ")
-            if scheme.lower() == "bearer" and secrets.compare_digest(
-                given.encode(), self.token.encode()
-            ):
+            matches = secrets.compare_digest(given.encode(), self.token.encode())
+            if scheme.lower() == "bearer" and matches:
                 return None
             detail = "send the token in the header Authorization: Bearer TOKEN"
             return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
         # A web page can point a name of its own at loopback, and so reach the service.
         host = request.headers.get("host", "")
-        if is_loopback(
-            host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-        ):
+        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        if is_loopback(name):
             return None
         return JSONResponse({"detail": "without a token, the Host must be a loopback address"}, 403)
