@@ -27,7 +27,7 @@ class DecisionRule:
     veto: bool = True
 
     def choose(self, line: Line, scores: Scores) -> tuple[str | None, Basis, float]:
-        """The person, the basis and the confidence."""
+        """The person, the basis and the confidence. A call wins, then the reader, then W2W."""
         if called := line.called:
             return called, "explicit", 1.0
         beliefs = self._tempered(scores.addressees)

@@ -10,7 +10,7 @@ from rarm.chat.mentions import Mention
 
 from .lines import REACH
 from .shortlist import Shortlist
-from .view import EXCHANGE_CUES, WEIGHTINGS, View
+from .view import EXCHANGE_CUES, MAX_DECAY, WEIGHTINGS, View
 from .window import Window
 
 OVERLAP_BUCKETS = 1024  # words are hashed into these; a power of two, for `_buckets`
@@ -29,7 +29,6 @@ EMPTY_MEAN = 0.2  # added to a mean's count, so that someone with no recent line
 RECENT_LINES = 10  # the time that these took tells how busy the channel is
 NEAREST = 4  # distances below this are one-hot
 DECAY_MINUTES = 1, 6  # of a quick reply, and of a slow one
-MAX_DECAY = 20  # exp(-20) is as good as 0, and keeps clear of slow denormal numbers
 
 
 class Beliefs(NamedTuple):
@@ -40,7 +39,8 @@ class Beliefs(NamedTuple):
 
     def then(self, later: "Beliefs") -> "Beliefs":
         addressees = torch.cat([self.addressees, later.addressees], 1)
-        return Beliefs(addressees, torch.cat([self.parents, later.parents], 1))
+        parents = torch.cat([self.parents, later.parents], 1)
+        return Beliefs(addressees, parents)
 
     def last(self, lines: int) -> "Beliefs":
         return Beliefs(self.addressees[:, -lines:], self.parents[:, -lines:])
@@ -77,21 +77,25 @@ class Cues:
     """
 
     def __init__(self, window: Window, judged: int, shares: Tensor, blind: bool = False) -> None:
-        self.window, self.blind = window, blind
-        self.now = now = slice(window.slot.shape[1] - judged, window.slot.shape[1])
-        self.view = view = View(window, now)
+        length = window.slot.shape[1]
+        self.window = window
+        self.blind = blind
+        self.now = slice(length - judged, length)
+        self.view = View(window, self.now)
         self.calls = (window.mentions == Mention.CALL).float()  # [B, N, S]
         self.named = _named(window)
-        self.similarity = Similarity.of(window, now, shares)
-        people = [view.exchanges(self.named), self.similarity.by_person(view)]
+        self.similarity = Similarity.of(window, self.now, shares)
+        people = [self.view.exchanges(self.named), self.similarity.by_person(self.view)]
         self.people = self._seen(torch.cat(people, 3))
-        self.shortlist = Shortlist.of(view, self._priority())
+        self.shortlist = Shortlist.of(self.view, self._priority())
 
     def line(self) -> Tensor:
         """[B, T, LINE_CUES]: the speaker's own part in the channel, and the channel's habits."""
-        view, visible = self.view, self.view.visible.float()
+        view = self.view
+        visible = view.visible.float()
         seen = _total(visible).clamp(min=1)
-        calls, mentions = self.calls[:, self.now], self.window.mentions[:, self.now]
+        calls = self.calls[:, self.now]
+        mentions = self.window.mentions[:, self.now]
         names_anybody = self.named.amax(2, keepdim=True)
         recent = view.in_reach & (view.distance <= RECENT_LINES)
         cues = [
@@ -111,20 +115,23 @@ class Cues:
     @cached_property
     def opening(self) -> Tensor:
         """[B, T, C, OPENING_CUES]: what names, clocks and words say about each candidate."""
-        view, own, mentions = self.view, self.shortlist, self.window.mentions.float()
+        view = self.view
+        shortlist = self.shortlist
+        mentions = self.window.mentions.float()
         pairs = [
             view.minutes,
             *self.similarity,
             view.their_lines_since,
             view.my_lines_since,
-            self.named.amax(2)[:, None].expand(-1, view.judged, -1),
-            self.named[:, self.now] @ self.named.mT,
-            mentions[:, self.now] @ view.speakers.mT,  # how I name them
-            view.me @ mentions.mT,  # and they me
+            self.named.amax(2)[:, None].expand(-1, view.judged, -1),  # it names anybody
+            self.named[:, self.now] @ self.named.mT,  # it names whom I name
+            mentions[:, self.now] @ view.speakers.mT,  # how I name its speaker
+            view.me @ mentions.mT,  # and it me
         ]
-        minutes, alike, since, named, naming = torch.split(own.pick(pairs), [1, 2, 2, 2, 2], 3)
-        distance, since = own.distance[..., None].float(), since.clamp(min=0)
-        alike = alike * (own.valid[..., None] & (distance > 0))
+        minutes, alike, since, named, naming = shortlist.pick(pairs).split([1, 2, 2, 2, 2], 3)
+        distance = shortlist.distance[..., None].float()
+        since = since.clamp(min=0)
+        alike = alike * (shortlist.valid[..., None] & (distance > 0))
         cosine, overlap = (SIMILARITY_GAIN * alike).chunk(2, 3)
         behind_best = alike - alike.amax(2, keepdim=True)
         cosine_gap, overlap_gap = (SIMILARITY_GAIN * behind_best).chunk(2, 3)
@@ -133,32 +140,38 @@ class Cues:
             (distance == torch.arange(NEAREST, device=distance.device)).float(),
             torch.cat([distance, minutes], 3).log1p() / 2,
             torch.exp(-(minutes / minutes.new_tensor(DECAY_MINUTES)).clamp(max=MAX_DECAY)),
-            own.mine[..., None],
+            shortlist.mine[..., None],
             torch.stack([(since == 0).float(), since.log1p()], 4).flatten(3),
-            *(cosine, cosine_gap, overlap, (overlap > 0).float(), overlap_gap),
+            cosine,
+            cosine_gap,
+            overlap,
+            (overlap > 0).float(),
+            overlap_gap,
             named.clamp(max=1),
             naming[..., :1].clamp(max=1),
             (naming[..., None] == ways).float().flatten(3),
-            own.of_people(self.people),
+            shortlist.of_people(self.people),
         ]
         return torch.cat(cues, 3)
 
     def feedback(self, beliefs: Beliefs) -> Tensor:
         """[B, T, C, FEEDBACK_CUES]: what an earlier stage inferred, up to each line."""
-        view, now, judged = self.view, self.now, self.view.judged
-        to, links, visible = beliefs.addressees, beliefs.links(), view.visible.float()
-        my_last = view.weights[:, :, 0] * view.mine
+        view = self.view
+        to = beliefs.addressees
+        links = beliefs.links()
+        visible = view.visible.float()
+        my_last = view.my_nearest()
         pairs = [
             view.me @ to.mT,  # the candidate was for me
-            to.sum(2)[:, None].expand(-1, judged, -1),
-            beliefs.parents[:, None, :, 0].expand(-1, judged, -1),  # it opened a conversation
-            to[:, now] @ to.mT,  # it was for the same person as this line
+            to.sum(2)[:, None].expand(-1, view.judged, -1),  # or for anybody
+            beliefs.parents[:, None, :, 0].expand(-1, view.judged, -1),  # it opened a conversation
+            to[:, self.now] @ to.mT,  # it was for the same person as this line
             my_last @ to @ to.mT,  # or as my last line
-            to[:, now] @ view.speakers.mT,
+            to[:, self.now] @ view.speakers.mT,  # this line is for its speaker
             (visible @ links).log1p(),  # it has been answered
             ((visible * view.mine) @ links).log1p(),  # by me
             my_last @ links.mT,  # it answers my last line
-            links[:, now],
+            links[:, self.now],  # this line answers it
         ]
         people = self.shortlist.of_people(view.exchanges(to))
         return self._seen(torch.cat([self.shortlist.pick(pairs), people], 3))
@@ -171,7 +184,8 @@ class Cues:
 
         So a weight of 1 is worth being about a third as far back. The line itself always leads.
         """
-        view, mentioned = self.view, (self.window.mentions > 0).float()
+        view = self.view
+        mentioned = (self.window.mentions > 0).float()
         to_me = view.me @ mentioned.mT
         visible = view.visible.float()
         partners = (visible * view.mine) @ mentioned + (visible * to_me) @ view.speakers
@@ -185,24 +199,28 @@ class Cues:
             + 2.0 * mentioned[:, self.now].gather(2, view.slots)
             + 2.0 * self.similarity.overlap
         )
-        return priority.masked_fill(~view.visible, -torch.inf).masked_fill(view.distance == 0, 99)
+        priority = priority.masked_fill(~view.visible, -torch.inf)
+        return priority.masked_fill(view.distance == 0, 99)  # more than any line can reach
 
 
 def future_cues(
     window: Window, ahead: View, shortlist: Shortlist, beliefs: Beliefs, shares: Tensor
 ) -> Tensor:
     """[B, T, C, FUTURE_CUES]: what later lines say. `beliefs` are of the whole window."""
-    to, links, later = beliefs.addressees, beliefs.links(), ahead.in_reach.float()
-    my_next, answers = ahead.weights[:, :, 0] * ahead.mine, links.mT[:, ahead.now]
+    to = beliefs.addressees
+    links = beliefs.links()
+    later = ahead.in_reach.float()
+    my_next = ahead.my_nearest()
+    answers = links.mT[:, ahead.now]
     pairs = [
         (later @ links).log1p(),  # the candidate is answered later
         ((later * ahead.mine) @ links).log1p(),  # by me
         my_next @ links,  # by my next line
         (answers @ ahead.speakers @ ahead.speakers.mT).log1p(),  # its speaker answers this line
         ((answers * ahead.mine) @ to @ ahead.speakers.mT).log1p(),  # I go on, to its speaker
-        _total(answers * (1 - ahead.mine)).log1p().expand_as(answers),
-        my_next @ _named(window) @ ahead.speakers.mT,
-        my_next @ window.vectors @ window.vectors.mT,
+        _total(answers * (1 - ahead.mine)).log1p().expand_as(answers),  # others answer this line
+        my_next @ _named(window) @ ahead.speakers.mT,  # my next line names its speaker
+        my_next @ window.vectors @ window.vectors.mT,  # or is like it
     ]
     people = [ahead.exchanges(to), Similarity.of(window, ahead.now, shares).by_person(ahead)]
     return torch.cat([shortlist.pick(pairs), shortlist.of_people(torch.cat(people, 3))], 3)
@@ -210,10 +228,11 @@ def future_cues(
 
 def word_shares(words: Tensor, rarity: Tensor) -> Tensor:
     """[B, N, MAX_WORDS]: each word's part in its line's bag, a unit vector led by rare words."""
-    weights, buckets = rarity.index_select(0, words.flatten()).view_as(words), _buckets(words)
+    weights = rarity.index_select(0, words.flatten()).view_as(words)
+    buckets = _buckets(words)
     together = (buckets[..., None] == buckets[:, :, None]).float()
-    highest, sharers = (together * weights[:, :, None]).amax(3), together.sum(3)
-    shares = highest / sharers
+    highest = (together * weights[:, :, None]).amax(3)
+    shares = highest / together.sum(3)  # the words in one bucket share its weight
     return shares / (shares * highest).sum(2, keepdim=True).sqrt().clamp(min=1e-6)
 
 

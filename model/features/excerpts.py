@@ -26,12 +26,15 @@ CROWD_LINES = 12  # the crowd is everyone else who wrote one of this many last l
 CONTEXT_LINES = 4
 SURE = 4.0  # W2W's log-odds are cut off here
 
-# Every token has one mark from each range. They are rows of one table, and row 0 is no mark.
-SPEAKERS, BOTS, OTHERS = 1, 2, 3
-WRITTEN_BY, OPENS_TO, NAME_OF = 0, 3, 6  # each plus one of the three above
-LINES_BACK, LINES = 10, (1, 2, 3, 5, 9)
-MINUTES_BACK, MINUTES = 16, (2, 5, 30)
-CROWD, LARGEST_CROWD = 20, 3
+# A mark is an embedding that is added to a token's. All are rows of one table, and row 0 is none.
+SPEAKERS, BOTS, OTHERS = 1, 2, 3  # a role: the query's speaker, the bot, or anyone else
+WRITTEN_BY, OPENS_TO, NAME_OF = 0, 3, 6  # each plus a role
+LINES_BACK = 10  # plus the bucket of LINES
+LINES = 1, 2, 3, 5, 9
+MINUTES_BACK = 16  # plus the bucket of MINUTES
+MINUTES = 2, 5, 30
+CROWD = 20  # plus its size
+LARGEST_CROWD = 3
 MARKS = 24
 STAND_INS = {SPEAKERS: "anna", BOTS: "sam", OTHERS: "tom"}  # so that no nick's spelling counts
 
@@ -51,14 +54,11 @@ class Excerpt:
         bot = query.bot
         mine = [back for back, line in recent if line.speaker == me]
         bots = [back for back, line in recent if line.speaker == bot]
-        to_me = [(back, line.speaker) for back, line in recent if me in line.mentions]
-        wanted = [
-            *([back for back, speaker in to_me if speaker == bot] or bots)[:1],
-            *mine[:1],
-            *[back for back, _ in recent[:1]],
-            *[back for back, speaker in to_me if speaker != bot][:1],
-            *[back for back, _ in recent[1:CONTEXT_LINES]],
-        ]
+        to_me = [back for back, line in recent if me in line.mentions]
+        bots_to_me = [back for back in to_me if back in bots]
+        others_to_me = [back for back in to_me if back not in bots]
+        latest = [back for back, _ in recent[:CONTEXT_LINES]]
+        wanted = (bots_to_me or bots)[:1] + mine[:1] + latest[:1] + others_to_me[:1] + latest
         shown = sorted(list(dict.fromkeys(wanted))[:CONTEXT_LINES])
         log_odds = np.log(probability + 1e-6) - np.log(max(1 - probability, 1e-6))
         context = [recent[back - 1] for back in shown]
@@ -110,7 +110,9 @@ def _ends(items: list[T], first: int, last: int) -> list[T]:
 
 
 def _role(person: str, query: Line) -> int:
-    return SPEAKERS if person == query.speaker else BOTS if person == query.bot else OTHERS
+    if person == query.speaker:
+        return SPEAKERS
+    return BOTS if person == query.bot else OTHERS
 
 
 def _marks(line: Line, back: int, query: Line) -> tuple[int, int, int, int]:

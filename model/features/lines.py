@@ -124,17 +124,17 @@ class LineParser:
 
         self._recent.append(own_name)
         self._texts.append(text)
-        seconds = message.time.timestamp() // 60 * 60
-        names = tuple(people.items())
-        described = describe(nameless)
+        normalised, words, surface = describe(nameless)
         return Line(
-            speaker,
-            seconds,
-            mentions,
-            *described,
+            speaker=speaker,
+            seconds=message.time.timestamp() // 60 * 60,
+            mentions=mentions,
+            normalised=normalised,
+            words=words,
+            surface=surface,
             text=text + ending,
             bot=bot,
-            names=names,
+            names=tuple(people.items()),
             meant=meant,
             member=member,
             also_called=also_called,

@@ -28,10 +28,9 @@ class Shortlist(NamedTuple):
     @staticmethod
     def of(view: View, priority: Tensor) -> "Shortlist":
         values, rows = priority.topk(min(CANDIDATES, priority.shape[2]))
-        known = (
-            x.expand_as(priority).gather(2, rows) for x in (view.slots, view.distance, view.mine)
-        )
-        slots, distance, mine = known
+        slots = view.slots.gather(2, rows)
+        distance = view.distance.expand_as(priority).gather(2, rows)
+        mine = view.mine.gather(2, rows)
         return Shortlist(rows, values > -torch.inf, slots, distance.clamp(0, REACH), mine)
 
     def pick(self, pairs: Sequence[Tensor]) -> Tensor:

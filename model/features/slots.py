@@ -33,7 +33,8 @@ class SpeakerSlots:
         """The next lines of the channel."""
         words = np.zeros((len(lines), MAX_WORDS), np.int64)
         slots = np.zeros(len(lines), np.int64)
-        occupants, mentions = np.zeros((2, len(lines), SLOTS), np.int64)
+        occupants = np.zeros((len(lines), SLOTS), np.int64)
+        mentions = np.zeros((len(lines), SLOTS), np.int64)
         people = []
         for row, line in enumerate(lines):
             slots[row] = self._take(line.speaker)

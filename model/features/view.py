@@ -12,28 +12,42 @@ from .lines import REACH
 from .slots import SLOTS
 from .window import Window
 
+# A sum over someone's lines is taken five ways: their nearest line alone, and all their lines
+# fading in four ways. The weights were trained with these rates, which were set by hand.
 WEIGHTINGS = 5
-EXCHANGE_CUES = 5 * WEIGHTINGS
+FADE_PER_OWN_LINE = 0.6
+FADE_LINES = 6, 30
+FADE_MINUTES = 4
+MAX_OWN_LINES = 30  # this and MAX_DECAY are as good as 0, and keep clear of slow denormal numbers
+MAX_DECAY = 20
+MAX_MINUTES = 24 * 60
+EXCHANGE_CUES = 5 * WEIGHTINGS  # for the five sums of `exchanges`
 
 
 class View:
-    """What each judged line sees when it looks back, or with `direction` -1, ahead."""
+    """What each judged line sees when it looks back, or with `direction` -1, ahead.
+
+    "Me" is the judged line's speaker, and `now` is where the judged lines stand in the window.
+    """
 
     def __init__(self, window: Window, now: slice, direction: Literal[1, -1] = 1) -> None:
-        self.now, self.judged, self.direction = now, now.stop - now.start, direction
-        self.speakers = (
-            window.slot[..., None] == torch.arange(SLOTS, device=window.slot.device)
-        ).float()  # [B, N, S]
+        self.now = now
+        self.judged = now.stop - now.start
+        self.direction = direction
+        slots = torch.arange(SLOTS, device=window.slot.device)
+        self.speakers = (window.slot[..., None] == slots).float()  # [B, N, S]
         self.me = self.speakers[:, now]  # [B, T, S]
         rows = torch.arange(window.slot.shape[1], device=window.slot.device)
         self.distance = direction * (rows[now, None] - rows)  # [T, N]
         elapsed = window.seconds[:, now, None] - window.seconds[:, None]
-        self.minutes = (direction * elapsed.float() / 60).clamp(0, 24 * 60)  # [B, T, N]
+        self.minutes = (direction * elapsed.float() / 60).clamp(0, MAX_MINUTES)  # [B, T, N]
 
-        occupant = window.occupants.gather(2, window.slot[..., None]).mT
+        # A line is hidden once its speaker's slot has gone to someone else.
         self.slots = window.slot[:, None].expand(-1, self.judged, -1)  # [B, T, N]
+        occupant_then = window.occupants.gather(2, window.slot[..., None]).mT
+        occupant_now = window.occupants[:, now].gather(2, self.slots)
         self.in_reach = (self.distance > 0) & (self.distance <= REACH)
-        self.visible = self.in_reach & (window.occupants[:, now].gather(2, self.slots) == occupant)
+        self.visible = self.in_reach & (occupant_now == occupant_then)
         self.mine = self.me @ self.speakers.mT  # [B, T, N]
         self.present = self.visible.float() @ self.speakers > 0  # [B, T, S]
 
@@ -49,12 +63,15 @@ class View:
         distance = self.distance.clamp(0, REACH).expand_as(self.minutes)
         weightings = [
             (self.their_lines_since == 0).float(),
-            0.6 ** self.their_lines_since.clamp(0, 30),
-            torch.exp(-distance / 6),
-            torch.exp(-distance / 30),
-            torch.exp(-(self.minutes / 4).clamp(max=20)),
+            FADE_PER_OWN_LINE ** self.their_lines_since.clamp(0, MAX_OWN_LINES),
+            *(torch.exp(-distance / lines) for lines in FADE_LINES),
+            torch.exp(-(self.minutes / FADE_MINUTES).clamp(max=MAX_DECAY)),
         ]
         self.weights = torch.stack(weightings, 2) * self.visible[:, :, None]  # [B, T, W, N]
+
+    def my_nearest(self) -> Tensor:
+        """[B, T, N], one-hot: my last line, or when looking ahead, my next."""
+        return self.weights[:, :, 0] * self.mine
 
     def by_person(self, values: Tensor) -> Tensor:
         """Weighted sums of [B, T, N] over each person's lines: [B, T, WEIGHTINGS, S]."""

@@ -44,12 +44,16 @@ class Codebook(nn.Module):
 
     def forward(self, h: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The codes' vectors, their numbers, and the last two terms of equation 13."""
-        residuals, codes, vectors = [h], [], []
+        residual = h
+        residuals, codes = [], []
         for _ in range(CODES):
-            codes.append(torch.cdist(residuals[-1].detach(), self.e.detach()).argmin(1))
-            vectors.append(self.e[codes[-1]])
-            residuals.append(residuals[-1] - vectors[-1].detach())
-        wanted, z, chosen = (torch.stack(x, 1) for x in (residuals[:CODES], vectors, codes))
+            code = torch.cdist(residual.detach(), self.e.detach()).argmin(1)
+            residuals.append(residual)
+            codes.append(code)
+            residual = residual - self.e[code].detach()
+        wanted = torch.stack(residuals, 1)
+        chosen = torch.stack(codes, 1)
+        z = self.e[chosen]
         loss = mse_loss(z, wanted.detach()) + BETA * mse_loss(wanted, z.detach())
         if self.training:
             self._revive(chosen.flatten(), wanted.detach().flatten(0, 1))
@@ -77,8 +81,10 @@ class Recogniser(nn.Module):
         self.bag_of_words = nn.Linear(z_width, vocabulary)
 
     def forward(self, h: Tensor) -> Recognised:
-        unquantised = h, h.new_zeros(len(h), 0, dtype=torch.long), h.new_zeros(())
-        z, codes, loss = self.codebook(h) if self.codebook else unquantised
+        if not self.codebook:
+            no_codes = h.new_zeros(len(h), 0, dtype=torch.long)
+            return Recognised(self.classifier(h), h, no_codes, h.new_zeros(()))
+        z, codes, loss = self.codebook(h)
         return Recognised(self.classifier(z), z, codes, loss)
 
     def loss(

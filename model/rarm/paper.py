@@ -38,9 +38,11 @@ class Pooler(nn.Module):
 
     def __init__(self, encoder_width: int, sizes: Sizes) -> None:
         super().__init__()
-        length, hidden = sizes.length, sizes.hidden
+        length = sizes.length
+        hidden = sizes.hidden
         self.dropout = nn.Dropout(0.1)
-        self.topic, self.meaning = nn.Linear(encoder_width, 64), nn.Linear(encoder_width, 32)
+        self.topic = nn.Linear(encoder_width, 64)
+        self.meaning = nn.Linear(encoder_width, 32)
         self.line = nn.Sequential(
             nn.Linear(2 * 64 + 3 * 32 + 4 + 2 * length, hidden),
             nn.GELU(),
@@ -62,7 +64,8 @@ class Pooler(nn.Module):
             return earlier_own @ x[:, 1:] / earlier_own.sum(2, keepdim=True).clamp(min=1)
 
         scaled = self.dropout(10 * lines)
-        topic, meaning = self.topic(scaled), self.meaning(scaled)
+        topic = self.topic(scaled)
+        meaning = self.meaning(scaled)
         cosines = 4 * lines @ torch.cat([lines[:, :1], of_own(lines)], 1).mT
         cosines[:, 0, 0] = 0
         compared = [topic * topic[:, :1], topic * of_own(topic), meaning * meaning[:, :1], cosines]
@@ -70,9 +73,11 @@ class Pooler(nn.Module):
         about = [meaning, meaning[:, :1].expand_as(meaning), cosines.square(), says, turns]
         each = self.line(torch.cat(compared + about, 2))
         context = each[:, 1:]
-        by_speaker = says[:, 1:].mT @ context / says[:, 1:].sum(1).clamp(min=1).sqrt()[..., None]
-        rivals = (x.expand_as(by_speaker) for x in (by_speaker[:, :1], context.amax(1, True)))
-        people = self.speaker(torch.cat([by_speaker, *rivals], 2)) * says.amax(1)[..., None]
+        counts = says[:, 1:].sum(1).clamp(min=1)
+        by_speaker = says[:, 1:].mT @ context / counts.sqrt()[..., None]
+        own = by_speaker[:, :1].expand_as(by_speaker)
+        strongest = context.amax(1, keepdim=True).expand_as(by_speaker)
+        people = self.speaker(torch.cat([by_speaker, own, strongest], 2)) * says.amax(1)[..., None]
         h: Tensor = self.h(torch.cat([self.narrow(people).flatten(1), each[:, 0]], 1))
         return h
 
@@ -82,12 +87,13 @@ class Head(nn.Module):
 
     def __init__(self, encoder_width: int, sizes: Sizes) -> None:
         super().__init__()
-        self.sizes, self.pooler = sizes, Pooler(encoder_width, sizes)
+        self.sizes = sizes
+        self.pooler = Pooler(encoder_width, sizes)
         self.recogniser = Recogniser(sizes.width, sizes.length, sizes.vocabulary, sizes.codebook)
         self.direct = nn.Linear(sizes.width, sizes.length)  # for training only
 
     def forward(self, lines: Tensor, examples: Sequence[Example]) -> tuple[Recognised, Tensor]:
-        """With h."""
+        """What it recognises, and h."""
         h = self.pooler(lines, torch.tensor([e.speakers for e in examples], device=lines.device))
         return self.recogniser(damped(h)), h
 
@@ -104,7 +110,9 @@ class Head(nn.Module):
 class PaperRarm(TokenModel):
     def __init__(self, encoder: Encoder, sizes: Sizes) -> None:
         super().__init__(encoder.transformer, marks=SPEAKERS + 2 * sizes.length)
-        self.sizes, self.tokenise, self.head = sizes, encoder.tokenise, Head(encoder.width, sizes)
+        self.sizes = sizes
+        self.tokenise = encoder.tokenise
+        self.head = Head(encoder.width, sizes)
 
     def forward(self, examples: Sequence[Example]) -> Recognised:
         found: Recognised = self.head(self.lines(examples), examples)[0]
@@ -117,15 +125,13 @@ class PaperRarm(TokenModel):
         """[B, T, encoder width]: the mean state of each line, read together with the others."""
         rows = pad_sequence([self._tokens(example) for example in examples], True, -1)
         rows = rows.to(self.marks.weight.device)
-        line, (ids, positions), marks = (
-            rows[..., 0],
-            rows[..., 1:3].clamp(min=0).unbind(2),
-            rows[..., 3:],
-        )
+        line = rows[..., 0]
+        ids, positions = rows[..., 1:3].clamp(min=0).unbind(2)
+        marks = rows[..., 3:].clamp(min=0)
         # At first each line reads almost as it would alone, which is how the head has learnt them.
         bias = self.sizes.across_lines * (line[:, :, None] != line[:, None])
         bias = (bias + PADDING * (line[:, None] < 0))[:, None]
-        states = self.states(ids, marks.clamp(min=0), position_ids=positions, attention_mask=bias)
+        states = self.states(ids, marks, position_ids=positions, attention_mask=bias)
         within = line[:, None] == torch.arange(self.sizes.length, device=line.device)[:, None]
         return normalize(within.float() @ states, dim=2)
 
@@ -133,10 +139,13 @@ class PaperRarm(TokenModel):
         """[L, 6]: each token's line, id and place in its line, and then three marks."""
         lines = self.tokenise(example.texts, self.sizes.line_tokens)
         holders = Counter(token for ids in lines for token in set(ids[1:-1]))
-        turns, query = SPEAKERS + self.sizes.length, set(lines[0])
+        turns = SPEAKERS + self.sizes.length
+        query = set(lines[0])
 
         def sharing(token: int) -> int:
-            return 0 if holders[token] < 2 else IN_QUERY if token in query else SHARED
+            if holders[token] < 2:
+                return 0
+            return IN_QUERY if token in query else SHARED
 
         return torch.tensor(
             [

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from ..runtime.pytorch.encoder import Encoder
@@ -25,17 +25,14 @@ class Format1Rarm(nn.Module):
         self.recogniser = Recogniser(WIDTH, MAX_USERS, len(self.tokenizer), codebook)
 
     def forward(self, examples: Sequence[Example]) -> Recognised:
-        ids = self._pad([self._input(example) for example in examples], -1)
+        rows = [torch.tensor(self._input(example)) for example in examples]
+        ids = pad_sequence(rows, batch_first=True, padding_value=-1).to(self.transformer.device)
         separators = ids == self.tokenizer.sep_token_id
         segments = (separators.cumsum(1) > separators).long()  # 1 after the query's [SEP]
-        types = (
-            {"token_type_ids": segments}
-            if "token_type_ids" in self.tokenizer.model_input_names
-            else {}
-        )
-        states = self.transformer(
-            ids.clamp(min=0), attention_mask=ids >= 0, **types
-        ).last_hidden_state
+        inputs = {"attention_mask": ids >= 0}
+        if "token_type_ids" in self.tokenizer.model_input_names:
+            inputs["token_type_ids"] = segments
+        states = self.transformer(ids.clamp(min=0), **inputs).last_hidden_state
         found: Recognised = self.recogniser(self.pooler(states[:, 0]))  # equation 5
         return found
 
@@ -51,7 +48,3 @@ class Format1Rarm(nn.Module):
     def _tokens(self, text: str, most: int) -> list[int]:
         ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False)[:most]
         return ids
-
-    def _pad(self, rows: list[list[int]], padding: int) -> Tensor:
-        tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
-        return pad_sequence(tensors, True, padding).to(self.transformer.device)

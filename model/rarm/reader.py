@@ -43,10 +43,8 @@ class Reader(TokenModel):
     def encode(self, excerpts: Sequence[Tokens]) -> Tensor:
         """Equation 5, from the mean state of the query and that of all the tokens."""
         device = self.h.weight.device
-        ids, marks = (
-            pad_sequence([torch.from_numpy(x) for x in field], batch_first=True).to(device)
-            for field in ([e.ids for e in excerpts], [e.marks for e in excerpts])
-        )
+        ids = pad_sequence([torch.from_numpy(e.ids) for e in excerpts], True).to(device)
+        marks = pad_sequence([torch.from_numpy(e.marks) for e in excerpts], True).to(device)
         lengths = ids.new_tensor([(e.query_length, len(e.ids)) for e in excerpts])[..., None]
         within = torch.arange(ids.shape[1], device=device) < lengths  # [B, 2, L]
         means = (within / lengths) @ self.states(ids, marks, attention_mask=within[:, 1])

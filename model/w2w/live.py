@@ -243,10 +243,8 @@ class LiveW2W(nn.Module):
                 utterances, view.me, view.present, users, newcomers, prior
             )
             return past
-        *turns, newcomers, prior = (
-            x.flip(1) for x in (utterances, view.me, view.present, newcomers, prior)
-        )
-        future = self.backward_scan(*turns, users, newcomers, prior)
+        turns = utterances.flip(1), view.me.flip(1), view.present.flip(1)
+        future = self.backward_scan(*turns, users, newcomers.flip(1), prior.flip(1))
         return Scanned(future.utterances.flip(1), future.users.flip(1), future.last_users)
 
 
@@ -350,8 +348,7 @@ def _follow_ups(ahead: View, beliefs: Beliefs) -> Tensor:
     answers = beliefs.links().mT[:, ahead.now]
     by_others = answers * (1 - ahead.mine)
     continuations = answers * ahead.mine
-    next_line = ahead.weights[:, :, 0] * ahead.mine
-    weights = torch.stack([by_others, continuations, next_line], 1)
+    weights = torch.stack([by_others, continuations, ahead.my_nearest()], 1)
     return weights / weights.sum(3, keepdim=True).clamp(min=1)
 
 

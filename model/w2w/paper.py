@@ -51,7 +51,8 @@ class PaperW2W(nn.Module):
         utterances = self._read(sessions)
 
         scanned = self.scans[0](utterances, speakers, present, initial)
-        enhanced, users = scanned.utterances, scanned.last_users
+        enhanced = scanned.utterances
+        users = scanned.last_users
         if len(self.scans) == 2:  # equation 8
             backward = self.scans[1](utterances.flip(1), speakers.flip(1), present, initial)
             enhanced = torch.cat([enhanced, backward.utterances.flip(1)], 2)
@@ -89,9 +90,7 @@ class PaperW2W(nn.Module):
         padded = pad_sequence(tokens).to(self.A_0.device)
         ids = pack_padded_sequence(padded, lengths, enforce_sorted=False)
         _, last_states = self.word_gru(ids._replace(data=self.embeddings[ids.data]))
-        sentences = torch.cat(last_states.unbind(), 1).view(
-            len(sessions), len(sessions[0].turns), -1
-        )
+        sentences = torch.cat(last_states.unbind(), 1).unflatten(0, (len(sessions), -1))
         utterances: Tensor = self.sentence_gru(sentences)[0]
         return utterances
 
