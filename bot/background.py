@@ -12,7 +12,8 @@ class Background:
         self.tasks: set[asyncio.Task[None]] = set()
 
     def start(self, work: Coroutine[None, None, None]) -> None:
-        self.tasks.add(task := asyncio.create_task(work))
+        task = asyncio.create_task(work)
+        self.tasks.add(task)
         task.add_done_callback(self._finished)
 
     async def wait(self) -> None:

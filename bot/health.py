@@ -17,7 +17,8 @@ class StageHealth:
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        self._under_way.append(started := monotonic())
+        started = monotonic()
+        self._under_way.append(started)
         try:
             yield
         finally:

@@ -9,7 +9,7 @@
 
 import logging
 from asyncio import Lock, TaskGroup
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -40,6 +40,7 @@ from .values import Channel, Post
 logger = logging.getLogger(__name__)
 
 MAX_BACKGROUND_ANSWERS = 200
+UNFINISHED = Decision(Reason.unfinished)  # what is stored while work goes on in the background
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,70 +93,73 @@ class Pipeline:
         """Take all that waits in the backlog through the other steps."""
         async with self._catching_up:
             async for posts in self.backlog.batches():
-                decide = partial(self._decide, decided=set())
+                decide = partial(self._judge_and_decide, decided=set())
                 async for post, error in failures_of(decide, posts):
                     logger.error("Message %s cannot be decided", post.id, exc_info=error)
                     self.judge.health.note(succeeded=False)
                     await self.store.run(self.store.replace_reason, post, None, Reason.unjudged)
 
-    async def _decide(self, batch: Sequence[Post], decided: set[Post]) -> None:
-        """2. Judge, and 3. decide whether to answer. A retry skips what is already `decided`."""
+    async def _judge_and_decide(self, batch: Sequence[Post], decided: set[Post]) -> None:
+        """2. Judge. A retry of a failed batch skips what is already `decided`."""
         posts = [post for post in batch if post not in decided]
-        silent: list[Record] = []  # saved together, as most lines get no answer
         with self.judge.health.working():
             verdicts = await self.judge.judge(posts)
-            for post, verdict in zip(posts, verdicts, strict=True):
-                verdict, situation = await self._gate_inputs(post, verdict)
-                if verdict and self._needs_second_opinion(post, verdict, situation):
-                    await self._save([Record(post, verdict, Decision(Reason.unfinished))])
-                    lock = self._lock_for(post)
-                    self.background.start(self._ask_second_opinion(post, verdict, lock))
-                    decided.add(post)
-                elif reason := gate.reason_for_silence(post, verdict, situation):
-                    silent.append(self._stay_silent(post, verdict, reason))
-                elif verdict:
-                    await self._save_and_notify(silent)  # a command may ask about them
-                    decided.update(record.post for record in silent)
-                    silent = []
-                    await self._answer(post, verdict, situation)
-                    decided.add(post)
-            await self._save_and_notify(silent)
+            await self._decide(zip(posts, verdicts, strict=True), decided)
+
+    async def _decide(
+        self, judged: Iterable[tuple[Post, Verdict | None]], decided: set[Post]
+    ) -> None:
+        """3. Decide whether to answer. Where the models failed, a post has no verdict."""
+        silent: list[Record] = []  # saved together, as most lines get no answer
+        for post, verdict in judged:
+            verdict, situation = await self._gate_inputs(post, verdict)
+            if verdict and self._needs_second_opinion(post, verdict, situation):
+                await self._save([Record(post, verdict, UNFINISHED)])
+                lock = self._lock_for(post)
+                self.background.start(self._decide_later(post, verdict, lock))
+                decided.add(post)
+            elif reason := gate.reason_for_silence(post, verdict, situation):
+                silent.append(self._stay_silent(post, verdict, reason))
+            elif verdict:
+                await self._save_and_notify(silent)  # a command may ask about them
+                decided.update(record.post for record in silent)
+                silent = []
+                await self._answer(post, verdict, situation)
+                decided.add(post)
+        await self._save_and_notify(silent)
 
     async def _gate_inputs(
         self, post: Post, verdict: Verdict | None
     ) -> tuple[Verdict | None, Situation]:
         """A reply to the bot's "Do you mean ...?" is for the bot, whatever the models say."""
-        settings = self.current.settings(post.channel)
-        verdict = gate.with_threshold(verdict, settings.threshold)
-        situation = self.policy.situation(post, settings, datetime.now(UTC))
+        situation = self._situation(post)
         if not verdict:
             return None, situation
+        verdict = gate.with_threshold(verdict, self.current.settings(post.channel).threshold)
         bot = self.judge.my_name(post.channel)
         verdict, invited = await self.dialogue.recognise(post, verdict, bot)
         if invited:
             situation = replace(situation, invited=True)
         return verdict, situation
 
+    def _situation(self, post: Post) -> Situation:
+        return self.policy.situation(post, self.current.settings(post.channel), datetime.now(UTC))
+
     def _needs_second_opinion(self, post: Post, verdict: Verdict, situation: Situation) -> bool:
         return self._can_start_task() and self.doubts.worth_asking(post, verdict, situation)
 
-    async def _ask_second_opinion(self, post: Post, verdict: Verdict, lock: Lock) -> None:
+    async def _decide_later(self, post: Post, verdict: Verdict, lock: Lock) -> None:
         """Ask a language model at once, but act only after this person's earlier lines."""
         async with TaskGroup() as tasks:
-            resolving = tasks.create_task(self.doubts.resolve(post, verdict))
+            second_opinion = tasks.create_task(self.doubts.resolve(post, verdict))
             async with lock:
-                await self._decide_after_opinion(post, await resolving)
-
-    async def _decide_after_opinion(self, post: Post, verdict: Verdict) -> None:
-        settings = self.current.settings(post.channel)
-        situation = self.policy.situation(post, settings, datetime.now(UTC))
-        if reason := gate.reason_for_silence(post, verdict, situation):
-            await self._save_and_notify([self._stay_silent(post, verdict, reason)])
-        elif await self.store.run(self.store.may_answer, post):
-            self.policy.begin_answer(post)
-            decision = await self._find_reply(post, verdict, situation, only_faq=False)
-            self.policy.count(post, decision)
-            await self._send(post, verdict, decision)
+                verdict = await second_opinion
+                situation = self._situation(post)
+                if reason := gate.reason_for_silence(post, verdict, situation):
+                    await self._save_and_notify([self._stay_silent(post, verdict, reason)])
+                elif await self._may_still_answer(post):
+                    self.policy.begin_answer(post)
+                    await self._answer_now(post, verdict, situation, only_faq=False)
 
     def _stay_silent(self, post: Post, verdict: Verdict | None, reason: Reason) -> Record:
         decision = Decision(reason)
@@ -166,17 +170,14 @@ class Pipeline:
     async def _answer(self, post: Post, verdict: Verdict, situation: Situation) -> None:
         """4. Answer. Most commands and the FAQ do so at once, and the rest in the background."""
         self.policy.begin_answer(post)
-        if self._goes_to_background(post):
-            unfinished = Decision(Reason.unfinished)
-            if not gate.reason_to_withhold(verdict, situation):
-                self.policy.count(post, unfinished)
-            await self._save([Record(post, verdict, unfinished)])
-            lock = self._lock_for(post)
-            self.background.start(self._answer_later(post, verdict, situation, lock))
+        if not self._goes_to_background(post):
+            await self._answer_now(post, verdict, situation, only_faq=True)
             return
-        decision = await self._find_reply(post, verdict, situation, only_faq=True)
-        self.policy.count(post, decision)
-        await self._send(post, verdict, decision)
+        if not gate.reason_to_withhold(verdict, situation):
+            self.policy.count(post, UNFINISHED)
+        await self._save([Record(post, verdict, UNFINISHED)])
+        lock = self._lock_for(post)
+        self.background.start(self._answer_later(post, verdict, situation, lock))
 
     def _goes_to_background(self, post: Post) -> bool:
         if post.command:
@@ -192,12 +193,19 @@ class Pipeline:
         """One lock for each person in a channel, so that their answers keep their order."""
         return self._locks.setdefault((post.channel.id, post.person), Lock())
 
+    async def _answer_now(
+        self, post: Post, verdict: Verdict, situation: Situation, only_faq: bool
+    ) -> None:
+        decision = await self._find_reply(post, verdict, situation, only_faq)
+        self.policy.count(post, decision)
+        await self._send(post, verdict, decision)
+
     async def _answer_later(
         self, post: Post, verdict: Verdict, situation: Situation, lock: Lock
     ) -> None:
         async with lock:
-            if not await self.store.run(self.store.may_answer, post):
-                return  # it was erased or edited while it waited
+            if not await self._may_still_answer(post):
+                return
             off_record = post.id is None  # so it may not be passed to another service
             owed = gate.is_owed_a_reply(post, verdict, situation)
             with self.typing(post.channel) if owed else nullcontext():
@@ -244,10 +252,14 @@ class Pipeline:
 
     async def _is_still_wanted(self, post: Post, decision: Decision) -> bool:
         """Not after an erasure, or once someone has come who could not see what it quotes."""
-        if not await self.store.run(self.store.may_answer, post):
+        if not await self._may_still_answer(post):
             return False
         audience = self.audience(post.channel)
         return all(map(audience.could_see, decision.quoted))
+
+    async def _may_still_answer(self, post: Post) -> bool:
+        """Not if it was erased or edited while it waited."""
+        return await self.store.run(self.store.may_answer, post)
 
     async def _save_and_notify(self, records: Sequence[Record]) -> None:
         if records:

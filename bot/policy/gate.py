@@ -160,9 +160,9 @@ def is_owed_a_reply(post: Post, verdict: Verdict, now: Situation) -> bool:
     return is_call and verdict.actionable and now.mode != "observe"
 
 
-def with_threshold(verdict: Verdict | None, threshold: float | None) -> Verdict | None:
+def with_threshold(verdict: Verdict, threshold: float | None) -> Verdict:
     """Applies a channel's own threshold, if it has one."""
-    if verdict and verdict.basis == "inferred" and threshold is not None:
+    if verdict.basis == "inferred" and threshold is not None:
         return replace(verdict, actionable=verdict.confidence >= threshold)
     return verdict
 

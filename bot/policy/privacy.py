@@ -28,16 +28,19 @@ def privacy_notice(
     """What is kept, for how long, and whom to contact."""
     p = config.prefix
     days = f"{retention_days:g} day{'s' * (retention_days != 1)}"
-    outside = "Lines to me may go to a language model or another service"
-    doubts = (
-        "If I can't tell whether a line is for me, anyone's last few lines may go to a language "
-        "model, with names replaced"
-    )
-    return [
+    notice = [
         f"I keep the messages and joins here, and who each message seemed to be for, for {days}",
         "Moderators can export a channel's, but never private ones",
-        *[outside] * passed_on,
-        *[doubts] * second_opinion,
+    ]
+    if passed_on:
+        notice.append("Lines to me may go to a language model or another service")
+    if second_opinion:
+        notice.append(
+            "If I can't tell whether a line is for me, anyone's last few lines may go to a "
+            "language model, with names replaced"
+        )
+    return [
+        *notice,
         f"Start a line with [nolog] to keep it out; {p}optout keeps out all of yours; "
         f"{p}forget erases what I have",
         f"Contact: {config.contact or 'the moderators here'}",

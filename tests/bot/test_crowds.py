@@ -10,13 +10,13 @@ MOST = 10
 
 async def test_windows_and_pacing_level_off(tmp_path, tracker, monkeypatch):
     monkeypatch.setattr("rarm.bot.judging.live.MAX_WINDOWS", 4 * MOST)
-    monkeypatch.setattr("rarm.bot.policy.pacing.MAX_EXCHANGES", MOST)
+    monkeypatch.setattr("rarm.bot.policy.pacing.MAX_STREAKS", MOST)
     monkeypatch.setattr(tracker, "_channels", {})
     async with offline(tmp_path, tracker) as bot:
         assert await converse(bot, range(6 * MOST)) == 2 * 6 * MOST
         pipeline = bot.bot.pipeline
         assert len(tracker._channels) == 4 * MOST
-        assert len(pipeline.policy._pacing._exchanges) == MOST
+        assert len(pipeline.policy._pacing._streaks) == MOST
         assert not pipeline._locks
 
 
