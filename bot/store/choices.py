@@ -13,7 +13,12 @@ from .tables import ChoiceRow
 NEVER = datetime.min.replace(tzinfo=UTC)
 MAX_EXEMPT = 20
 MAX_EXEMPT_AT_HOST = 20_000
-NOBODY = ""
+NOBODY = ""  # the owner of an opt-out that several people have made
+
+
+def hashed(network: str, name: str) -> str:
+    """The key of a name's row, so that the table holds no name."""
+    return sha256(f"{network} {name}".encode(errors="replace")).hexdigest()
 
 
 class Choices:
@@ -23,16 +28,18 @@ class Choices:
     Only its owner can lift it. Anyone else who opts in is exempt from it, alone.
 
     Without an account it also covers the user@host, as the bot does not see every rename.
+
+    So a choice is stored under several names: an id, a nick, a nick at a host, a host or an
+    account. `others` is always the nick of everyone else who is present, by their id.
     """
 
     def __init__(self, session: Session, network: str, people: Iterable[Identity]) -> None:
         self.session = session
         self.network = network
         self._keys = {who: {name: self._key(name) for name in _names(who)} for who in set(people)}
-        keys = {key for keys in self._keys.values() for key in keys.values()}
-        self._rows = {
-            c.key: c for c in session.scalars(select(ChoiceRow).where(ChoiceRow.key.in_(keys)))
-        }
+        wanted = {key for keys in self._keys.values() for key in keys.values()}
+        rows = session.scalars(select(ChoiceRow).where(ChoiceRow.key.in_(wanted)))
+        self._rows = {row.key: row for row in rows}
 
     def opted_out(self, identity: Identity) -> bool:
         return bool(self._binding(identity)) or self._covers_host(identity)
@@ -51,24 +58,21 @@ class Choices:
             # Logged in, it binds only the account and the nick of that name.
             names = {_account_name(account), account}
         else:
-            names = {identity.person, _nick(identity)} - others.keys()
-        if identity.host_hash and (account or _nick(identity) in others):
-            names.add(_at_host(_nick(identity), identity))
+            names = {identity.person, identity.name} - others.keys()
+        if identity.host_hash and (account or identity.name in others):
+            names.add(_at_host(identity.name, identity))
         owner = self._owner(identity)
         for name in names:
             choice = self._row(name)
             # Where two have opted out under one name, neither can lift it for the other.
             shared = choice.opted_out and not choice.borrowed and choice.owner != owner
-            choice.owner = NOBODY if shared else owner
-            choice.opted_out = True
-            choice.borrowed = False
-            choice.exempt = None
+            _impose(choice, NOBODY if shared else owner)
         if _host_name(identity) and not others_at_host(self.session, identity, others):
             self._cover_host(identity, others)
 
     def opt_in(self, identity: Identity, time: datetime, others: Mapping[str, str]) -> bool:
         """False if an opt-out that may be someone else's stays for their name."""
-        held = held_by_others(self.session, {identity.person, _nick(identity)}, others)
+        held = held_by_others(self.session, {identity.person, identity.name}, others)
         held |= {_at_host(name, identity) for name in held}
         if identity.account:
             self._lift_account(identity.account, time)
@@ -80,14 +84,15 @@ class Choices:
                 continue
             # Whoever holds the name may have the same user@host.
             contested = name in held and not identity.account
-            if proof := identity.connection if contested else self._owner(identity):
+            proof = identity.connection if contested else self._owner(identity)
+            if proof:
                 choice.exempt = [*(choice.exempt or []), proof][-MAX_EXEMPT:]
                 choice.chosen = time
         lifted = {choice.key for choice in binding.values() if not choice.opted_out}
         host_is_free = self._uncover_host(identity, lifted, time)
         return host_is_free and len(lifted) == len(binding)
 
-    def lend(self, identity: Identity, former: Identity | None = None) -> None:
+    def follow_nick(self, identity: Identity, former: Identity | None = None) -> None:
         """An opt-out follows its owner to a new nick, so that it outlasts a restart.
 
         `former` is who they were before a rename.
@@ -103,38 +108,37 @@ class Choices:
             name = _at_host(identity.nick, identity)  # for when the bot cannot see the account
         else:
             return
-        if not (choice := self._row(name)).opted_out:
-            choice.opted_out = True
-            choice.borrowed = not identity.account
-            choice.owner = self._owner(identity)
-            choice.exempt = None
+        choice = self._row(name)
+        if not choice.opted_out:
+            _impose(choice, self._owner(identity), borrowed=not identity.account)
 
     def vacate(self, nick: str) -> None:
-        if (choice := self._find(self._key(nick))) and choice.borrowed:
+        """An opt-out that only followed its owner to a nick ends when they give the nick up."""
+        choice = self._find(self._key(nick))
+        if choice and choice.borrowed:
             choice.opted_out = choice.borrowed = False
 
     def note_forgotten(self, identity: Identity, time: datetime) -> None:
-        names = {_at_host(name, identity) for name in (identity.person, _nick(identity))}
+        names = {_at_host(name, identity) for name in (identity.person, identity.name)}
         if identity.account:
             names.add(_account_name(identity.account))
         for name in names:
             self._row(name).forgotten = time
 
     def _cover_host(self, identity: Identity, others: Mapping[str, str]) -> None:
-        """It spares those who are present, as the user@host may be a gateway's."""
+        """Opt out the user@host, but for those who are present, as it may be a gateway's."""
         choice = self._row(_host_name(identity))
-        owner = self._key(_nick(identity))
+        owner = self._key(identity.name)
         if choice.opted_out:
             exempt = set(choice.exempt or ())
             owner = owner if choice.owner == owner else NOBODY
         else:
             exempt = {self._key(name.lower()) for name in (*others, *others.values())}
-        choice.opted_out = True
-        choice.owner = owner
+        _impose(choice, owner)
         choice.exempt = sorted(exempt - self._name_keys(identity))
 
     def _uncover_host(self, identity: Identity, lifted: set[str], time: datetime) -> bool:
-        """It ends with the opt-out of the nick that made it. False if it stays for others."""
+        """A host's opt-out ends with that of the nick that made it. False if it stays."""
         if not self._covers_host(identity):
             return True
         choice = self._row(_host_name(identity))
@@ -152,7 +156,7 @@ class Choices:
         return self._name_keys(identity).isdisjoint(choice.exempt or ())
 
     def _name_keys(self, identity: Identity) -> set[str]:
-        return {self._key(identity.person), self._key(_nick(identity))}
+        return {self._key(identity.person), self._key(identity.name)}
 
     def _lift_account(self, account: str, time: datetime) -> None:
         key = self._key(_account_name(account))
@@ -168,7 +172,7 @@ class Choices:
         for name, choice in self._stored(identity).items():
             if not choice.opted_out or name == _host_name(identity):
                 continue
-            if choice.borrowed and (identity.account or name != _nick(identity)):
+            if choice.borrowed and (identity.account or name != identity.name):
                 continue
             if self._proofs(identity).isdisjoint(choice.exempt or ()):
                 binding[name] = choice
@@ -180,6 +184,7 @@ class Choices:
         return identity.host_hash
 
     def _proofs(self, identity: Identity) -> set[str]:
+        """All that can mark them as an opt-out's owner, or as exempt from it."""
         return set(filter(None, [self._owner(identity), identity.host_hash, identity.connection]))
 
     def _opted_in(self, identity: Identity) -> datetime:
@@ -199,7 +204,14 @@ class Choices:
         return self._rows[key]
 
     def _key(self, name: str) -> str:
-        return sha256(f"{self.network} {name}".encode(errors="replace")).hexdigest()
+        return hashed(self.network, name)
+
+
+def _impose(choice: ChoiceRow, owner: str | None, borrowed: bool = False) -> None:
+    choice.opted_out = True
+    choice.borrowed = borrowed
+    choice.owner = owner
+    choice.exempt = None
 
 
 def _lift(choice: ChoiceRow, time: datetime) -> None:
@@ -209,15 +221,11 @@ def _lift(choice: ChoiceRow, time: datetime) -> None:
 
 
 def _names(identity: Identity) -> set[str]:
-    names = {identity.person, _nick(identity), _at_host(_nick(identity), identity)}
-    names.add(_host_name(identity))
+    nick = identity.name
+    names = {identity.person, nick, _at_host(nick, identity), _host_name(identity)}
     if identity.account:
         names.add(_account_name(identity.account))
     return names - {""}
-
-
-def _nick(identity: Identity) -> str:
-    return identity.nick or identity.person
 
 
 def _account_name(account: str) -> str:

@@ -59,7 +59,7 @@ def open_database(config: StoreConfig, create: bool) -> Engine:
 
 
 def exists(config: StoreConfig) -> bool:
-    """A server's database is taken to."""
+    """A database on a server is assumed to exist."""
     url = make_url(config.url)
     return url.get_backend_name() != "sqlite" or Path(url.database or "").exists()
 

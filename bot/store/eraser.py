@@ -7,7 +7,8 @@ from .erasure import PAUSE_SECONDS
 from .scrubbing import Files
 from .store import Store
 
-REST = 4  # times as long as the work took
+REST = 4  # after clearing the files, it waits this many times as long as that took
+LONGEST_REST_SECONDS = 5
 # Every answer waits while a large database is rewritten, and any edit calls for a rewrite.
 REWRITE_SECONDS = 30 * 60
 RETRY_SECONDS = 60
@@ -19,7 +20,7 @@ class Eraser:
         self._turn = asyncio.Lock()
         self._rested_at = 0.0
         self._next_rewrite = 0.0
-        self._until_then = Files.stray_copies
+        self._until_then = Files.stray_copies  # what to report until that rewrite
 
     async def finish(self) -> Files:
         """Return once the rows are gone, and say what the files still hold."""
@@ -32,7 +33,8 @@ class Eraser:
             files = await store.run(store.scrub)
             if files is Files.stray_copies:
                 files = await self._rewrite_if_due()
-            self._rested_at = monotonic() + min(REST * (monotonic() - started), 5)
+            rest = min(REST * (monotonic() - started), LONGEST_REST_SECONDS)
+            self._rested_at = monotonic() + rest
             return files
 
     async def _rewrite_if_due(self) -> Files:

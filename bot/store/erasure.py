@@ -11,28 +11,26 @@ from ..values import ME
 from .choices import Choices
 from .identity import Identity, held_by_others, ids_at_host, others_at_host
 from .names import remember_names
+from .records import HINDSIGHT, LIVE, verdict_columns
 from .tables import (
-    HINDSIGHT,
     SHORT_SPEAKER,
-    VERDICT,
     ChannelRow,
     ErasureRow,
+    EventTable,
     MembershipRow,
     MessageRow,
     MuteRow,
 )
-from .withdrawal import Change, command_output, count_erasure, delete_messages
+from .withdrawal import Removal, command_output, count_erasure, delete_messages
 
 STEP = 1000  # rows
 PAUSE_SECONDS = 0.06  # between steps; the several transactions of an answer fit in it
-
-Table = type[MessageRow | MembershipRow]
 
 
 def order_erasure(
     session: Session, network: str, identity: Identity, others: Mapping[str, str]
 ) -> bool:
-    """Of all that they have said and done so far. It outlasts a crash.
+    """Store an order to erase all that someone has said and done, so that it outlasts a crash.
 
     `others` are present, and are spared. False if something stays that may be the person's.
     """
@@ -66,17 +64,16 @@ def order_erasure(
 def _ids_used(session: Session, network: str, identity: Identity) -> set[str]:
     """Their own, and those of whoever spoke under their nick or their account."""
     # A relayed speaker has a person id with an @ in it, and is not the nick's owner.
-    spoke = (
-        _spoke_as(identity.nick) & ~MessageRow.person.contains("@") & MessageRow.account.is_(None)
-    )
+    spoke = _spoke_as(identity.nick) & ~MessageRow.person.contains("@")
+    spoke &= MessageRow.account.is_(None)
     found = select(MessageRow.person + "").distinct().where(_on(network), MessageRow.person != ME)
     ids = session.scalars(found.where(spoke | _logged_in_as(identity.account)))
-    return {identity.person, identity.nick or identity.person, *ids}
+    return {identity.person, identity.name, *ids}
 
 
 def _fallback_nicks(ids: set[str], identity: Identity) -> set[str]:
     """A client that finds its nick taken adds an underscore or a backtick."""
-    nick = (identity.nick or identity.person).rstrip("_`")
+    nick = identity.name.rstrip("_`")
     return {id for id in ids if id.rstrip("_`") == nick}
 
 
@@ -91,7 +88,7 @@ def _is_shared(session: Session, order: ErasureRow) -> bool:
 
 
 def order_by_name(session: Session, network: str, name: str) -> int:
-    """For whoever has a nick, an account or a user id. Returns the number of their messages."""
+    """Order the erasure of a nick, an account or a user id. Returns its number of messages."""
     on_matrix = name.startswith("@")
     folded = name.lower()
     named = MessageRow.person == name
@@ -113,18 +110,15 @@ def order_by_name(session: Session, network: str, name: str) -> int:
 def erase_some(session: Session) -> bool:
     """Take a step of the newest order, so that a long one delays no other. False if none waits."""
     newest = select(ErasureRow).order_by(ErasureRow.id.desc()).limit(1).with_for_update()
-    if not (order := session.scalar(newest)):
+    order = session.scalar(newest)
+    if not order:
         return False
     theirs = _earlier(order) & _theirs(order)
     ids = session.scalars(select(MessageRow.id).where(theirs).limit(STEP)).all()
     touched = delete_messages(session, ids)
     budget = STEP - len(ids)
-    for table, condition, values in _traces(order):
-        some = select(table.id).where(condition).limit(budget).correlate(None)
-        change = (update(table).values(values) if values else delete(table)).where(
-            table.id.in_(some)
-        )
-        channels = session.connection().execute(change.returning(table.channel_id)).scalars().all()
+    for removal in _traces(order):
+        channels = removal.apply(session, limit=budget)
         touched.update(channels)
         budget -= len(channels)
     if budget:
@@ -134,39 +128,36 @@ def erase_some(session: Session) -> bool:
     return True
 
 
-def _traces(order: ErasureRow) -> Iterator[Change]:
+def _traces(order: ErasureRow) -> Iterator[Removal]:
     """What else points at them. No row still matches once it is changed."""
     people = order.people
     earlier = _may_call_them(order)
     yield from command_output(MessageRow.channel_id.in_(order.channels))
     called = earlier & MessageRow.called_person.in_(people)
-    yield MessageRow, called, {"called_person": None, "called_name": None}
-    for columns in VERDICT, HINDSIGHT:
-        _, addressee, _, _, actionable, *_ = columns
-        unjudged = {column: False if column == actionable else None for column in columns}
-        yield MessageRow, earlier & getattr(MessageRow, addressee).in_(people), unjudged
+    yield Removal(MessageRow, called, {"called_person": None, "called_name": None})
+    for columns in LIVE, HINDSIGHT:
+        judged = earlier & getattr(MessageRow, columns["addressee_person"]).in_(people)
+        yield Removal(MessageRow, judged, verdict_columns(None, columns))
     moves = _on(order.network, MembershipRow) & (MembershipRow.id + 0 <= order.last_movement)
     moved = moves & MembershipRow.person.in_(people)
     if order.shared_from is not None:
-        yield MembershipRow, moved & _theirs(order, MembershipRow), None
+        yield Removal(MembershipRow, moved & _theirs(order, MembershipRow))
         return
-    yield MembershipRow, moved, None
+    yield Removal(MembershipRow, moved)
     acted = moves & MembershipRow.other_person.in_(people)
-    yield MembershipRow, acted, {"other_person": None, "other": None}
+    yield Removal(MembershipRow, acted, {"other_person": None, "other": None})
 
 
 def _erase_from_shared_calls(session: Session, order: ErasureRow) -> set[int]:
-    """The others stay its addressees. Returns the channels that changed."""
-    shared = select(MessageRow.id, MessageRow.channel_id, MessageRow.also_called)
+    """Take them out of each line that calls several people. Returns the channels that changed."""
+    shared = select(MessageRow.id, MessageRow.also_called)
     shared = shared.where(_may_call_them(order), MessageRow.also_called.is_not(None))
-    touched = set()
-    for id, channel, called in session.execute(shared).all():
+    touched: set[int] = set()
+    for id, called in session.execute(shared).all():
         kept = tuple(other for other in called if other.person not in order.people)
         if kept != called:
-            session.connection().execute(
-                update(MessageRow).filter_by(id=id).values(also_called=kept)
-            )
-            touched.add(channel)
+            removal = Removal(MessageRow, MessageRow.id == id, {"also_called": kept})
+            touched.update(removal.apply(session))
     return touched
 
 
@@ -179,7 +170,8 @@ def _finish(session: Session, order: ErasureRow) -> None:
     # Earlier releases named a private conversation after its nick.
     private = select(ChannelRow.id).filter_by(network=order.network, private=True)
     named = ChannelRow.id.in_(order.channels) | ChannelRow.name.in_(order.people)
-    for channel in (renamed := session.scalars(private.where(named)).all()):
+    renamed = session.scalars(private.where(named)).all()
+    for channel in renamed:
         run(update(ChannelRow).filter_by(id=channel).values(name=uuid4().hex, alias=None))
     count_erasure(session, renamed)
     session.delete(order)
@@ -190,11 +182,11 @@ def _earlier(order: ErasureRow) -> ColumnElement[bool]:
 
 
 def _may_call_them(order: ErasureRow) -> ColumnElement[bool]:
-    """Where someone else has had their id, the lines from before their first do not."""
+    """If someone else has had their id, a call from before their first line is not to them."""
     return _earlier(order) & (MessageRow.id + 0 >= (order.shared_from or 0))
 
 
-def _on(network: str, table: Table = MessageRow) -> ColumnElement[bool]:
+def _on(network: str, table: EventTable = MessageRow) -> ColumnElement[bool]:
     # The + 0 keeps SQLite off that column's index, and on a narrower one.
     return (table.channel_id + 0).in_(select(ChannelRow.id).filter_by(network=network))
 
@@ -203,12 +195,13 @@ def _spoke_as(nick: str | None) -> ColumnElement[bool]:
     return (func.lower(MessageRow.speaker) == nick) & text(SHORT_SPEAKER) if nick else false()
 
 
-def _logged_in_as(account: str | None, table: Table = MessageRow) -> ColumnElement[bool]:
+def _logged_in_as(account: str | None, table: EventTable = MessageRow) -> ColumnElement[bool]:
     """Lines under an account are that account's alone, whoever holds the nick."""
     return table.account == account if account else false()
 
 
-def _theirs(order: ErasureRow, table: Table = MessageRow) -> ColumnElement[bool]:
+def _theirs(order: ErasureRow, table: EventTable = MessageRow) -> ColumnElement[bool]:
+    """The rows under their account, and those under one of their ids from their own host."""
     without_account = table.person.in_(order.people) & table.account.is_(None)
     if order.sources is not None:
         without_account &= table.host_hash.in_(order.sources) | table.connection.in_(order.sources)

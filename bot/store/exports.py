@@ -24,7 +24,7 @@ class Export:
     oldest: datetime | None = None  # the time of the first line in that file
 
 
-COLUMNS = [field.name for field in fields(Export)][1:]
+COLUMNS = [field.name for field in fields(Export) if field.name != "channel"]
 
 
 @dataclass(frozen=True)

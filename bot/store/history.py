@@ -15,7 +15,7 @@ from .records import Record, record_of
 from .tables import MessageRow
 from .withdrawal import IN_AN_EXCHANGE
 
-CHAT = ~MessageRow.aside
+CHAT = ~MessageRow.aside  # neither a command nor its output
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class History:
         return self._latest(before, limit, CHAT, _within(period, before))
 
     def dispute_last_answer(self, person: str, before: Post, within: timedelta) -> Record | None:
-        """One that was held back counts too."""
+        """Mark the last line of theirs that had an answer, even one that was held back."""
         answered = CHAT, MessageRow.answer.is_not(None), _within(within, before)
         for record in self._latest(before, 1, MessageRow.person == person, *answered):
             self.mark(record.post.id, disputed=True)
@@ -73,21 +73,20 @@ class History:
         asker = MessageRow.person == post.person
         bot = MessageRow.person == ME
         asked = asker & (MessageRow.addressee_person == ME)
-        exchange = asked | bot & (MessageRow.called_person == post.person)
+        exchange = asked | (bot & (MessageRow.called_person == post.person))
         opener = asker & (MessageRow.basis == "room")
         same = func.coalesce(MessageRow.conversation, 0) == (conversation or -1)
         # The models can miss a link, so lines just exchanged belong to the conversation anyway.
         recent = (MessageRow.time > post.time - EXCHANGE_ENDS) & (MessageRow.thread == post.thread)
-        wanted = (
-            (exchange | opener) & same | exchange & recent | (MessageRow.id == (post.quoted or 0))
-        )
+        quoted = MessageRow.id == (post.quoted or 0)
+        wanted = or_((exchange | opener) & same, exchange & recent, quoted)
         return self._latest(post, limit, CHAT, _within(IN_AN_EXCHANGE, post), wanted)
 
     def without_opted_out(self, records: Sequence[Record]) -> list[Record]:
-        """Of one channel's records. An answer gives away its question, so it is the asker's."""
+        """The records are one channel's. An answer gives away its question, so it goes with it."""
         if not records:
             return []
-        lines = [_line_of_owner(record.post) for record in records]
+        lines = [r.post.quoted if r.post.person == ME else r.post.id for r in records]
         columns = MessageRow.person, MessageRow.account, MessageRow.host_hash, MessageRow.connection
         authors = select(MessageRow.id, *columns).where(MessageRow.id.in_(lines))
         with self._sessions.begin() as session:
@@ -101,32 +100,24 @@ class History:
 
     def next_unreviewed(self, channel: Channel, after: int) -> Post | None:
         waiting = MessageRow.id > after, MessageRow.hindsight_basis.is_(None)
-        return next((record.post for record in self._earliest(channel, 1, CHAT, *waiting)), None)
+        return next((record.post for record in self._select(channel, 1, CHAT, *waiting)), None)
 
     def thread_from(self, first: Post, limit: int) -> list[Record]:
         later = MessageRow.id >= first.id, MessageRow.thread == first.thread
-        return self._earliest(first.channel, limit, CHAT, *later)
+        return self._select(first.channel, limit, CHAT, *later)
 
     def _latest(self, before: Post, limit: int, *conditions: ColumnElement[bool]) -> list[Record]:
         """Oldest first. Everything stored comes before a post that is off the record."""
         earlier = [MessageRow.id < before.id] if before.id else []
-        earlier += _own_conversation(before) if before.channel.private else []
-        order = MessageRow.id.desc()
-        return self._select(before.channel, order, limit, *earlier, *conditions)[::-1]
-
-    def _earliest(
-        self, channel: Channel, limit: int, *conditions: ColumnElement[bool]
-    ) -> list[Record]:
-        return self._select(channel, MessageRow.id.asc(), limit, *conditions)
+        if before.channel.private:
+            earlier += _own_conversation(before)
+        return self._select(before.channel, limit, *earlier, *conditions, backwards=True)[::-1]
 
     def _select(
-        self,
-        channel: Channel,
-        order: ColumnElement[int],
-        limit: int,
-        *conditions: ColumnElement[bool],
+        self, channel: Channel, limit: int, *where: ColumnElement[bool], backwards: bool = False
     ) -> list[Record]:
-        query = select(MessageRow.__table__).where(*conditions)
+        order = MessageRow.id.desc() if backwards else MessageRow.id.asc()
+        query = select(MessageRow.__table__).where(*where)
         query = query.filter_by(channel_id=channel.id, private=channel.private)
         with self._sessions.begin() as session:
             rows = session.execute(query.order_by(order).limit(limit)).mappings()
@@ -146,7 +137,3 @@ def _own_conversation(post: Post) -> list[ColumnElement[bool]]:
     person = post.called_person if post.person == ME else post.person
     theirs = (MessageRow.person + "" == person) | (MessageRow.called_person + "" == person)
     return [theirs, (MessageRow.thread == post.thread) | (MessageRow.event_id == post.thread)]
-
-
-def _line_of_owner(post: Post) -> int | None:
-    return post.quoted if post.person == ME else post.id

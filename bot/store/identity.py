@@ -14,13 +14,18 @@ from .tables import HostKeyRow, MembershipRow, MessageRow
 
 @dataclass(frozen=True)
 class Identity:
-    """All that someone goes by at one moment. Without a host, the id alone is proof."""
+    """All that someone goes by at one moment. Where there is no host, the id alone is trusted."""
 
     person: str
     nick: str | None = None
     account: str | None = None
     host_hash: str | None = None
     connection: str | None = None
+
+    @property
+    def name(self) -> str:
+        """The id that they would get if they connected now."""
+        return self.nick or self.person
 
 
 class Identities:
@@ -54,7 +59,11 @@ class Identities:
 
 
 def held_by_others(session: Session, ids: set[str], others: Mapping[str, str]) -> set[str]:
-    """The ids of someone else who is present. After a restart only a stored rename shows that."""
+    """Those of the `ids` that belong to someone who is present.
+
+    `others` has the nick of each such person, by their id. After a restart they have new ids,
+    and only a stored rename links them to the old ones.
+    """
     renames = select(MembershipRow.person, MembershipRow.other).distinct().filter_by(kind="rename")
     rows = session.execute(renames.where(MembershipRow.person.in_(ids)))
     nicks = set(others.values())
@@ -73,7 +82,10 @@ def ids_at_host(session: Session, identity: Identity) -> set[str]:
 
 
 def others_at_host(session: Session, identity: Identity, others: Mapping[str, str]) -> set[str]:
-    """Those of them who are present. A nick that extends the other may be a dead connection's."""
+    """The other people who are present, and have spoken from someone's own user@host.
+
+    If one of the two nicks extends the other, it may just be a dead connection of their own.
+    """
     present = held_by_others(session, ids_at_host(session, identity), others)
-    nick = identity.nick or identity.person
+    nick = identity.name
     return {id for id in present if not (id.startswith(nick) or nick.startswith(id))}

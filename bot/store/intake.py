@@ -18,7 +18,7 @@ from .erasure import erase_some, order_erasure
 from .identity import Identities, Identity
 from .names import remember_names
 from .records import UTTERANCE, channel_of
-from .tables import ChannelRow, MembershipRow, MessageRow
+from .tables import ChannelRow, EventTable, MembershipRow, MessageRow
 from .withdrawal import delete_messages, withdraw_quotations
 
 EDIT_REOPENS = timedelta(minutes=5)
@@ -26,7 +26,7 @@ EDIT_REOPENS = timedelta(minutes=5)
 
 @dataclass
 class Received:
-    off_record: list[Post] = field(default_factory=list)  # not kept
+    off_record: list[Post] = field(default_factory=list)  # to be answered, though not stored
     newcomers: list[tuple[Channel, str]] = field(default_factory=list)
 
 
@@ -38,12 +38,14 @@ class Intake:
         self.received = Received()
         self.identities = Identities(session, network)
         self._unwritten: list[dict[str, Any]] = []
-        self._forgotten: dict[Identity, bool] = {}  # with nothing stored since; whether in whole
+        # Who has said `!forget` and nothing since, and whether that erasure is complete.
+        self._forgotten: dict[Identity, bool] = {}
         self._erasing = False
 
     def take(self, events: Sequence[Event], commands: Mapping[str, Command]) -> Received:
-        for upgrade in (event for event in events if isinstance(event, Upgraded)):
-            self._carry_over(upgrade)
+        for event in events:
+            if isinstance(event, Upgraded):
+                self._carry_over(event)
         channels = self._channels(list(dict.fromkeys(event.place for event in events)))
         people = [*map(self.identities.of, events), *map(self.identities.former, events)]
         self.choices = Choices(self.session, self.network, people)
@@ -51,31 +53,32 @@ class Intake:
             channel = channels[event.place]
             match event:
                 case Heard():
-                    self._hear(channel, event, commands.get(event.event_id))
+                    self._add_message(channel, event, commands.get(event.event_id))
                 case MembershipChanged():
-                    self._note(channel, event)
-                case Edited(event_id, edit) if self._keeps_private(edit):
+                    self._add_membership(channel, event)
+                case Edited(event_id, edit) if self._keeps_private(edit, self.identities.of(edit)):
                     self._redact(channel, event_id, edit.person)
                 case Edited(event_id, edit):
                     self._edit(channel, event_id, edit, commands.get(edit.event_id))
                 case Redacted():
                     self._redact(channel, event.event_id)
-        self._write()
+        self._flush()
         if self._erasing:
             erase_some(self.session)  # for most people, one step is all
         return self.received
 
-    def _hear(self, channel: Channel, heard: Heard, command: Command | None) -> None:
+    def _add_message(self, channel: Channel, heard: Heard, command: Command | None) -> None:
         identity = self.identities.of(heard)
         if self.choices.forgotten_since(identity, heard.time):
             return
         choice = command.name if command and command.name in PRIVACY_CHOICES else None
-        whole = self._choose(choice, heard) if choice else True
-        self.choices.lend(identity)
+        complete = self._choose(choice, heard, identity) if choice else True
+        self.choices.follow_nick(identity)
         said = {name: getattr(heard, name) for name in UTTERANCE}
-        if choice or self._keeps_private(heard):
-            said |= {"text": without_nolog(heard.text), "is_command": bool(command)}
-            said["partial"] = not whole
+        if choice or self._keeps_private(heard, identity):
+            said["text"] = without_nolog(heard.text)
+            said["is_command"] = bool(command)
+            said["partial"] = not complete
             self.received.off_record.append(Post(id=None, channel=channel, command=command, **said))
             return
         quoted = self._find(channel, heard.reply_to_event)
@@ -92,14 +95,13 @@ class Intake:
         self._unwritten.append(said)
         self._forgotten.pop(identity, None)
 
-    def _choose(self, choice: str, heard: Heard) -> bool:
-        """These take effect here, so that they hold for the next line, whatever the gate says.
+    def _choose(self, choice: str, heard: Heard, identity: Identity) -> bool:
+        """Carry out a privacy command now, so that it holds for the next line in any case.
 
         False if something was spared that may be someone else's.
         """
-        identity = self.identities.of(heard)
         if choice == "optout":
-            self._write()
+            self._flush()
             self.choices.opt_out(identity, heard.time, heard.others)
             remember_names(self.session, self.network, [heard.speaker, heard.person])
         elif choice == "optin" and not heard.history:
@@ -107,23 +109,22 @@ class Intake:
         elif choice == "forget" and not heard.history:
             self.choices.note_forgotten(identity, heard.time)
             if identity not in self._forgotten:
-                self._write()
-                whole = order_erasure(self.session, self.network, identity, heard.others)
-                self._forgotten[identity] = whole
+                self._flush()
+                complete = order_erasure(self.session, self.network, identity, heard.others)
+                self._forgotten[identity] = complete
                 self._erasing = True
             return self._forgotten[identity]
         return True
 
-    def _keeps_private(self, event: Heard) -> bool:
-        if event.person == ME:
+    def _keeps_private(self, heard: Heard, identity: Identity) -> bool:
+        if heard.person == ME:
             return False
-        identity = self.identities.of(event)
-        return is_off_record(event.text) or self.choices.keeps_out(identity, event.time)
+        return is_off_record(heard.text) or self.choices.keeps_out(identity, heard.time)
 
-    def _note(self, channel: Channel, moved: MembershipChanged) -> None:
+    def _add_membership(self, channel: Channel, moved: MembershipChanged) -> None:
         identity = self.identities.of(moved)
         membership = moved.membership
-        self.choices.lend(identity, self.identities.former(moved))
+        self.choices.follow_nick(identity, self.identities.former(moved))
         kept_out = self.choices.keeps_out(identity, membership.time)
         if moved.vacated:
             self.choices.vacate(moved.vacated)
@@ -147,9 +148,12 @@ class Intake:
         withdraw_quotations(self.session, line)
         new: dict[str, Any] = {"text": edit.text, "edit_id": edit.event_id}
         if _gets_another_chance(line, edit):
-            command = None if command and command.name in PRIVACY_CHOICES else command
+            if command and command.name in PRIVACY_CHOICES:
+                command = None
             new |= _command_columns(command) | {"aside": bool(command), "withdrawn": False}
-            new |= {"reason": None, "edited": edit.time if line.reason else line.edited}
+            new["reason"] = None
+            if line.reason:
+                new["edited"] = edit.time
             if edit.called_person or not line.quoted:  # an edit does not repeat a reply's target
                 new |= {"called_person": edit.called_person, "called_name": edit.called_name}
                 new["also_called"] = edit.also_called
@@ -162,10 +166,9 @@ class Intake:
             former.name = upgrade.place.name
 
     def _redact(self, channel: Channel, event_id: str, author: str | None = None) -> None:
-        edited = select(MessageRow).where(MessageRow.edit_id == event_id)
-        line = self._find(channel, event_id) or self.session.scalar(
-            edited.where(MessageRow.channel_id + 0 == channel.id)
-        )
+        here = MessageRow.channel_id + 0 == channel.id  # keeps SQLite on the index of edits
+        edited = select(MessageRow).where(MessageRow.edit_id == event_id, here)
+        line = self._find(channel, event_id) or self.session.scalar(edited)
         if line and author in (None, line.person):
             withdraw_quotations(self.session, line)
             delete_messages(self.session, [line.id])
@@ -173,32 +176,25 @@ class Intake:
     def _find(self, channel: Channel, event_id: str | None) -> MessageRow | None:
         if not event_id:
             return None
-        self._write()
+        self._flush()
         query = select(MessageRow).filter_by(channel_id=channel.id, event_id=event_id)
         return self.session.scalar(query.execution_options(populate_existing=True))
 
-    def _write(self) -> None:
+    def _flush(self) -> None:
+        """Messages are inserted together, as late as possible: before anything reads them."""
         if self._unwritten:
             self._insert_once(MessageRow, self._unwritten)
             self._unwritten = []
 
-    def _insert_once(
-        self, table: type[MessageRow | MembershipRow], rows: list[dict[str, Any]]
-    ) -> None:
+    def _insert_once(self, table: EventTable, rows: list[dict[str, Any]]) -> None:
         connection = self.session.connection()
-        insert = (
-            sqlite.insert(table)
-            if connection.dialect.name == "sqlite"
-            else postgresql.insert(table)
-        )
-        connection.execute(insert.on_conflict_do_nothing(), rows)
+        insert = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
+        connection.execute(insert(table).on_conflict_do_nothing(), rows)
 
     def _channels(self, places: list[Place]) -> dict[Place, Channel]:
-        names = ChannelRow.name.in_([place.name for place in places])
-        known = self.session.scalars(
-            select(ChannelRow).filter_by(network=self.network).where(names)
-        )
-        channels = {channel.name: channel for channel in known}
+        names = [place.name for place in places]
+        known = select(ChannelRow).filter_by(network=self.network).where(ChannelRow.name.in_(names))
+        channels = {channel.name: channel for channel in self.session.scalars(known)}
         for place in places:
             if place.name not in channels:
                 channels[place.name] = ChannelRow(

@@ -25,10 +25,9 @@ class Lessons:
 
     def learn(self, channel: Channel, lesson: Lesson) -> None:
         """It replaces any lesson with the same question."""
+        row = LessonRow(channel_id=channel.id, key=_key(lesson.question), **vars(lesson))
         with self._sessions.begin() as session:
-            session.merge(
-                LessonRow(channel_id=channel.id, key=_key(lesson.question), **vars(lesson))
-            )
+            session.merge(row)
 
     def unlearn(self, channel: Channel, question: str) -> bool:
         with self._sessions.begin() as session:

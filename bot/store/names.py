@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from hashlib import sha256
 
 from sqlalchemy import Engine, select
 from sqlalchemy.orm import Session
@@ -12,6 +11,7 @@ from sqlalchemy.orm import Session
 from rarm.chat.names import LETTER, TOKEN, UNSPACED_WORD, full_form, short_forms
 
 from ..networks.irc.text import CASE_MAPPINGS
+from .choices import hashed
 from .tables import ChoiceRow
 
 LONGEST_NAME = 100
@@ -23,18 +23,23 @@ Span = tuple[int, int]
 
 
 def remember_names(session: Session, network: str, names: Iterable[str]) -> None:
-    """Each form's first token has a hash too, which tells an export where to look closer."""
-    keys = set()
-    for form in {form for name in names for form in (full_form(name), *short_forms(name))}:
-        if NICK.fullmatch(form):  # whole, with the punctuation around it
-            keys.add(_key(network, f"name {form}"))
-        if tokens := list(TOKEN.finditer(form)):
-            start = tokens[0].start()
-            end = max((t.end() for t in tokens if t.end() <= start + LONGEST_NAME), default=start)
-            keys.add(_key(network, f"name {form[start:end]}"))
-            keys.add(_key(network, f"name from {tokens[0][0]} on"))
+    keys: set[str] = set()
+    for name in names:
+        for form in full_form(name), *short_forms(name):
+            keys.update(hashed(network, entry) for entry in _entries(form))
     known = set(session.scalars(select(ChoiceRow.key).where(ChoiceRow.key.in_(keys))))
     session.add_all(ChoiceRow(key=key) for key in keys - known)
+
+
+def _entries(form: str) -> Iterator[str]:
+    """What is hashed for one form of a name. Its first token tells an export to look closer."""
+    if NICK.fullmatch(form):  # whole, with the punctuation around it
+        yield f"name {form}"
+    if tokens := list(TOKEN.finditer(form)):
+        start = tokens[0].start()
+        end = max((t.end() for t in tokens if t.end() <= start + LONGEST_NAME), default=start)
+        yield f"name {form[start:end]}"
+        yield f"name from {tokens[0][0]} on"
 
 
 class HashedNames:
@@ -58,7 +63,8 @@ class HashedNames:
                     yield from self._names_from(text, first.start())
         if any(map(self._ids_in, NICK.findall(text))):
             for nick in NICK.finditer(text):
-                yield from ((nick.start() + a, nick.start() + b) for a, b in self._ids_in(nick[0]))
+                for start, end in self._ids_in(nick[0]):
+                    yield nick.start() + start, nick.start() + end
 
     def _names_from(self, text: str, start: int) -> Iterator[Span]:
         for last in TOKEN.finditer(text, start, start + LONGEST_NAME + 1):
@@ -71,8 +77,7 @@ class HashedNames:
         spans = {(0, len(word)), *tokens, *(m.span() for m in re.finditer(r"[^.]+", word))}
         if tokens:
             starts = {0, min(1, tokens[0][0]), tokens[0][0]}
-            ends = {len(word), tokens[-1][1]}
-            ends.add(max(len(word) - 1, tokens[-1][1]))
+            ends = {len(word), max(len(word) - 1, tokens[-1][1]), tokens[-1][1]}
             spans |= {(start, end) for start in starts for end in ends}
         return [(start, end) for start, end in spans if self._is_id(word[start:end])]
 
@@ -81,18 +86,15 @@ class HashedNames:
         return any(self._has(f"{a}{folded}{b}") for a, b in self._id_forms for folded in folds)
 
     def _has(self, name: str) -> bool:
-        return any(_key(network, name) in self._keys for network in self._networks)
+        return any(hashed(network, name) in self._keys for network in self._networks)
 
 
 def _id_forms(people: Iterable[str]) -> list[tuple[str, str]]:
     """What stands before and after a user name, on the commonest homeservers and relays."""
-    forms = Counter(
-        ("@", f":{id.partition(':')[2]}") if id[0] == "@" else ("", f"@{id.rpartition('@')[2]}")
-        for id in people
-        if "@" in id
-    )
+    forms: Counter[tuple[str, str]] = Counter()
+    for id in people:
+        if id.startswith("@"):  # @name:server
+            forms["@", ":" + id.partition(":")[2]] += 1
+        elif "@" in id:  # name@relay
+            forms["", "@" + id.rpartition("@")[2]] += 1
     return [form for form, _ in forms.most_common(SERVERS_TRIED)]
-
-
-def _key(network: str, name: str) -> str:
-    return sha256(f"{network} {name}".encode(errors="replace")).hexdigest()

@@ -11,7 +11,7 @@ from .records import Record
 
 @dataclass
 class Quoting:
-    """For one reply."""
+    """Each reply has its own, which remembers what the reply draws on."""
 
     history: History
     audience: Audience

@@ -9,10 +9,23 @@ from rarm.chat.message import Verdict, addressee_names
 from ..policy.gate import Decision
 from ..policy.reasons import NOTHING_FOUND, Reason
 from ..values import Channel, Command, Post, Utterance
-from .tables import HINDSIGHT, VERDICT, ChannelRow
+from .tables import ChannelRow
 
 UTTERANCE = [field.name for field in fields(Utterance)]
-UNJUDGED = dict.fromkeys(VERDICT) | {"actionable": False}
+POST = [*UTTERANCE, "id", "quoted", "edit_id", "edited"]
+VERDICT = (
+    "addressee",
+    "addressee_person",
+    "basis",
+    "confidence",
+    "actionable",
+    "reply_to",
+    "conversation",
+    "doubtful",
+)
+# The column for each of those fields, in a live verdict and in one made in hindsight.
+LIVE = {name: name for name in VERDICT}
+HINDSIGHT = {name: f"hindsight_{name}" for name in VERDICT}
 
 Row = Mapping[Any, Any]
 
@@ -45,7 +58,7 @@ def record_of(row: Row, channel: Channel) -> Record:
     if channel.private != row["private"]:
         channel = replace(channel, private=row["private"])
     post = Post(
-        **{name: row[name] for name in (*UTTERANCE, "id", "quoted", "edit_id", "edited")},
+        **{name: row[name] for name in POST},
         channel=channel,
         is_command=row["aside"],
         command=row["command"] and Command(row["command"], row["argument"]),
@@ -59,7 +72,7 @@ def record_of(row: Row, channel: Channel) -> Record:
         score=row["score"],
         question_id=row["question_id"],
     )
-    live = _verdict(row, VERDICT)
+    live = _verdict(row, LIVE)
     if live and row["second_opinion"]:
         live = replace(live, second_opinion=row["second_opinion"])
     hindsight = _verdict(row, HINDSIGHT)
@@ -70,14 +83,14 @@ def decided_columns(record: Record) -> dict[str, Any]:
     decision = record.decision
     assert decision
     # A command's output quotes other messages, which may be erased before this one.
-    answer = None if record.post.is_command else "\n".join(decision.items) or None
+    items = () if record.post.is_command else decision.items
     return {
-        **(verdict_columns(record.verdict, VERDICT) if record.verdict else UNJUDGED),
-        # The tracker also knows those who have left.
+        **verdict_columns(record.verdict, LIVE),
+        # The verdict's list is fuller, as the tracker also knows those who have left.
         "also_called": (record.verdict or record.post).also_called,
         "second_opinion": record.verdict and record.verdict.second_opinion,
         "reason": decision.reason.name,
-        "answer": answer,
+        "answer": "\n".join(items) or None,
         "responder": decision.responder,
         "source": decision.source,
         "score": decision.score,
@@ -87,12 +100,15 @@ def decided_columns(record: Record) -> dict[str, Any]:
     }
 
 
-def verdict_columns(verdict: Verdict, columns: tuple[str, ...]) -> dict[str, Any]:
-    return {column: getattr(verdict, name) for name, column in zip(VERDICT, columns, strict=True)}
+def verdict_columns(verdict: Verdict | None, columns: Mapping[str, str]) -> dict[str, Any]:
+    """With no verdict, the values that clear those columns."""
+    if not verdict:
+        return dict.fromkeys(columns.values()) | {columns["actionable"]: False}
+    return {column: getattr(verdict, name) for name, column in columns.items()}
 
 
-def _verdict(row: Row, columns: tuple[str, ...]) -> Verdict | None:
-    values = {name: row[column] for name, column in zip(VERDICT, columns, strict=True)}
+def _verdict(row: Row, columns: Mapping[str, str]) -> Verdict | None:
+    values = {name: row[column] for name, column in columns.items()}
     if not values["basis"]:
         return None
     values["doubtful"] = bool(values["doubtful"])  # null in older rows

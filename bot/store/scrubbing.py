@@ -47,20 +47,17 @@ def scrub(engine: Engine, at_any_size: bool) -> Files:
             return Files.clean
         clear = _clear_sqlite if engine.dialect.name == "sqlite" else _clear_postgresql
         try:
-            if (files := clear(connection, at_any_size)) is Files.clean:
-                for channel, count in due:
-                    connection.execute(
-                        update(ChannelRow).filter_by(id=channel).values(scrubbed=count)
-                    )
+            files = clear(connection, at_any_size)
+            if files is Files.clean:
+                for id, count in due:
+                    connection.execute(update(ChannelRow).filter_by(id=id).values(scrubbed=count))
+            return files
         except _InUse:
-            logger.warning(
-                "Cannot clear erased text from the files yet: another program reads them"
-            )
-            return Files.uncleared
+            problem = "another program reads them"
         except (OperationalError, ProgrammingError) as error:  # the latter for a lack of rights
-            logger.warning("Cannot clear erased text from the files yet: %s", describe(error))
-            return Files.uncleared
-    return files
+            problem = describe(error)
+    logger.warning("Cannot clear erased text from the files yet: %s", problem)
+    return Files.uncleared
 
 
 def _clear_sqlite(connection: Connection, at_any_size: bool) -> Files:
@@ -96,7 +93,7 @@ def _clear_postgresql(connection: Connection, at_any_size: bool) -> Files:
         _renew_statistics(connection, table)
     _outwait_older_transactions(connection)
     run(f"VACUUM FULL {', '.join(tables)}, pg_statistic")
-    if not connection.scalar(OWNS_DATABASE):  # PostgreSQL has then skipped the last
+    if not connection.scalar(OWNS_DATABASE):  # PostgreSQL has then skipped pg_statistic
         logger.error(
             "Old samples of erased text may stay in pg_statistic's file: "
             "give the bot's role the database, with ALTER DATABASE ... OWNER TO"
@@ -105,7 +102,7 @@ def _clear_postgresql(connection: Connection, at_any_size: bool) -> Files:
 
 
 def _renew_statistics(connection: Connection, table: Table) -> None:
-    """They hold samples of each column's values."""
+    """The query planner's statistics hold samples of each column's values."""
     if connection.scalar(select(exists(table.select()))):
         connection.exec_driver_sql(f"ANALYZE {table.name}")
         return

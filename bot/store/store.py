@@ -27,14 +27,14 @@ from .exports import ExportLog
 from .history import History
 from .intake import Intake, Received
 from .lessons import Lessons
-from .records import Record, channel_of, decided_columns, record_of, verdict_columns
+from .records import HINDSIGHT, Record, channel_of, decided_columns, record_of, verdict_columns
 from .retention import count_expired, end_mutes, expire, set_retention
 from .scrubbing import Files, scrub
 from .sqlite_file import SqliteFile
-from .tables import HINDSIGHT, ChannelRow, CursorRow, MessageRow, MuteRow
+from .tables import ChannelRow, CursorRow, MessageRow, MuteRow
 from .worker import StoreWorker
 
-BY_ID = update(MessageRow).where(MessageRow.id == bindparam("post"))
+BY_ID = MessageRow.id == bindparam("post")
 UNCHANGED = ~MessageRow.withdrawn & (func.coalesce(MessageRow.edit_id, "") == bindparam("edit"))
 
 
@@ -96,10 +96,11 @@ class Store:
         query = select(MessageRow.__table__).where(_waiting(networks)).order_by(MessageRow.id)
         with self.transaction() as session:
             rows = session.execute(query.limit(limit)).mappings().all()
-            theirs = select(ChannelRow).where(
-                ChannelRow.id.in_({row["channel_id"] for row in rows})
-            )
-            channels = {row.id: channel_of(row) for row in session.scalars(theirs)} if rows else {}
+            if not rows:
+                return []
+            theirs = ChannelRow.id.in_({row["channel_id"] for row in rows})
+            found = session.scalars(select(ChannelRow).where(theirs))
+            channels = {row.id: channel_of(row) for row in found}
         return [record_of(row, channels[row["channel_id"]]).post for row in rows]
 
     def count_undecided(self, networks: Collection[str]) -> int:
@@ -110,14 +111,14 @@ class Store:
         """Keep verdicts and decisions, but nothing that an erasure or an edit has overtaken."""
         with self.transaction() as session:
             outdated = _outdated(session, {record.post.channel for record in records})
-            rows = [
-                {"post": r.post.id, "edit": r.post.edit_id or ""}
-                | decided_columns(_nameless(r) if r.post.channel in outdated else r)
-                for r in records
-                if r.post.id
-            ]
+            rows = []
+            for record in records:
+                post = record.post
+                if post.id:
+                    kept = _without_addressees(record) if post.channel in outdated else record
+                    rows.append(decided_columns(kept) | _version(post))
             if rows:
-                session.connection().execute(BY_ID.where(UNCHANGED), rows)
+                session.connection().execute(update(MessageRow).where(BY_ID, UNCHANGED), rows)
             for mute in mutes:
                 session.merge(MuteRow(**vars(mute)))
 
@@ -125,15 +126,15 @@ class Store:
         rows = [{"post": id} | verdict_columns(new, HINDSIGHT) for id, new in verdicts.items()]
         with self.transaction() as session:
             if not _outdated(session, {channel}):
-                session.connection().execute(BY_ID, rows)
+                session.connection().execute(update(MessageRow).where(BY_ID), rows)
 
     def may_answer(self, post: Post) -> bool:
         """Whether nothing that its answer can draw on has been erased or edited since."""
         with self.transaction() as session:
             if post.command and post.command.name not in PRIVACY_CHOICES:
                 return not _outdated(session, {post.channel})
-            held = select(MessageRow.id).filter_by(id=post.id).where(UNCHANGED)
-            return not post.id or bool(session.scalar(held, {"edit": post.edit_id or ""}))
+            held = select(MessageRow.id).where(BY_ID, UNCHANGED)
+            return not post.id or bool(session.scalar(held, _version(post)))
 
     def replace_reason(self, post: Post, old: Reason | None, new: Reason) -> None:
         rows = update(MessageRow).filter_by(id=post.id, reason=old and old.name)
@@ -180,10 +181,10 @@ class Store:
         """Erase someone by name, unless several of the networks know it. Counts their messages."""
         with self.transaction() as session:
             erased = {own: erasure.order_by_name(session, own, name) for own in sorted(networks)}
-            if len(found := [network for network, count in erased.items() if count]) > 1:
-                raise RarmError(
-                    f"{name} has spoken on {' and '.join(found)}: choose with --network"
-                )
+            found = [network for network, count in erased.items() if count]
+            if len(found) > 1:
+                several = " and ".join(found)
+                raise RarmError(f"{name} has spoken on {several}: choose with --network")
         self.finish_erasures()
         return sum(erased.values())
 
@@ -202,16 +203,20 @@ class Store:
 
 def _outdated(session: Session, channels: Collection[Channel]) -> set[Channel]:
     """Those with an erasure since they were read. None can follow until the transaction ends."""
-    counts = update(ChannelRow).where(ChannelRow.id.in_([channel.id for channel in channels]))
-    locked = counts.values(erasures=ChannelRow.erasures).returning(
-        ChannelRow.id, ChannelRow.erasures
-    )
-    now = dict(session.connection().execute(locked).all())
+    these = ChannelRow.id.in_([channel.id for channel in channels])
+    lock = update(ChannelRow).where(these).values(erasures=ChannelRow.erasures)  # changes nothing
+    counts = session.connection().execute(lock.returning(ChannelRow.id, ChannelRow.erasures))
+    now = dict(counts.all())
     return {channel for channel in channels if channel.erasures != now.get(channel.id)}
 
 
-def _nameless(record: Record) -> Record:
-    """Any of its addressees may be the one who was erased."""
+def _version(post: Post) -> dict[str, object]:
+    """The parameters of BY_ID and UNCHANGED."""
+    return {"post": post.id, "edit": post.edit_id or ""}
+
+
+def _without_addressees(record: Record) -> Record:
+    """After an erasure, as any addressee but the bot may be the one who was erased."""
     post = replace(record.post, also_called=())
     if not record.verdict or record.verdict.addressee_person not in (None, ME):
         return replace(record, post=post, verdict=None)
@@ -220,7 +225,5 @@ def _nameless(record: Record) -> Record:
 
 def _waiting(networks: Collection[str]) -> ColumnElement[bool]:
     # The + 0 keeps SQLite on the index of waiting messages, and off those of whole channels.
-    ours = (MessageRow.channel_id + 0).in_(
-        select(ChannelRow.id).where(ChannelRow.network.in_(networks))
-    )
-    return MessageRow.reason.is_(None) & ours
+    ours = select(ChannelRow.id).where(ChannelRow.network.in_(networks))
+    return MessageRow.reason.is_(None) & (MessageRow.channel_id + 0).in_(ours)

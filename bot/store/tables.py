@@ -65,6 +65,10 @@ def partial_index(name: str, *columns: Any, where: str) -> Index:
     return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
 
 
+def index_unless_null(column: str) -> Index:
+    return partial_index(f"messages_{column}", column, where=f"{column} IS NOT NULL")
+
+
 class Base(DeclarativeBase):
     type_annotation_map = {datetime: UtcTime, str: SafeText}  # noqa: RUF012
 
@@ -77,8 +81,8 @@ class ChannelRow(Base):
     network: Mapped[str]
     name: Mapped[str]
     alias: Mapped[str | None]
-    private: Mapped[bool]  # it has never been anything else
-    retention_days: Mapped[float]  # its own bot's, as several bots may share the database
+    private: Mapped[bool]  # true if it has never been public
+    retention_days: Mapped[float]  # stored here, as several bots may share the database
     erasures: Mapped[int] = mapped_column(server_default="0")  # edits and redactions count too
     scrubbed: Mapped[int] = mapped_column(server_default="0")  # how many are gone from the files
 
@@ -101,13 +105,12 @@ class MessageRow(Base):
         partial_index("messages_speaker", text("lower(speaker)"), where=SHORT_SPEAKER),
         partial_index("messages_also_called", "id", where="also_called IS NOT NULL"),
         partial_index("messages_aside", "channel_id", "withdrawn", "id", where="aside"),
-        *(
-            partial_index(f"messages_{column}", column, where=f"{column} IS NOT NULL")
-            for column in (
-                *("edit_id", "quoted", "question_id", "called_person"),
-                *("addressee_person", "hindsight_addressee_person"),
-            )
-        ),
+        index_unless_null("edit_id"),
+        index_unless_null("quoted"),
+        index_unless_null("question_id"),
+        index_unless_null("called_person"),
+        index_unless_null("addressee_person"),
+        index_unless_null("hindsight_addressee_person"),
         {"sqlite_autoincrement": True},
     )
 
@@ -132,9 +135,9 @@ class MessageRow(Base):
     automated: Mapped[bool]
     history: Mapped[bool]
     moderator: Mapped[bool]
-    private: Mapped[bool] = mapped_column(server_default=false())  # when it was said
+    private: Mapped[bool] = mapped_column(server_default=false())  # the channel, at that time
     closed: Mapped[bool] = mapped_column(server_default=false())  # likewise
-    withdrawn: Mapped[bool] = mapped_column(server_default=false())  # its answer, by an erasure
+    withdrawn: Mapped[bool] = mapped_column(server_default=false())  # an erasure took its answer
     aside: Mapped[bool]  # a command or its output, which the models do not see
     command: Mapped[str | None]  # these two only until there is a decision
     argument: Mapped[str | None]
@@ -171,13 +174,6 @@ class MessageRow(Base):
     hindsight_doubtful: Mapped[bool | None]
 
 
-VERDICT = (
-    *("addressee", "addressee_person", "basis", "confidence", "actionable"),
-    *("reply_to", "conversation", "doubtful"),
-)
-HINDSIGHT = tuple(f"hindsight_{column}" for column in VERDICT)
-
-
 class MembershipRow(Base):
     """A join, a departure, a rename, a kick or a ban."""
 
@@ -202,6 +198,9 @@ class MembershipRow(Base):
     other_person: Mapped[str | None]
     other: Mapped[str | None]
     reason: Mapped[str | None]
+
+
+EventTable = type[MessageRow | MembershipRow]
 
 
 class ChoiceRow(Base):

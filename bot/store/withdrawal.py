@@ -1,7 +1,8 @@
 """Takes back what the bot has said, or is about to say, from a line that is erased or edited."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select, text, update
 from sqlalchemy.orm import Session
@@ -9,7 +10,7 @@ from sqlalchemy.orm import Session
 from ..config import FAQ
 from ..policy.reasons import Reason
 from ..values import ME
-from .tables import ChannelRow, MembershipRow, MessageRow
+from .tables import ChannelRow, EventTable, MessageRow
 
 WITHDRAWN = {"answer": None, "withdrawn": True}
 IN_AN_EXCHANGE = timedelta(days=1)  # for this long, a line is shown to responders
@@ -17,8 +18,22 @@ BY_THE_BOT = MessageRow.person + "" == ME  # the + keeps SQLite off the index of
 # The FAQ has words of its own. Any other responder may repeat what it was shown.
 MAY_QUOTE = (MessageRow.responder != FAQ) | (MessageRow.reason == Reason.unfinished.name)
 
-# Rows, and their new values or none to delete them.
-Change = tuple[type[MessageRow | MembershipRow], ColumnElement[bool], Mapping[str, object] | None]
+
+class Removal(NamedTuple):
+    """Some rows, and the values that overwrite them. With no values, the rows are deleted."""
+
+    table: EventTable
+    rows: ColumnElement[bool]
+    values: Mapping[str, object] | None = None
+
+    def apply(self, session: Session, limit: int | None = None) -> Sequence[int]:
+        """Returns the channel of each row that it changed."""
+        table = self.table
+        rows = self.rows
+        if limit is not None:
+            rows = table.id.in_(select(table.id).where(rows).limit(limit).correlate(None))
+        change = update(table).values(self.values) if self.values else delete(table)
+        return session.connection().scalars(change.where(rows).returning(table.channel_id)).all()
 
 
 def count_erasure(session: Session, channels: Collection[int]) -> None:
@@ -28,7 +43,7 @@ def count_erasure(session: Session, channels: Collection[int]) -> None:
 
 
 def delete_messages(session: Session, ids: Collection[int]) -> set[int]:
-    """With the answers to them. Returns their channels."""
+    """Delete some messages, and the bot's answers to them. Returns their channels."""
     run = session.connection().execute
     quoting = MessageRow.quoted.in_(ids)
     _withdraw_answers(session, quoting & MAY_QUOTE)
@@ -37,13 +52,11 @@ def delete_messages(session: Session, ids: Collection[int]) -> set[int]:
     answering = MessageRow.question_id.in_(ids)
     _withdraw_answers(session, answering)
     run(update(MessageRow).where(answering).values(question_id=None, source=None))
-    gone = delete(MessageRow).where(MessageRow.id.in_(ids))
-    return set(run(gone.returning(MessageRow.channel_id)).scalars())
+    return set(Removal(MessageRow, MessageRow.id.in_(ids)).apply(session))
 
 
 def withdraw_quotations(session: Session, line: MessageRow) -> None:
-    """All that may hold its present text."""
-    run = session.connection().execute
+    """Take back every answer and command output that may hold a line's present text."""
     here = MessageRow.channel_id == line.channel_id
     asker = line.called_person if line.person == ME else line.person
     exchange = here & MessageRow.time.between(line.time, line.time + IN_AN_EXCHANGE)
@@ -52,17 +65,17 @@ def withdraw_quotations(session: Session, line: MessageRow) -> None:
     _withdraw_answers(session, (MessageRow.quoted == line.id) & MAY_QUOTE)
     _withdraw_answers(session, (MessageRow.question_id == line.id) & MAY_QUOTE)
     if line.person == ME:
-        run(update(MessageRow).filter_by(id=line.quoted).values(WITHDRAWN))
-    for table, rows, values in command_output(here & (MessageRow.id > line.id)):
-        run((update(table).values(values) if values else delete(table)).where(rows))
+        Removal(MessageRow, MessageRow.id == line.quoted, WITHDRAWN).apply(session)
+    for removal in command_output(here & (MessageRow.id > line.id)):
+        removal.apply(session)
     count_erasure(session, [line.channel_id])
 
 
-def command_output(where: ColumnElement[bool]) -> Iterator[Change]:
-    """It can quote any line. Marking its command keeps out an echo that is yet to come."""
+def command_output(where: ColumnElement[bool]) -> Iterator[Removal]:
+    """A command's output can quote any line. Marking the command also keeps out a late echo."""
     commands = where & text("aside") & ~MessageRow.withdrawn
-    yield MessageRow, commands & BY_THE_BOT, None
-    yield MessageRow, commands & MessageRow.reason.is_not(None), WITHDRAWN
+    yield Removal(MessageRow, commands & BY_THE_BOT)
+    yield Removal(MessageRow, commands & MessageRow.reason.is_not(None), WITHDRAWN)
 
 
 def _withdraw_answers(session: Session, questions: ColumnElement[bool]) -> None:

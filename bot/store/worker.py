@@ -16,12 +16,12 @@ logger = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
-PASSING_ON_SQLITE = tuple(
+TRANSIENT_ON_SQLITE = tuple(
     f"SQLITE_{fault}"
     for fault in ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "NOMEM", "PROTOCOL")
 )
 # Connections, a read-only standby, deadlocks, resources, locks, shutdowns and the disk.
-PASSING_ON_POSTGRESQL = "08", "25006", "40", "53", "55", "57", "58"
+TRANSIENT_ON_POSTGRESQL = "08", "25006", "40", "53", "55", "57", "58"
 
 
 class StoreWorker:
@@ -40,9 +40,10 @@ class StoreWorker:
             except DBAPIError as error:
                 if is_damage(error):
                     raise explain(error) from None
-                if not _may_pass(error):
+                if not _is_transient(error):
                     raise
-                self.failing = failed = True
+                self.failing = True
+                failed = True
                 logger.error(
                     "Cannot use the database: %s. Messages wait until it works.", describe(error)
                 )
@@ -54,10 +55,10 @@ class StoreWorker:
                 return result
 
 
-def _may_pass(error: DBAPIError) -> bool:
+def _is_transient(error: DBAPIError) -> bool:
     """Whether the fault lies with the database's state, and not with what it was given."""
     if sqlite := getattr(error.orig, "sqlite_errorname", None):
-        return str(sqlite).startswith(PASSING_ON_SQLITE)
+        return str(sqlite).startswith(TRANSIENT_ON_SQLITE)
     if state := getattr(error.orig, "sqlstate", None):
-        return str(state).startswith(PASSING_ON_POSTGRESQL)
+        return str(state).startswith(TRANSIENT_ON_POSTGRESQL)
     return isinstance(error, OperationalError)  # the connection is lost
