@@ -38,25 +38,20 @@ class ExportFolder:
     async def send_to_moderator(self, network: Network, request: Post, since: datetime) -> None:
         config = self.current.config.export
         channel = request.channel
-        loop = asyncio.get_running_loop()
         by = f"{request.speaker} ({request.account or request.person})"
         try:
-            order = channel, Period(since), config.format, by
-            file = await loop.run_in_executor(ONE_AT_A_TIME, self._write, *order)
+            job = ONE_AT_A_TIME.submit(self._write, channel, Period(since), config.format, by)
+            file = await asyncio.wrap_future(job)
             where = f"{config.url.rstrip('/')}/{file.name}" if config.url else file.name
             text = f"{channel.title} since {since:%Y-%m-%d %H:%M} UTC: {where}"
             await network.hand_over(request, file, text)
         except Exception as error:
-            logger.error(
-                "%s: the export failed: %s",
-                channel.title,
-                error,
-                exc_info=not isinstance(error, OSError),
-            )
+            unforeseen = not isinstance(error, OSError)
+            logger.error("%s: the export failed: %s", channel.title, error, exc_info=unforeseen)
             network.notify(channel, request.person, "The export failed. My log says why.")
 
     def write_days(self, channel: Channel) -> None:
-        """Each finished day that has messages and no export yet, so that downtime leaves no gap."""
+        """Export each finished day that has messages but no export, so downtime leaves no gap."""
         wait = timedelta(minutes=self.current.config.model.hindsight_minutes)
         end = _midnight(datetime.now(UTC) - wait)
         since = None
@@ -90,10 +85,8 @@ class ExportFolder:
         """Every name is unguessable, as the folder may be on the web."""
         config = self.current.config.export
         stem = re.sub(r"[^A-Za-z0-9]+", "-", f"{channel.network} {channel.title}")[:80]
-        name = (
-            f"{stem}-{period.since:%Y-%m-%d}-{secrets.token_hex(16)}.{SUFFIXES.get(format, format)}"
-        )
-        path = config.folder / name
+        suffix = SUFFIXES.get(format, format)
+        path = config.folder / f"{stem}-{period.since:%Y-%m-%d}-{secrets.token_hex(16)}.{suffix}"
         oldest = self.store.archive(period).oldest(channel.id)
         if not config.folder.exists():
             config.folder.mkdir(parents=True)
@@ -101,8 +94,9 @@ class ExportFolder:
         transcript = stored_transcript(self.store, [channel], Selection(period))
         with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             write(pseudonymised(transcript) if config.pseudonymise else transcript, format, file)
-            made = datetime.now(UTC), by, format, period.since, period.until, str(path), oldest
-            self.store.exports.add([Export(channel, *made)])
+            now = datetime.now(UTC)
+            made = Export(channel, now, by, format, period.since, period.until, str(path), oldest)
+            self.store.exports.add([made])
         path.chmod(0o644 if config.url else 0o600)
         logger.info("%s: exported by %s", channel.title, by)
         return path

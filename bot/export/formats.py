@@ -2,21 +2,20 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any, TextIO
 
 from cachetools import FIFOCache
 
 from rarm.chat.logs.clock import is_dated
-from rarm.chat.message import MembershipEvent
 from rarm.chat.text import with_formula_guard
 
 from ..values import Format
 from .report import write_html
 from .scenes import write_scenes
-from .transcript import Said, Section, Transcript
-from .wording import decision, moved, printable
+from .transcript import Said, Transcript
+from .wording import decision, describe_event, printable
 
 SUFFIXES = {"text": "txt", "links": "annotation.txt", "raw": "raw.txt", "scenes": "scenes.txt"}
 LINKED_LINES = 10_000
@@ -28,7 +27,7 @@ def write(transcript: Transcript, format: Format, file: TextIO) -> None:
 
 def _jsonl(transcript: Transcript, file: TextIO) -> None:
     """In ASCII, so that no text can hold a line break or a terminal's escape sequence."""
-    file.writelines(json.dumps(row) + "\n" for row in _rows(transcript))
+    file.writelines(json.dumps(said.written) + "\n" for said in transcript.messages())
 
 
 def _csv(transcript: Transcript, file: TextIO) -> None:
@@ -42,7 +41,8 @@ def _csv(transcript: Transcript, file: TextIO) -> None:
     # Quoted throughout, or a spreadsheet that splits at semicolons could start a cell in mid-text.
     writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
     file.write(",".join(transcript.columns) + "\n")
-    writer.writerows([cell(row[key]) for key in transcript.columns] for row in _rows(transcript))
+    rows = (said.written for said in transcript.messages())
+    writer.writerows([cell(row[key]) for key in transcript.columns] for row in rows)
 
 
 def _text(transcript: Transcript, file: TextIO) -> None:
@@ -50,14 +50,14 @@ def _text(transcript: Transcript, file: TextIO) -> None:
         day = None
         for item in section.items:
             time = item.row["time"] if isinstance(item, Said) else item.time.isoformat()
-            if day != (day := time[:10]):
+            if day != time[:10]:
+                day = time[:10]
                 dated = section.dated and is_dated(datetime.fromisoformat(time))
                 file.write(printable(f"=== {section.title}, {day if dated else 'no date'} ===\n"))
-            lines = [f"--- {moved(item)}"] if isinstance(item, MembershipEvent) else _said(item)
+            lines = _said(item) if isinstance(item, Said) else [f"--- {describe_event(item)}"]
             # Further lines are indented, so that none can pass for someone else's.
-            text = "\n        ".join(
-                printable(line).replace("\n", "\n          ") for line in lines
-            )
+            lines = [printable(line).replace("\n", "\n          ") for line in lines]
+            text = "\n        ".join(lines)
             file.write(f"{time[11:16]} {text}\n")
 
 
@@ -66,8 +66,10 @@ def _said(said: Said) -> list[str]:
     notes = ["not judged"]
     if row["basis"]:
         notes = [f"c{row['conversation']}", f"{row['basis']} {row['confidence']:.0%}"]
-        notes += ["live"] * (row.get("verdict") == "live")
-    notes += ["unanswered"] * row["unanswered"]
+        if row.get("verdict") == "live":
+            notes.append("live")
+    if row["unanswered"]:
+        notes.append("unanswered")
     to = f" → {', '.join(row['addressees'])}" if row["addressees"] else ""
     remark = decision(said)
     line = f"<{row['speaker']}{to}> {row['text']}  [{', '.join(notes)}]"
@@ -79,8 +81,10 @@ def _links(transcript: Transcript, file: TextIO) -> None:
     position = 0
     for section in transcript.sections:
         positions: FIFOCache[int, int] = FIFOCache(LINKED_LINES)
-        for row in _rows_of(section):
-            positions[row["line"]] = own = row["line"] - 1 if transcript.from_files else position
+        for said in section.messages():
+            row = said.written
+            own = row["line"] - 1 if transcript.from_files else position
+            positions[row["line"]] = own
             source = f"{printable(row['file'])}:" if "file" in row else ""
             in_reach = row.get("reply_to_file") is None
             parent = positions.get(row["reply_to"], own) if in_reach else own
@@ -89,19 +93,12 @@ def _links(transcript: Transcript, file: TextIO) -> None:
 
 
 def _raw(transcript: Transcript, file: TextIO) -> None:
-    for row in _rows(transcript):
+    for said in transcript.messages():
+        row = said.row
         time = row["time"]
         speaker = "_".join(row["speaker"].replace(">", " ").split())
         line = f"[{time[:10]} {time[11:19]}] <{speaker}> {row['text']}"
         file.write(printable(line).replace("\n", " ") + "\n")
-
-
-def _rows(transcript: Transcript) -> Iterator[dict[str, Any]]:
-    return (row for section in transcript.sections for row in _rows_of(section))
-
-
-def _rows_of(section: Section) -> Iterator[dict[str, Any]]:
-    return (item.written for item in section.items if isinstance(item, Said))
 
 
 WRITERS: dict[Format, Callable[[Transcript, TextIO], None]] = {

@@ -25,15 +25,16 @@ class Nicks:
     """
 
     def __init__(self, membership_events: Iterable[tuple[float, MembershipEvent]]) -> None:
-        self._holders: dict[str, list[tuple[float, str]]] = defaultdict(list)
-        self._first: dict[str, str] = {}  # who was first seen to move under each nick
-        self._given_up: dict[str, str] = {}  # nicks, by those who are here under another
-        self._moved: set[str] = set()
+        self._holders: dict[str, list[tuple[float, str]]] = defaultdict(list)  # from each moment
+        self._first: dict[str, str] = {}  # who first took or gave up each nick in a rename
+        self._given_up: dict[str, str] = {}  # each nick's last holder, while here under another
+        self._seen: set[str] = set()
         self._left: set[str] = set()
-        self._renamers: dict[tuple[str, str], str] = {}
-        self._same: dict[str, str] = {}
+        self._renamers: dict[tuple[str, str], str] = {}  # who first went from one nick to another
+        self._same: dict[str, str] = {}  # a union-find forest of those who proved to be one
         for moment, membership in membership_events:
-            self._moved.add(nick := folded(membership.name))
+            nick = folded(membership.name)
+            self._seen.add(nick)
             if membership.kind == "join":
                 self._join(nick, moment)
             elif membership.kind in ("leave", "kick"):
@@ -42,19 +43,22 @@ class Nicks:
                 self._rename(nick, folded(membership.other), moment)
 
     def __contains__(self, name: str) -> bool:
-        return folded(name) in self._moved or folded(name) in self._holders
+        return folded(name) in self._seen or folded(name) in self._holders
 
     def holder(self, name: str, moment: float) -> str:
-        holders = self._holders.get(nick := folded(name), [])
+        nick = folded(name)
+        holders = self._holders.get(nick, [])
         before = bisect_right(holders, moment, key=itemgetter(0))
         return self._root(holders[before - 1][1] if before else nick)
 
     def first_holder(self, name: str) -> str:
-        return self._root(self._first.get(nick := folded(name), nick))
+        nick = folded(name)
+        return self._root(self._first.get(nick, nick))
 
     def holders(self, name: str) -> set[str]:
-        later = self._holders.get(nick := folded(name), [])
-        return {self._root(nick), *(self._root(person) for _, person in later)}
+        nick = folded(name)
+        later = [person for _, person in self._holders.get(nick, [])]
+        return {self._root(person) for person in (nick, *later)}
 
     def _join(self, nick: str, moment: float) -> None:
         if self._given_up.pop(nick, None) or (nick in self._left and HANDED_OUT.fullmatch(nick)):
@@ -97,8 +101,8 @@ class Nicks:
         holders.append((moment, person or f"{nick} {len(holders) + 2}"))
 
     def _unite(self, first: str, second: str) -> None:
-        if (first := self._root(first)) != (second := self._root(second)):
-            self._same[second] = first
+        if self._root(first) != self._root(second):
+            self._same[self._root(second)] = self._root(first)
 
     def _root(self, person: str) -> str:
         while person in self._same:

@@ -11,12 +11,12 @@ from .nicks import Nicks
 
 
 def _goes_by_nick(id: str) -> bool:
-    """Not so the bot, Matrix users and those behind a relay, whose ids can be relied on."""
+    """False for the bot, Matrix users and those behind a relay, whose ids can be relied on."""
     return id != ME and "@" not in id
 
 
 class People:
-    """An account is one person. So is a nick's holder, who is joined to a sole account.
+    """An account is one person, and so is a nick's holder, who may have logged in to one.
 
     It reads all the membership events first, as a rename can show who spoke earlier. A moment
     is a time or a position, in rising order.
@@ -27,7 +27,7 @@ class People:
         network: str = "",
         sightings: Iterable[tuple[str, str, str | None]] = (),  # an id, a name and an account
         events: Iterable[tuple[float, MembershipEvent]] = (),  # each with its moment
-        logins: Iterable[tuple[str, str, str, float]] = (),  # a sighting, and its moment
+        logins: Iterable[tuple[tuple[str, str, str], float]] = (),  # a sighting, and its moment
         bot: str | None = None,  # its name, where its id is not ME
     ) -> None:
         self._network = network
@@ -36,7 +36,7 @@ class People:
         self._nicks = Nicks((at, e) for at, e in events if e.person and _goes_by_nick(e.person))
         self._bot = self._nicks.holders(bot) if bot else set()
         self._accounts: dict[str, set[str]] = defaultdict(set)
-        for id, name, account, moment in logins:
+        for (id, name, account), moment in logins:
             self._accounts[self._holder(id, name, moment)].add(account)
         self._latest: dict[str, tuple[float, str]] = {}
 
@@ -46,13 +46,10 @@ class People:
         self._latest[id] = moment, person
         return person
 
-    def addressee(self, id: str | None, name: str | None, moment: float) -> str | None:
-        return self.called_now(id, name or id, moment) if id else None
-
-    def called_now(self, id: str, name: str, moment: float) -> str:
+    def addressee(self, id: str, name: str | None, moment: float) -> str:
         if id in self._latest and self._latest[id][0] <= moment:
             return self._latest[id][1]
-        return self._identify(self._holder(id, name, moment))
+        return self._identify(self._holder(id, name or id, moment))
 
     def identified(self, event: MembershipEvent, moment: float) -> MembershipEvent:
         """The same event, with people in the place of its ids."""
@@ -62,8 +59,8 @@ class People:
             return replace(event, person=renamed, other_person=renamed)
         if event.person and event.kind == "join":
             self.speaker(event.person, event.name, moment)
-        person = self.addressee(event.person, event.name, moment)
-        other = self.addressee(event.other_person, event.other, moment)
+        person = event.person and self.addressee(event.person, event.name, moment)
+        other = event.other_person and self.addressee(event.other_person, event.other, moment)
         return replace(event, person=person, other_person=other)
 
     def called(self, wanted: str) -> set[str]:
@@ -77,6 +74,7 @@ class People:
         return found | {person for name, person in lasting if name.casefold() == wanted.casefold()}
 
     def names(self) -> dict[str, str]:
+        """Every name, account and user id, with the first person who went by it."""
         names = {}
         for id, name, account in self._sightings:
             holder = self._nicks.first_holder(self._nick(id, name)) if _goes_by_nick(id) else id
@@ -91,7 +89,7 @@ class People:
         return self._nicks.holder(self._nick(id, name), moment) if _goes_by_nick(id) else id
 
     def _nick(self, id: str, name: str) -> str:
-        """An id is the nick that the bot first saw, which tells of a rename that is not stored."""
+        """If no event shows the name, its id stands in: the nick that the bot first saw."""
         return name if name in self._nicks else id
 
     def _identify(self, holder: str, account: str | None = None) -> str:

@@ -50,7 +50,7 @@ class Pseudonyms:
 
     def disguise(self, item: Item) -> Item:
         if isinstance(item, MembershipEvent):
-            return self._moved(item)
+            return self._event(item)
         row = dict(item.row)
         for key, person in ("speaker", item.person), ("addressee", item.to):
             row[key] = row[key] and self._named(row[key], person)
@@ -62,7 +62,7 @@ class Pseudonyms:
             row[key] = row[key] and self._text(row[key])
         return replace(item, row=row)
 
-    def _moved(self, real: MembershipEvent) -> MembershipEvent:
+    def _event(self, real: MembershipEvent) -> MembershipEvent:
         return replace(
             real,
             name=self._named(real.name, real.person) if real.person else SOMEONE,
@@ -102,7 +102,7 @@ class Pseudonyms:
         return "".join(pieces) + text[done:]
 
     def _find(self, text: str, every_host: bool) -> Iterator[Found]:
-        """Of two finds in the same place, the first counts."""
+        """The text is `lowered`. If two spans are the same, the one found first is used."""
         if not self._by_first_token.keys().isdisjoint(TOKEN.findall(text)):
             yield from self._known(text)
         for match in USER_ID.finditer(text):

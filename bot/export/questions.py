@@ -35,6 +35,10 @@ SHORTEST_KEYWORD = 4
 SAME_QUESTION = 0.2  # a repeat has more than this share of its keywords, and at least two
 
 
+def asks(text: str) -> bool:
+    return bool(QUESTION_MARK.search(text) or ASKING.search(text))
+
+
 def count_words(text: str) -> int:
     """A script without spaces has a token for each character."""
     return len(text.split()) if text.isascii() else len(TOKEN.findall(text))

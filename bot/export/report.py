@@ -11,7 +11,7 @@ from rarm.chat.message import MembershipEvent
 
 from .summary import Summary
 from .transcript import Said, Transcript
-from .wording import decision, moved, printable
+from .wording import decision, describe_event, printable
 
 ASSETS = Path(__file__).with_name("assets")
 STYLES = "report", "log"
@@ -35,14 +35,11 @@ def write_html(transcript: Transcript, file: TextIO) -> None:
 
     style = "\n".join((ASSETS / f"{name}.css").read_text("utf-8") for name in STYLES)
     script = "\n".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
-    template = Environment(loader=FileSystemLoader(ASSETS), autoescape=True).get_template(
-        "report.html"
-    )
+    environment = Environment(loader=FileSystemLoader(ASSETS), autoescape=True)
+    template = environment.get_template("report.html")
     hashes = {"style_hash": _hash(style), "script_hash": _hash(script)}
-    # With no < in it, the data cannot end its element.
-    data = (
-        json.dumps(row, separators=(",", ":")).replace("<", "\\u003c") for row in _rows(transcript)
-    )
+    rows = (json.dumps(row, separators=(",", ":")) for row in _rows(transcript))
+    data = (row.replace("<", "\\u003c") for row in rows)  # so that it cannot end its element
     file.writelines(template.generate(style=style, script=script, data=data, **hashes))
 
 
@@ -58,11 +55,12 @@ def _rows(transcript: Transcript) -> Iterator[dict[str, Any]]:
         return numbers.setdefault(person, len(numbers) + 1) if person else None
 
     summary = Summary()
+    row: dict[str, Any]
     for section in transcript.sections:
         yield {"section": printable(section.title)}
         for item in section.items:
             if isinstance(item, MembershipEvent):
-                row = _moved(item)
+                row = {"event": item.kind, "text": describe_event(item), "name": item.name}
                 time = item.time.isoformat()
                 to = [(item.other_person, item.other)]
             else:
@@ -85,10 +83,6 @@ def _printable(value: Any) -> Any:
     if isinstance(value, list):
         return [_printable(inner) for inner in value]
     return printable(value) if isinstance(value, str) else value
-
-
-def _moved(membership: MembershipEvent) -> dict[str, Any]:
-    return {"event": membership.kind, "text": moved(membership), "name": membership.name}
 
 
 def _said(said: Said) -> dict[str, Any]:

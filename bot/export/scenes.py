@@ -22,8 +22,8 @@ LONE_BAR = re.compile(r"(?<!\S)\|(?!\S)")
 
 def write_scenes(transcript: Transcript, file: TextIO) -> None:
     for section in transcript.sections:
-        chat = (i for i in section.items if isinstance(i, Said) and not i.is_command)
-        for scene in _exchanges(said for said in chat if _field(said.row["text"])):
+        chat = (s for s in section.messages() if not s.is_command and _field(s.row["text"]))
+        for scene in _exchanges(chat):
             file.write(f"# {_field(section.title)}, {scene[0].row['time'][:16]}\n")
             file.writelines(SEPARATOR.join(row) + "\n" for row in _rows(scene))
             file.write("\n")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from heapq import merge
 
 from cachetools import LRUCache
@@ -9,22 +10,19 @@ from cachetools import LRUCache
 from rarm.chat.errors import RarmError
 from rarm.chat.message import FIRST_COLUMNS, LAST_COLUMNS, MembershipEvent
 
-from ..networks.irc.text import fold
 from ..policy.reasons import RECOGNISED
 from ..store import Record, Store
 from ..store.archive import Archive, Period
 from ..store.names import HashedNames
 from ..values import ME, Channel
+from .nicks import folded
 from .people import People
 from .transcript import Item, Said, Section, Transcript
 from .unanswered import with_unanswered
 
-COLUMNS = [
-    *FIRST_COLUMNS,
-    *("network", "channel", "verdict", "live_addressee", "live_confidence"),
-    *("decision", "answer", "responder", "disputed", "unanswered"),
-    *LAST_COLUMNS,
-]
+SOURCE_COLUMNS = ["network", "channel", "verdict", "live_addressee", "live_confidence"]
+DECISION_COLUMNS = ["decision", "answer", "responder", "disputed", "unanswered"]
+COLUMNS = FIRST_COLUMNS + SOURCE_COLUMNS + DECISION_COLUMNS + LAST_COLUMNS
 JUDGED = FIRST_COLUMNS[FIRST_COLUMNS.index("addressee") :]
 LINKED_LINES = 1000
 
@@ -55,9 +53,7 @@ def stored_transcript(
     for network in dict.fromkeys(channel.network for channel in channels):
         ids = [channel.id for channel in channels if channel.network == network]
         events = ((event.time.timestamp(), event) for event in archive.changes(ids))
-        logins = (
-            (id, name, account, t.timestamp()) for id, name, account, t in archive.logins(ids)
-        )
+        logins = ((sighting, time.timestamp()) for sighting, time in archive.logins(ids))
         people[network] = People(network, archive.sightings(ids), events, logins)
     if selection.person and not any(known.called(selection.person) for known in people.values()):
         raise RarmError(f"nobody there has gone by the name {selection.person}")
@@ -86,21 +82,13 @@ def open_questions(records: Sequence[Record]) -> list[Record]:
 
 
 def is_called(channel: Channel, name: str | None) -> bool:
-    def loosely(text: str) -> str:
-        return fold(text.casefold(), "rfc1459")
-
-    return name is None or loosely(name) in (loosely(channel.name), loosely(channel.alias or ""))
+    return name is None or folded(name) in (folded(channel.name), folded(channel.alias or ""))
 
 
 def _items(archive: Archive, channel: Channel, people: People) -> Iterator[Item]:
     conversations: LRUCache[int, int] = LRUCache(LINKED_LINES)
-    streams: list[Iterator[MembershipEvent | Record]] = [
-        archive.membership_events(channel),
-        archive.records(channel),
-    ]
-    for stored in merge(
-        *streams, key=lambda x: x.time if isinstance(x, MembershipEvent) else x.post.time
-    ):
+    events: Iterator[MembershipEvent | Record] = archive.membership_events(channel)
+    for stored in merge(events, archive.records(channel), key=_time):
         if isinstance(stored, MembershipEvent):
             yield people.identified(stored, stored.time.timestamp())
             continue
@@ -112,6 +100,10 @@ def _items(archive: Archive, channel: Channel, people: People) -> Iterator[Item]
         if said.row["conversation"]:
             conversations[said.row["line"]] = said.row["conversation"]
         yield said
+
+
+def _time(stored: MembershipEvent | Record) -> datetime:
+    return stored.time if isinstance(stored, MembershipEvent) else stored.post.time
 
 
 def _said(record: Record, people: People) -> Said:
@@ -143,12 +135,16 @@ def _said(record: Record, people: People) -> Said:
         "addressees": judged.addressees if judged else [],
     }
     moment = post.time.timestamp()
+    person = people.speaker(post.person, post.speaker, moment, post.account)
+    to = None
+    if judged and judged.addressee_person:
+        to = people.addressee(judged.addressee_person, judged.addressee, moment)
     others = judged.also_called if judged else ()
     return Said(
         row=row,
-        person=people.speaker(post.person, post.speaker, moment, post.account),
-        to=people.addressee(judged.addressee_person, judged.addressee, moment) if judged else None,
-        also_to=tuple(people.called_now(other.person, other.name, moment) for other in others),
+        person=person,
+        to=to,
+        also_to=tuple(people.addressee(other.person, other.name, moment) for other in others),
         from_bot=post.person == ME,
         is_command=post.is_command,
         guessed=live is not None and live.basis == "inferred",

@@ -10,19 +10,15 @@ from rarm.chat.calls import without_call
 
 from ..policy.gate import DONT_KNOW
 from ..policy.reasons import RECOGNISED, SPOKEN, Reason
-from .questions import ASKING, QUESTION_MARK
+from .questions import asks
 from .repeats import grouped
 from .transcript import Said
-from .wording import printable
+from .wording import HELD_BACK, one_line
 
 THRESHOLDS = 0.5, 0.6, 0.7, 0.8, 0.9, 0.95
-HELD_BACK = Reason.observed, Reason.named_only
 ANSWERED = SPOKEN - {Reason.unknown, Reason.gave_up}
-LOOKED_UP = {
-    *SPOKEN,
-    *HELD_BACK,
-    *(Reason.unsure, Reason.no_answer, Reason.offer_ignored, Reason.unsent),
-}
+NOT_SAID = {Reason.unsure, Reason.no_answer, Reason.offer_ignored, Reason.unsent}
+LOOKED_UP = SPOKEN | HELD_BACK | NOT_SAID
 LINKED_LINES = 1000
 
 
@@ -66,17 +62,16 @@ class Summary:
             self._lacking.pop(question.row["line"], None)
         if reason in RECOGNISED:
             return
-        asks = not said.guessed or QUESTION_MARK.search(row["text"]) or ASKING.search(row["text"])
-        lacking = bool(asks) and (not answered or reason is Reason.guessed or said.rejected)
+        failed = not answered or reason is Reason.guessed or said.rejected
+        lacking = failed and (not said.guessed or asks(row["text"]))
         if lacking and question and reason is not Reason.unsure:
-            asked = question.row
-            self._lacking[asked["line"]] = without_call(
-                asked["text"], asked["live_addressee"] or ""
-            )
+            called = question.row["live_addressee"] or ""
+            self._lacking[question.row["line"]] = without_call(question.row["text"], called)
         if confidence is not None:
             counts = {"answers": answered, "no_answer": lacking, "disputed": notyou}
-            reached = (threshold for threshold in THRESHOLDS if confidence >= threshold)
-            self._guesses.update((t, key) for t in reached for key in counts if counts[key])
+            for threshold in THRESHOLDS:
+                if confidence >= threshold:
+                    self._guesses.update((threshold, key) for key in counts if counts[key])
 
     def as_dict(self) -> dict[str, Any]:
         keys = "answers", "no_answer", "disputed"
@@ -95,33 +90,23 @@ class Summary:
 
     def as_text(self) -> Iterator[str]:
         summary = self.as_dict()
-        yield f"What it would have said: {len(self._held_back)}"
-        yield from _entries(self._held_back)
-        lacking = sum(group["count"] for group in summary["no_answer"])
-        yield f"\nQuestions that it had no answer for: {lacking}"
-        yield from (
-            f"  {g['count']:3} times  {_one_line(g['question'])}" for g in summary["no_answer"]
-        )
-        yield f"\nDisputed with !notyou: {len(self._disputed)}"
-        yield from _entries(self._disputed)
-        yield f"\nAnswers that were called wrong: {len(self._wrong)}"
-        yield from _entries(self._wrong)
-        yield f"\nAnswers that it gave: {len(self._answered)}"
-        yield from _entries(self._answered)
+        yield from _listed("What it would have said", self._held_back)
+        yield f"\nQuestions that it had no answer for: {len(self._lacking)}"
+        for group in summary["no_answer"]:
+            yield f"  {group['count']:3} times  {one_line(group['question'])}"
+        yield from _listed("\nDisputed with !notyou", self._disputed)
+        yield from _listed("\nAnswers that were called wrong", self._wrong)
+        yield from _listed("\nAnswers that it gave", self._answered)
         if summary["thresholds"]:
             yield "\nUnmarked lines, at each threshold:\n  threshold  answers  no answer  disputed"
-            yield from (
-                "  {:9.2f}  {:7}  {:9}  {:8}".format(*row.values()) for row in summary["thresholds"]
-            )
+            for row in summary["thresholds"]:
+                yield "  {threshold:9.2f}  {answers:7}  {no_answer:9}  {disputed:8}".format(**row)
 
 
-def _entries(entries: list[dict[str, Any]]) -> Iterator[str]:
+def _listed(title: str, entries: list[dict[str, Any]]) -> Iterator[str]:
+    yield f"{title}: {len(entries)}"
     for entry in entries:
         how = "named" if entry["confidence"] is None else f"{entry['confidence']:.0%}"
         said = "{channel} line {line} <{speaker}> {text}".format(**entry)
-        yield f"  {how:>5}  {_one_line(said)}"
-        yield f"         → {_one_line(entry['answer'] or 'no answer')}"
-
-
-def _one_line(text: str) -> str:
-    return " ".join(printable(text).split())
+        yield f"  {how:>5}  {one_line(said)}"
+        yield f"         → {one_line(entry['answer'] or 'no answer')}"

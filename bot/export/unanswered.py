@@ -10,7 +10,7 @@ from rarm.chat.mentions import words_in
 from ..policy.gate import DONT_KNOW
 from ..policy.reasons import SPOKEN, Reason
 from ..values import ME
-from .questions import ASKING, QUESTION_MARK, SMALL_TALK, WITHDRAWAL, count_words, repeats
+from .questions import ASKING, QUESTION_MARK, SMALL_TALK, WITHDRAWAL, asks, count_words, repeats
 from .transcript import Item, Said
 
 HORIZON = 1000  # lines; an answer that comes later than this is not seen
@@ -22,7 +22,7 @@ FEWEST_WORDS = 3
 SURE_IF_SHORT = 0.9
 SURE_IF_UNMARKED = 0.98
 FAILED = {reason.name for reason in (Reason.unknown, Reason.guessed, Reason.failed)}
-HELD_BACK = {reason.name for reason in (Reason.no_answer, Reason.offer_ignored)}
+SILENT = {reason.name for reason in (Reason.no_answer, Reason.offer_ignored)}
 ANSWERED = {reason.name for reason in SPOKEN - {Reason.gave_up}} - FAILED
 
 
@@ -34,7 +34,8 @@ class _Conversation:
     def add(self, said: Said) -> None:
         if not self.lines or said.person == self.lines[0].person:
             self.lines.append(said)
-            self.answered |= _bot_answered(said) or _bot_failed(said)  # which is marked by itself
+            # A line that the bot failed on is marked in any case, in place of the opener.
+            self.answered |= _bot_answered(said) or _bot_failed(said)
         elif not (said.from_bot and said.row["text"].endswith(DONT_KNOW)):
             self.answered = True
 
@@ -42,7 +43,7 @@ class _Conversation:
         own = [said for said in self.lines if not (said.automated or said.from_bot)]
         if self.answered or not own or own[0].to not in (None, ME):
             return None
-        return max(own, key=_rank) if _asks(own) else None
+        return max(own, key=_rank) if _is_a_question(own) else None
 
 
 def with_unanswered(items: Iterable[Item]) -> Iterator[Item]:
@@ -73,7 +74,8 @@ def with_unanswered(items: Iterable[Item]) -> Iterator[Item]:
 
 
 def _conversation_of(said: Said, known: dict[int, _Conversation]) -> _Conversation:
-    if (earlier := said.row["reply_to"]) is None:
+    earlier = said.row["reply_to"]
+    if earlier is None:
         return _Conversation()
     return known.get(earlier) or _Conversation(answered=True)  # its start is out of sight
 
@@ -81,11 +83,10 @@ def _conversation_of(said: Said, known: dict[int, _Conversation]) -> _Conversati
 def _question_at(said: Said, conversation: _Conversation | None) -> Said | None:
     if _bot_failed(said):
         return said
-    opens = conversation and conversation.lines[0] is said
-    return conversation.open_question() if conversation and opens else None
+    return conversation.open_question() if conversation and conversation.lines[0] is said else None
 
 
-def _asks(lines: Sequence[Said]) -> bool:
+def _is_a_question(lines: Sequence[Said]) -> bool:
     """Whether someone's lines, from their opener on, ask something."""
     text = " ".join(said.row["text"] for said in lines)
     words = count_words(text)
@@ -109,9 +110,7 @@ def _bot_failed(said: Said) -> bool:
     if said.not_meant or said.answer_for:
         return False
     decision = said.row.get("decision")
-    text = said.row["text"]
-    asks = decision in HELD_BACK and (QUESTION_MARK.search(text) or ASKING.search(text))
-    return said.rejected or decision in FAILED or bool(asks)
+    return said.rejected or decision in FAILED or (decision in SILENT and asks(said.row["text"]))
 
 
 def _after(question: Said, items: Iterable[Item]) -> list[Said]:
@@ -120,7 +119,7 @@ def _after(question: Said, items: Iterable[Item]) -> list[Said]:
 
 
 def _is_settled(question: Said, later: Sequence[Said]) -> bool:
-    """By something that the reply links do not show."""
+    """Whether it was answered, repeated or withdrawn in a way that the reply links miss."""
     if any(_brings_an_answer(said, question) for said in later):
         return True
     own = [said for said in later if said.person == question.person][:OWN_LINES]

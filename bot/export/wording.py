@@ -19,7 +19,7 @@ MEMBERSHIP_EVENTS = {
     "ban": "{name} was banned by {other}",
     "unban": "{name} was unbanned by {other}",
 }
-WOULD_HAVE_SPOKEN = Reason.observed.name, Reason.named_only.name
+HELD_BACK = {Reason.observed, Reason.named_only}  # the channel's mode kept an answer unsaid
 UNREMARKABLE = {"own", "automated", "stale", "unjudged", "noise", "for_room", "for_other"}
 
 
@@ -29,11 +29,13 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
-def moved(membership: MembershipEvent) -> str:
-    text = MEMBERSHIP_EVENTS[membership.kind].format(
-        name=membership.name, other=membership.other or "someone"
-    )
-    return f"{text} ({membership.reason})" if membership.reason else text
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def describe_event(event: MembershipEvent) -> str:
+    text = MEMBERSHIP_EVENTS[event.kind].format(name=event.name, other=event.other or "someone")
+    return f"{text} ({event.reason})" if event.reason else text
 
 
 def decision(said: Said) -> str | None:
@@ -41,9 +43,10 @@ def decision(said: Said) -> str | None:
     row = said.row
     if not row.get("decision") or (row["decision"] in UNREMARKABLE and said.to != ME):
         return None
-    remark = Reason[row["decision"]].value
-    if row["decision"] in WOULD_HAVE_SPOKEN and row["answer"]:
+    reason = Reason[row["decision"]]
+    remark = reason.value
+    if reason in HELD_BACK and row["answer"]:
         remark = f"I would have said: {row['answer']}"
     if said.wrong:
         return f"{remark}, and was told that the answer was wrong"
-    return remark + ", and was told that I was not meant" * bool(row["disputed"])
+    return f"{remark}, and was told that I was not meant" if row["disputed"] else remark

@@ -6,28 +6,15 @@ from datetime import datetime
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import (
-    ColumnElement,
-    CompoundSelect,
-    Engine,
-    and_,
-    false,
-    func,
-    null,
-    select,
-    true,
-    union,
-)
+from sqlalchemy import ColumnElement, CompoundSelect, Engine, false, func, null, select, true, union
 
 from rarm.chat.message import MembershipEvent
 
 from ..values import Channel
 from .records import Record, Row, record_of
-from .tables import MembershipRow, MessageRow
+from .tables import EventTable, MembershipRow, MessageRow
 
 PAGE = 5000
-
-Table = type[MessageRow | MembershipRow]
 
 
 @dataclass(frozen=True)
@@ -84,16 +71,19 @@ class Archive:
             rows = connection.execute(query.order_by(row.time, func.min(row.id))).mappings()
             yield from (MembershipEvent(**found) for found in rows)
 
-    def logins(self, channel_ids: list[int]) -> list[tuple[str, str, str, datetime]]:
+    def logins(self, channel_ids: list[int]) -> Iterator[tuple[tuple[str, str, str], datetime]]:
         """When each id first and last spoke under each name and account."""
         row = MessageRow
         columns = row.person, row.speaker, row.account
         query = select(*columns, func.min(row.time), func.max(row.time)).group_by(*columns)
+        query = query.where(row.channel_id.in_(channel_ids), ~row.private)
         with self.engine.connect() as connection:
-            rows = connection.execute(query.where(row.channel_id.in_(channel_ids), ~row.private))
-            return [(p, name, a, time) for p, name, a, *times in rows if a for time in times]
+            for person, name, account, first, last in connection.execute(query):
+                if account:
+                    yield (person, name, account), first
+                    yield (person, name, account), last
 
-    def _rows(self, table: Table, channel_id: int) -> Iterator[Row]:
+    def _rows(self, table: EventTable, channel_id: int) -> Iterator[Row]:
         """In the order in which they were stored."""
         here = table.channel_id == channel_id
         within = self._within(table)
@@ -101,21 +91,19 @@ class Archive:
             ends = select(func.min(table.id), func.max(table.id)).where(here, within)
             first, last = connection.execute(ends).one()
         # The coalesce keeps the pages on the index of ids, and off that of times.
-        page = (
-            select(table.__table__).where(here, func.coalesce(within, false())).order_by(table.id)
-        )
+        page = select(table.__table__).where(here, func.coalesce(within, false()))
+        page = page.order_by(table.id).limit(PAGE)
         while first is not None and first <= last:
             with self.engine.connect() as connection:
-                query = page.where(table.id.between(first, last)).limit(PAGE)
-                rows = connection.execute(query).mappings().all()
+                rest = page.where(table.id.between(first, last))
+                rows = connection.execute(rest).mappings().all()
             yield from rows
             first = (rows[-1]["id"] if rows else last) + 1
 
-    def _within(self, table: Table) -> ColumnElement[bool]:
-        since = self.period.since
-        until = self.period.until
-        return and_(
-            ~MessageRow.private if table is MessageRow else true(),
-            table.time >= since if since else true(),
-            table.time < until if until else true(),
-        )
+    def _within(self, table: EventTable) -> ColumnElement[bool]:
+        within = ~MessageRow.private if table is MessageRow else true()
+        if self.period.since:
+            within &= table.time >= self.period.since
+        if self.period.until:
+            within &= table.time < self.period.until
+        return within
