@@ -1,8 +1,11 @@
-"""What `fetch-data`, `train`, `evaluate` and `bench` do. Slow imports wait until needed."""
+"""What `fetch-data`, `train`, `evaluate` and `bench` do.
+
+Each checks what it can before it imports torch, which is slow and may not be installed.
+"""
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 from rarm.chat.errors import RarmError
 from rarm.chat.logs import read_log
@@ -10,20 +13,18 @@ from rarm.chat.logs.labels import read_labelled_folder
 from rarm.chat.logs.scenes import JudgedLine, read_scenes
 from rarm.chat.text import decode
 
+from .evaluation.report import Evaluation, Row
+from .evaluation.scenes import DEV_SCENES, judge, scene_figures
+from .evaluation.scenes import score_scenes as score_scenes
 from .extras import require
-
-if TYPE_CHECKING:
-    from .tracker import Tracker
+from .papers.runs import chosen_runs
+from .runtime.encoder_files import DEFAULT_ENCODER
+from .runtime.weights_file import SHIPPED, WeightsFile
+from .tracker import Tracker
+from .training.corpus import Corpus
+from .training.sources import fetch_data as fetch_data
 
 logger = logging.getLogger(__name__)
-
-Rows = list[dict[str, Any]]
-
-
-def fetch_data(folder: Path, mirror: str) -> None:
-    from .training import sources
-
-    sources.fetch_data(folder, mirror)
 
 
 def train(
@@ -42,52 +43,40 @@ def train(
     device: str,
 ) -> None:
     require("train")
-    own = [scene for path in scenes for scene in read_scenes(path)]
+    runs = chosen_runs(runs)
+    own_scenes = [scene for path in scenes for scene in read_scenes(path)]
+    base = WeightsFile.read(weights) if weights else None
     for folder in work, output.parent:
         folder.mkdir(parents=True, exist_ok=True)
 
-    from torch import set_flush_denormal
+    import torch
 
     from .papers import experiments
-    from .runtime.encoder_files import DEFAULT_ENCODER
-    from .runtime.pytorch.encoder import Encoder as SentenceEncoder
-    from .runtime.weights_file import SHIPPED, WeightsFile
-    from .training import recipes
-    from .training.corpus import Corpus
+    from .runtime.pytorch.encoder import Encoder
+    from .training.recipes import Trainer
 
-    set_flush_denormal(True)  # tiny gradients are very slow on CPUs
-    if not paper:
-        base = WeightsFile.read(weights or SHIPPED)
-        source = encoder or (base.encoder if weights else DEFAULT_ENCODER)
-        trainer = recipes.Trainer(SentenceEncoder(source, device), work, seed, effort)
-        if data:
-            trainer.train(Corpus(data, work), base if weights else None).save(output)
-        else:
-            trainer.fine_tune(base, logs, own).save(output)
-        return
-    corpus = Corpus(data or Path(), work)
-    for name in experiments.chosen_runs(runs):
-        sentences = SentenceEncoder(encoder or DEFAULT_ENCODER, device)
-        experiments.train(name, corpus, sentences, output, seed, effort)
-        logger.info("Wrote %s", output / f"{name}.safetensors")
+    torch.set_flush_denormal(True)  # tiny gradients are very slow on CPUs
+    sentences = Encoder(encoder or (base.encoder if base else DEFAULT_ENCODER), device)
+    trainer = Trainer(sentences, work, seed, effort)
+    if not data:
+        trainer.fine_tune(base or WeightsFile.read(SHIPPED), logs, own_scenes).save(output)
+    elif not paper:
+        trainer.train(Corpus(data, work), base).save(output)
+    else:
+        for name in runs:
+            experiments.train(name, Corpus(data, work), sentences, output, seed, effort)
+            logger.info("Wrote %s", output / f"{name}.safetensors")
 
 
-def evaluate_papers(
-    data: Path, work: Path, split: Literal["dev", "test"], weights: Path, device: str
-) -> Rows:
+def evaluate_papers(data: Path, work: Path, split: str, weights: Path, device: str) -> list[Row]:
     require("--preset paper")
     from .papers.results import results
-    from .training.corpus import Corpus
 
     return list(results(Corpus(data, work), split, weights, device))
 
 
-def evaluate(path: Path, noise: list[Path], plots: Path | None, **options: Any) -> Rows:
+def evaluate(path: Path, noise: list[Path], plots: Path | None, **options: Any) -> list[Row]:
     """On a folder of labelled logs, or a file of scenes. The options are the tracker's."""
-    from .evaluation.report import Evaluation
-    from .evaluation.scenes import scene_figures
-    from .tracker import Tracker
-
     if not path.is_dir():
         scenes = read_scenes(path)
         if plots or noise:
@@ -98,42 +87,35 @@ def evaluate(path: Path, noise: list[Path], plots: Path | None, **options: Any) 
     if plots:
         require("--plots", "matplotlib")
     logs = read_labelled_folder(path)
-    lines = {file.stem: _lines(file) for file in noise}
-    evaluation = Evaluation(Tracker(**options), logs, lines)
-    rows = evaluation.rows()
+    lines = {file.stem: _noise_lines(file) for file in noise}
+    tracker = Tracker(**options)
+    evaluation = Evaluation(tracker, logs, lines)
     if plots:
         from .evaluation.plots import save_plots
 
         plots.parent.mkdir(parents=True, exist_ok=True)
-        save_plots(evaluation.results, evaluation.tracker.threshold, plots)
-    return rows
+        save_plots(evaluation.results, tracker.threshold, plots)
+    return evaluation.rows()
 
 
-def judge_scenes(tracker: "Tracker", path: Path | None) -> list[JudgedLine]:
-    """The scored lines of a file of scenes, or of the project's own."""
-    from .evaluation.scenes import DEV_SCENES, judge
-
-    return judge(tracker, read_scenes(path or DEV_SCENES))
-
-
-def score_scenes(lines: list[JudgedLine]) -> dict[str, float]:
-    from .evaluation.scenes import score
-
-    return score(lines)
-
-
-def _lines(path: Path) -> list[str]:
+def _noise_lines(path: Path) -> list[str]:
     lines = [line.strip() for line in decode(path.read_bytes()).split("\n") if line.strip()]
     if not lines:
         raise RarmError(f"--noise {path} is empty: put one text on each line")
     return lines
 
 
-def bench(log: Path, count: int, annotate: list[str], **options: Any) -> dict[str, Any]:
-    """`annotate` is the command that annotates a log."""
+def judge_scenes(tracker: Tracker, path: Path | None) -> list[JudgedLine]:
+    """The scored lines of a file of scenes, or of the project's own."""
+    return judge(tracker, read_scenes(path or DEV_SCENES))
+
+
+def bench(log: Path, count: int, annotate: list[str], **options: Any) -> Row:
+    """`annotate` is the command that annotates a log. The options are the tracker's."""
     require("bench")
-    if len(messages := read_log(log)) < 50:
+    messages = read_log(log)
+    if len(messages) < 50:
         raise RarmError(f"{log} holds {len(messages)} messages: give a log of at least 50")
     from .evaluation.bench import Bench
 
-    return Bench(log, messages, annotate=annotate, **options).run(count)
+    return Bench(log, messages, annotate, options).run(count)

@@ -45,7 +45,7 @@ def train(
     """Train on the public data, or fine-tune on your logs or scenes. Run it again to resume."""
     if bool(data) == bool(logs or scenes) or (not data and preset == "paper"):
         raise RarmError("give --data to train, or --logs or --scenes to fine-tune the live preset")
-    if run if preset == "live" else weights:
+    if (run and preset == "live") or (weights and preset == "paper"):
         raise RarmError("--run goes with --preset paper, and --weights with the live preset")
     if preset == "live" and output.is_dir():
         raise RarmError(f"--output {output} is a folder: name a file, like tuned.safetensors")
@@ -127,8 +127,7 @@ def bench(
     from rarm.model import commands
 
     annotate = [sys.executable, "-m", "rarm.bot", "annotate"]
+    options = {"weights": weights, "encoder": encoder, "device": device}
     with opened(output) as file:
-        figures = commands.bench(
-            log, messages, annotate, weights=weights, encoder=encoder, device=device
-        )
+        figures = commands.bench(log, messages, annotate, **options)
         print(json.dumps(figures, indent=2), file=file)

@@ -38,9 +38,8 @@ def with_noise(
     for message in lines:
         gaps = [abs(length - len(message.text.split())) // 2 for length in lengths]
         nearest = min(gaps)
-        texts[message.line] = draw.choice(
-            [t for t, gap in zip(noise, gaps, strict=True) if gap == nearest]
-        )
+        fitting = [text for text, gap in zip(noise, gaps, strict=True) if gap == nearest]
+        texts[message.line] = draw.choice(fitting)
     return _rewritten(log, texts)
 
 
@@ -50,6 +49,8 @@ def _rewritten(log: LabelledLog, texts: dict[int, str]) -> list[Message]:
 
 def _tidy(text: str) -> str:
     text = re.sub(r"\b(don|can|won|didn|doesn|isn)t\b", r"\1't", text)
-    text = re.sub(r"\bi\b", "I", re.sub(r"\bim\b", "I'm", text))
-    ending = ("?" if QUESTION.match(text) else ".") if text[-1:].isalnum() else ""
-    return text[:1].upper() + text[1:] + ending
+    text = re.sub(r"\bim\b", "I'm", text)
+    text = re.sub(r"\bi\b", "I", text)
+    if text[-1:].isalnum():
+        text += "?" if QUESTION.match(text) else "."
+    return text[:1].upper() + text[1:]

@@ -26,6 +26,7 @@ class Outcome:
     names_someone: bool
     actionable: bool
     confidence: float
+    called_noise: bool = False
 
     @staticmethod
     def of(
@@ -33,6 +34,11 @@ class Outcome:
     ) -> "Outcome":
         right = addressee.lower() in truth if addressee else not truth
         return Outcome(right, bool(truth), bool(addressee), actionable, confidence)
+
+    @staticmethod
+    def of_verdict(truth: set[str], verdict: Verdict) -> "Outcome":
+        outcome = Outcome.of(truth, verdict.addressee, verdict.actionable, verdict.confidence)
+        return replace(outcome, called_noise=verdict.basis == "noise")
 
 
 def labelled_lines(log: LabelledLog) -> list[Message]:
@@ -50,10 +56,7 @@ def mid_line_mentions(log: LabelledLog) -> list[Message]:
 
 
 def outcomes(log: LabelledLog, lines: Sequence[Message], verdicts: Verdicts) -> list[Outcome]:
-    judged = (verdicts[message.line] for message in lines)
-    return [
-        Outcome.of(log.addressees[v.line], v.addressee, v.actionable, v.confidence) for v in judged
-    ]
+    return [Outcome.of_verdict(log.addressees[m.line], verdicts[m.line]) for m in lines]
 
 
 def rates(results: Sequence[Outcome]) -> dict[str, float]:
@@ -78,9 +81,7 @@ def reliability(results: Sequence[Outcome]) -> list[tuple[float, float, int]]:
 
 
 def calibration_error(results: Sequence[Outcome]) -> float:
-    gaps = (
-        size * abs(confidence - accuracy) for confidence, accuracy, size in reliability(results)
-    )
+    gaps = [size * abs(sure - right) for sure, right, size in reliability(results)]
     return round(float(sum(gaps)) / len(results), 4)
 
 
@@ -91,16 +92,19 @@ def at_threshold(results: Sequence[Outcome], threshold: float) -> dict[str, floa
 
 def caught_and_butt_in(lines: Sequence[tuple[bool, bool]]) -> tuple[float, float]:
     """Caught and butt-in, in percent, from whether each line was for the bot and was taken so."""
-    caught, butt_in = ([taken for was, taken in lines if was == kind] for kind in (True, False))
-    return _percent(caught), _percent(butt_in)
+    caught = [taken for for_bot, taken in lines if for_bot]
+    butt_in = [taken for for_bot, taken in lines if not for_bot]
+    return percent(caught), percent(butt_in)
 
 
 def link_f1(logs: Sequence[LabelledLog], verdicts: Sequence[Verdicts]) -> float:
     """A line without a parent counts as linked to itself."""
-    hits = links = 0
+    hits = 0
+    links = 0  # true and predicted
     for log, by_line in zip(logs, verdicts, strict=True):
         for line, parents in log.parents.items():
-            hits += ((line in by_line and by_line[line].reply_to) or line) in parents
+            predicted = by_line[line].reply_to if line in by_line else None
+            hits += (predicted or line) in parents
             links += len(parents) + 1
     return round(200 * hits / links, 1)
 
@@ -127,7 +131,7 @@ def one_to_one(logs: Sequence[LabelledLog], verdicts: Sequence[Verdicts]) -> flo
 
 
 def _true_conversations(log: LabelledLog) -> dict[int, int]:
-    """Each labelled line's. One with parents in two conversations joins them."""
+    """The conversation of each labelled line. A line with parents in two of them joins them."""
     joined: dict[int, int] = {}
 
     def root(line: int) -> int:
@@ -141,11 +145,12 @@ def _true_conversations(log: LabelledLog) -> dict[int, int]:
     return {line: root(line) for line in log.parents}
 
 
-def _percent(outcomes: Sequence[bool]) -> float:
+def percent(outcomes: Sequence[bool]) -> float:
     return round(100 * sum(outcomes) / max(len(outcomes), 1), 1)
 
 
 def _counts(results: Sequence[Outcome]) -> NDArray[np.int64]:
+    """A row for each line, in the columns that `_rates` reads."""
     rows = [(1, r.right, r.right and r.actionable, r.actionable, r.has_addressee) for r in results]
     return np.array(rows, np.int64).reshape(-1, 5)
 

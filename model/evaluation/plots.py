@@ -30,13 +30,13 @@ def _precision_and_recall(axes: Axes, results: Results, threshold: float) -> Non
         return rates["recall"], rates["precision"]
 
     for system, style in ("live", "-"), ("hindsight", "--"):
-        curve = [xy for percent in range(30, 99) if (xy := point(system, percent / 100))[0]]
+        points = [point(system, percent / 100) for percent in range(30, 99)]
+        curve = [(recall, precision) for recall, precision in points if recall]
         axes.plot([x for x, _ in curve], [y for _, y in curve], style, label=system)
     for marked in MARKED_THRESHOLDS:
-        axes.plot(*point("live", marked), ".", color="C0")
-        axes.annotate(
-            str(marked), point("live", marked), xytext=(-22, -12), textcoords="offset points"
-        )
+        where = point("live", marked)
+        axes.plot(*where, ".", color="C0")
+        axes.annotate(str(marked), where, xytext=(-22, -12), textcoords="offset points")
     axes.plot(*point("live", threshold), "ko", label=f"threshold in use, {threshold}")
     axes.plot(*point("follow-up", 0), "kx", label="follow-up rule")
     axes.set(

@@ -15,7 +15,6 @@ from . import alterations, figures, rules
 from .figures import Outcome, Verdicts
 
 Row = dict[str, Any]
-VETOES = {"live": True, "live, no veto": False}
 
 
 class Evaluation:
@@ -26,84 +25,81 @@ class Evaluation:
             raise RarmError(
                 "the labels cover no unmarked line: see docs/training.md for the format"
             )
-        self.tracker, self.logs, self.noise = tracker, logs, noise
-        self.results: dict[str, list[Outcome]] = defaultdict(list)
-        self._verdicts: dict[str, list[Verdicts]] = defaultdict(list)
-        self._called_noise: dict[str, int] = defaultdict(int)
-        self._silenced: dict[tuple[str, str], list[bool]] = defaultdict(list)
+        self.results: dict[str, list[Outcome]] = defaultdict(list)  # by system
+        self._tracker = tracker
+        self._logs = logs
+        self._noise = noise
+        self._verdicts: dict[str, list[Verdicts]] = defaultdict(list)  # by system, for each log
+        self._silenced: dict[tuple[str, str], list[bool]] = defaultdict(list)  # by system and noise
         self._draw = Random(0)
         for log in track(logs, "Evaluating"):
             self._measure(log)
 
     def rows(self) -> list[Row]:
-        rows = {
-            system: {
-                "system": system,
-                "lines": len(results),
-                **figures.rates(results),
-                "intervals": figures.intervals(results),
-            }
-            for system, results in self.results.items()
-        }
-        for system, count in self._called_noise.items():
-            rows[system]["called_noise"] = round(100 * count / len(self.results[system]), 1)
-        for system in "live", "hindsight":
-            verdicts = self._verdicts[system]
-            mid_line = [
-                outcome
-                for log, by_line in zip(self.logs, verdicts, strict=True)
-                for outcome in figures.outcomes(log, figures.mid_line_mentions(log), by_line)
-            ]
-            rows[system]["mid_line_precision"] = figures.rates(mid_line)["precision"]
-            rows[system]["link_f1"] = figures.link_f1(self.logs, verdicts)
-            rows[system]["one_to_one"] = figures.one_to_one(self.logs, verdicts)
-            rows[system]["calibration_error"] = figures.calibration_error(self.results[system])
+        rows = {system: self._row(system) for system in self.results}
         for (system, name), silenced in self._silenced.items():
-            rows[system][f"silenced_{name}"] = round(100 * sum(silenced) / max(len(silenced), 1), 1)
+            rows[system][f"silenced_{name}"] = figures.percent(silenced)
         return list(rows.values())
 
+    def _row(self, system: str) -> Row:
+        results = self.results[system]
+        row: Row = {"system": system, "lines": len(results), **figures.rates(results)}
+        row["intervals"] = figures.intervals(results)
+        if system not in self._verdicts:
+            return row
+        row["called_noise"] = figures.percent([result.called_noise for result in results])
+        if system in ("live", "hindsight"):
+            verdicts = self._verdicts[system]
+            mid_line = []
+            for log, by_line in zip(self._logs, verdicts, strict=True):
+                mid_line += figures.outcomes(log, figures.mid_line_mentions(log), by_line)
+            row["mid_line_precision"] = figures.rates(mid_line)["precision"]
+            row["link_f1"] = figures.link_f1(self._logs, verdicts)
+            row["one_to_one"] = figures.one_to_one(self._logs, verdicts)
+            row["calibration_error"] = figures.calibration_error(results)
+        return row
+
     def _measure(self, log: LabelledLog) -> None:
-        unmarked, labelled = figures.unmarked_lines(log), figures.labelled_lines(log)
+        unmarked = figures.unmarked_lines(log)
         self.results["preceding"] += rules.apply(rules.preceding, log, unmarked)
         self.results["follow-up"] += rules.apply(rules.follow_up, log, unmarked)
-        live = self._live(log.messages)
         systems = {
-            "live": live,
-            "hindsight": self._hindsight(log.messages),
-            "live, no veto": self._live(log.messages, veto=False),
-            "hindsight, no veto": self._hindsight(log.messages, veto=False),
-            "live, tidied": self._live(alterations.tidied(log, unmarked)),
+            "live": self._judge(log.messages),
+            "hindsight": self._judge(log.messages, hindsight=True),
+            "live, no veto": self._judge(log.messages, veto=False),
+            "hindsight, no veto": self._judge(log.messages, hindsight=True, veto=False),
+            "live, tidied": self._judge(alterations.tidied(log, unmarked)),
         }
         for system, verdicts in systems.items():
             self.results[system] += figures.outcomes(log, unmarked, verdicts)
             self._verdicts[system].append(verdicts)
-            self._called_noise[system] += sum(verdicts[m.line].basis == "noise" for m in unmarked)
-        nameless = self._live(alterations.without_mentions(log))
+
+        labelled = figures.labelled_lines(log)
+        nameless = self._judge(alterations.without_mentions(log))
         self.results["preceding, no names"] += rules.apply(rules.preceding, log, labelled)
         self.results["live, no names"] += figures.outcomes(log, labelled, nameless)
-        self._plant_noise(log, live)
+        self._plant_noise(log, unmarked, systems["live"])
 
-    def _plant_noise(self, log: LabelledLog, live: Verdicts) -> None:
+    def _plant_noise(self, log: LabelledLog, unmarked: list[Message], live: Verdicts) -> None:
         """Swap every second long line that is rightly actionable, and see if it stays so."""
-        unmarked = figures.unmarked_lines(log)
         long = [m for m in unmarked if len(m.text.split()) >= alterations.MIN_PLANTED_WORDS]
         results = figures.outcomes(log, long, live)
-        targets = [m for m, r in zip(long, results, strict=True) if r.right and r.actionable][::2]
-        for name, noise in self.noise.items():
+        hits = [m for m, r in zip(long, results, strict=True) if r.right and r.actionable]
+        targets = hits[::2]
+        for name, noise in self._noise.items():
             planted = alterations.with_noise(log, targets, noise, self._draw)
-            for system, veto in VETOES.items():
-                after = self._live(planted, veto)
+            for system, veto in ("live", True), ("live, no veto", False):
+                after = self._judge(planted, veto=veto)
                 self._silenced[system, name] += [not after[m.line].actionable for m in targets]
 
-    def _live(self, messages: Sequence[Message], veto: bool = True) -> Verdicts:
-        self.tracker.veto = veto
-        verdicts = self.tracker.observe_all("evaluation", messages)
-        self.tracker.forget("evaluation")
-        self.tracker.veto = True
+    def _judge(
+        self, messages: Sequence[Message], hindsight: bool = False, veto: bool = True
+    ) -> Verdicts:
+        self._tracker.veto = veto
+        if hindsight:
+            verdicts = list(self._tracker.hindsight(messages))
+        else:
+            verdicts = self._tracker.observe_all("evaluation", messages)
+            self._tracker.forget("evaluation")
+        self._tracker.veto = True
         return {verdict.line: verdict for verdict in verdicts}
-
-    def _hindsight(self, messages: Sequence[Message], veto: bool = True) -> Verdicts:
-        self.tracker.veto = veto
-        verdicts = {verdict.line: verdict for verdict in self.tracker.hindsight(messages)}
-        self.tracker.veto = True
-        return verdicts

@@ -27,9 +27,10 @@ def follow_up(log: LabelledLog, message: Message, latest_first: list[Message]) -
         if message.time - earlier.time > FOLLOW_UP:
             return None
         if names := log.named[earlier.line]:
-            pair = earlier.speaker.lower(), log.leads.get(earlier.line, names[-1])
-            if me in pair:
-                return pair[1 - pair.index(me)]
+            speaker = earlier.speaker.lower()
+            named = log.leads.get(earlier.line, names[-1])
+            if me in (speaker, named):
+                return named if me == speaker else speaker
     return None
 
 

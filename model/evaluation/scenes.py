@@ -19,12 +19,14 @@ DEV_SCENES = Path(__file__).with_name("dev-scenes.txt")  # never trained on
 
 def scene_figures(tracker: Tracker, scenes: Sequence[Scene]) -> list[dict[str, Any]]:
     """With the reader, and without it, as when the tracker is not told who the bot is."""
-    systems = {"live": BOT, "live, no reader": None}
-    return [{"system": name, **score(judge(tracker, scenes, bot))} for name, bot in systems.items()]
+    return [
+        {"system": "live", **score_scenes(judge(tracker, scenes))},
+        {"system": "live, no reader", **score_scenes(judge(tracker, scenes, bot=None))},
+    ]
 
 
 def judge(tracker: Tracker, scenes: Sequence[Scene], bot: str | None = BOT) -> list[JudgedLine]:
-    """The lines that are scored."""
+    """The scenes' scored lines, each with its live verdict."""
     lines = []
     for scene in track(scenes, "Evaluating"):
         messages = [replace(message, bot=bot) for message in scene.messages]
@@ -38,19 +40,19 @@ def judge(tracker: Tracker, scenes: Sequence[Scene], bot: str | None = BOT) -> l
     return lines
 
 
-def score(lines: Sequence[JudgedLine]) -> dict[str, float]:
+def score_scenes(lines: Sequence[JudgedLine]) -> dict[str, float]:
     taken = [(line.for_bot, line.taken) for line in lines if line.is_counted]
     caught, butt_in = caught_and_butt_in(taken)
     for_bot = sum(was for was, _ in taken)
     counts = {"lines": len(lines), "for_bot": for_bot, "not_for_bot": len(taken) - for_bot}
-    return {**counts, "caught": caught, "butt_in": butt_in, **rates(list(map(_outcome, lines)))}
-
-
-def _outcome(line: JudgedLine) -> Outcome:
-    truth = {line.addressee} if line.addressee else set()
-    return Outcome.of(truth, line.verdict.addressee, line.verdict.actionable, 0)
+    outcomes = [
+        Outcome.of_verdict({line.addressee} if line.addressee else set(), line.verdict)
+        for line in lines
+    ]
+    return {**counts, "caught": caught, "butt_in": butt_in, **rates(outcomes)}
 
 
 def _needs_no_model(message: Message) -> bool:
-    opening = OPENING_CALL.match(message.text)
-    return BOT in (message.speaker.casefold(), opening and opening[1].casefold())
+    """The bot's own lines, and plain calls to it."""
+    call = OPENING_CALL.match(message.text)
+    return message.speaker.casefold() == BOT or bool(call and call[1].casefold() == BOT)

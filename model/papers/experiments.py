@@ -1,110 +1,61 @@
-"""The runs behind the papers' tables, and their training."""
+"""Trains, saves and loads the runs behind the papers' tables."""
 
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
-from torch import nn
+from torch import Tensor
 
 from rarm.chat.errors import RarmError
 from rarm.chat.files import replacing
 
-from ..rarm.paper import PADDING, PaperRarm, Sizes
+from ..rarm.paper import PaperRarm, Sizes
 from ..rarm.paper_format_1 import Format1Rarm
 from ..runtime.pytorch.encoder import Encoder
 from ..runtime.weights_file import unusable
 from ..training.corpus import Corpus
 from ..training.loop import Schedule, fit
+from ..training.optimisers import adam
 from ..training.segments import fingerprint
 from ..w2w.cells import Ablation
 from ..w2w.paper import PaperW2W, W2WSizes
-from .data import line_vectors, read_sessions, read_small_talk
-from .train_rarm import HEAD, WHOLE, train_head, train_whole
+from .data import read_sessions
+from .runs import RUNS, Run
+from .train_rarm import train_rarm
 
 FORMAT = 2  # the files of format 1 record neither it nor their sizes
+DAMAGE = SafetensorError, AttributeError, KeyError, TypeError, ValueError, RuntimeError
 W2W_BATCH = 32
 W2W_TURNS = 12_000  # steps times window length, so that each run takes about as long
-W2W_RATE = 3e-3
-
-
-@dataclass(frozen=True)
-class W2WRun:
-    length: int
-    ablation: Ablation = field(default_factory=Ablation)
-
-
-@dataclass(frozen=True)
-class RarmRun:
-    sizes: Sizes
-    fine_tuning: float  # a share of the full number of steps, which are slow on a CPU
-
-    @property
-    def length(self) -> int:
-        return self.sizes.length
-
-
-RUNS: dict[str, W2WRun | RarmRun] = {
-    "w2w-5": W2WRun(5),
-    "w2w-10": W2WRun(10),
-    "w2w-15": W2WRun(15),
-    "w2w-15-forward-only": W2WRun(15, Ablation(backward_scan=False)),
-    "w2w-15-no-pam": W2WRun(15, Ablation(person_attention=False)),
-    "w2w-15-no-utterance-interaction": W2WRun(15, Ablation(utterance_interaction=False)),
-    "w2w-15-no-user-interaction": W2WRun(15, Ablation(user_interaction=False)),
-    "rarm-5": RarmRun(Sizes(5), 1),
-    "rarm-5-head-only": RarmRun(Sizes(5, across_lines=PADDING), 0),
-    "rarm-5-brief": RarmRun(Sizes(5), 0.1),
-    "rarm-5-no-codebook": RarmRun(Sizes(5, codebook=False), 0.1),
-    "rarm-5-no-bag-of-words": RarmRun(Sizes(5, bag_of_words=False), 0.1),
-    "rarm-10": RarmRun(Sizes(10), 0.05),
-    "rarm-15": RarmRun(Sizes(15), 0.05),
-}
 
 Model = PaperW2W | PaperRarm | Format1Rarm
-
-
-def chosen_runs(names: list[str] | None) -> list[str]:
-    if unknown := [name for name in names or [] if name not in RUNS]:
-        raise RarmError(f"there is no run called {unknown[0]}: choose from {', '.join(RUNS)}")
-    return names or list(RUNS)
 
 
 def train(
     name: str, corpus: Corpus, encoder: Encoder, folder: Path, seed: int, effort: float
 ) -> None:
     torch.manual_seed(seed)
+    train_model = _train_w2w if RUNS[name].model == "w2w" else train_rarm
+    save(train_model(name, corpus, encoder, seed, effort), encoder, folder / f"{name}.safetensors")
+
+
+def _train_w2w(name: str, corpus: Corpus, encoder: Encoder, seed: int, effort: float) -> PaperW2W:
     run = RUNS[name]
-    data = read_sessions(corpus, "train", run.length)
-    checkpoints = corpus.work / "checkpoints"
+    sessions = read_sessions(corpus, "train", run.length)
+    model = PaperW2W(encoder, Ablation(**run.switches)).to(encoder.device)
 
-    def scaled(schedule: Schedule, share: float = 1) -> Schedule:
-        return replace(schedule.scaled(effort * share), seed=seed)
+    def loss(draw: Random) -> Tensor:
+        return model.loss(draw.choices(sessions, k=W2W_BATCH))
 
-    if isinstance(run, W2WRun):
-        w2w = PaperW2W(encoder, run.ablation).to(encoder.device)
-        schedule = scaled(Schedule(W2W_TURNS // run.length, W2W_RATE, weight_decay=0.001))
-        checkpoint = checkpoints / fingerprint([], encoder.source, len(data)) / name
-        fit(
-            w2w, lambda draw: w2w.loss(draw.choices(data, k=W2W_BATCH)), schedule, checkpoint, _adam
-        )
-        save(w2w, encoder, folder / f"{name}.safetensors")
-        return
-    rarm, sources = (
-        PaperRarm(encoder, run.sizes).to(encoder.device),
-        (data, read_small_talk(corpus, "train")),
-    )
-    # Runs of one size share their head's checkpoint.
-    checkpoints /= fingerprint(
-        [], encoder.source, len(data), replace(run.sizes, across_lines=0), effort
-    )
-    train_head(rarm, sources, line_vectors(corpus, encoder), scaled(HEAD), checkpoints / "head")
-    if run.fine_tuning:
-        train_whole(rarm, sources, scaled(WHOLE, run.fine_tuning), checkpoints / name)
-    save(rarm, encoder, folder / f"{name}.safetensors")
+    schedule = Schedule(steps=W2W_TURNS // run.length, learning_rate=3e-3, weight_decay=0.001)
+    checkpoints = corpus.work / "checkpoints" / fingerprint([], encoder.source, len(sessions))
+    fit(model, loss, schedule.scaled(effort, seed), checkpoints / name, adam)
+    return model
 
 
 def save(model: PaperW2W | PaperRarm, encoder: Encoder, path: Path) -> None:
@@ -130,24 +81,14 @@ def load(name: str, folder: Path, device: str) -> Model:
         encoder = Encoder(about["encoder"], device)
         model = _build(RUNS[name], encoder, json.loads(about.get("sizes", "{}")))
         model.load_state_dict(load_file(path))
-    except (
-        SafetensorError,
-        AttributeError,
-        KeyError,
-        TypeError,
-        ValueError,
-        RuntimeError,
-    ) as error:
+    except DAMAGE as error:
         raise unusable(path, error) from error
     return model.to(encoder.device).eval()
 
 
-def _build(run: W2WRun | RarmRun, encoder: Encoder, sizes: dict[str, Any]) -> Model:
-    if isinstance(run, W2WRun):
-        return PaperW2W(encoder, run.ablation, W2WSizes(**sizes))
-    return PaperRarm(encoder, Sizes(**sizes)) if sizes else Format1Rarm(encoder, run.sizes.codebook)
-
-
-def _adam(model: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
-    rate, decay = schedule.learning_rate, schedule.weight_decay
-    return [torch.optim.Adam(model.parameters(), rate, weight_decay=decay, fused=True)]
+def _build(run: Run, encoder: Encoder, sizes: dict[str, Any]) -> Model:
+    if run.model == "w2w":
+        return PaperW2W(encoder, Ablation(**run.switches), W2WSizes(**sizes))
+    if sizes:
+        return PaperRarm(encoder, Sizes(**sizes))
+    return Format1Rarm(encoder, codebook=run.without != "codebook")

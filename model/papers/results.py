@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from random import Random
 from statistics import fmean, pstdev
@@ -17,17 +18,20 @@ from rarm.chat.progress import track
 from ..features.lines import describe
 from ..rarm.cells import KINDS, NOISE
 from ..rarm.examples import Example, draw_example
-from ..rarm.paper import PaperRarm
-from ..rarm.paper_format_1 import Format1Rarm
 from ..training.corpus import Corpus
+from ..training.loop import groups
 from ..w2w.paper import PaperW2W
 from .data import read_sessions, read_small_talk
-from .experiments import RUNS, load
+from .experiments import Model, load
+from .runs import RUNS
 
 RARM_SAMPLE = 4000
 COMPARED_WITH = {f"rarm-5-no-{part}": "rarm-5-brief" for part in ("codebook", "bag-of-words")}
-BATCH, QUERIES_AT_ONCE = 32, 4
+SESSIONS_AT_ONCE = 128
+QUERIES_AT_ONCE = 4
+
 Row = dict[str, Any]
+Trained = Iterable[tuple[str, Model]]  # with the name of its run
 
 
 @torch.no_grad()
@@ -35,30 +39,26 @@ def results(corpus: Corpus, split: str, folder: Path, device: str) -> Iterator[R
     names = [name for name in RUNS if (folder / f"{name}.safetensors").exists()]
     if not names:
         raise RarmError(f"{folder} holds no run: make them with `rarm-bot train --preset paper`")
-    ruled, outcomes = set(), dict[str, list[bool]]()
-    for name in names:
-        model, length = load(name, folder, device), RUNS[name].length
-        data, is_w2w = read_sessions(corpus, split, length), isinstance(model, PaperW2W)
-        first_of_its_kind = (is_w2w, length) not in ruled
-        ruled.add((is_w2w, length))
-        if isinstance(model, PaperW2W):
-            yield from _rules(data, length) if first_of_its_kind else ()
-            yield {"system": name, **ranking_figures(data, _rank(model, data))}
-            continue
-        small_talk, draw = read_small_talk(corpus, split), Random(0)
-        examples = [
-            draw_example(data, small_talk, draw) for _ in range(min(RARM_SAMPLE, len(data)))
-        ]
-        for rule, guess in (("noise", NOISE), ("nearest", 1)) if first_of_its_kind else ():
-            right = [example.label == guess for example in examples]
-            yield {"system": f"always-{rule}-{length}", **_accuracies(examples, right)}
-        outcomes[name], codes = _recognise(model, examples)
-        row = {"system": name, **_accuracies(examples, outcomes[name])}
-        if complete := outcomes.get(COMPARED_WITH.get(name, "")):
-            gains = [own - other for own, other in zip(outcomes[name], complete, strict=True)]
-            row["overall, less the complete model's"] = [_percent(gains), _margin(gains)]
-        row["codes used"] = len({code for own in codes for code in own})
-        yield row | {"typical words": _typical_words(examples, codes)}
+    for (kind, length), alike in groupby(names, lambda name: (RUNS[name].model, RUNS[name].length)):
+        trained = ((name, load(name, folder, device)) for name in alike)
+        sessions = read_sessions(corpus, split, length)
+        if kind == "w2w":
+            yield from _w2w_rows(trained, sessions, length)
+        else:
+            yield from _rarm_rows(trained, sessions, length, read_small_talk(corpus, split))
+
+
+def _w2w_rows(trained: Trained, sessions: Sequence[Session], length: int) -> Iterator[Row]:
+    rules = {"preceding": Session.listeners_before, "subsequent": Session.listeners_after}
+    for name, rule in rules.items():
+        rankings = [[rule(session, t) for t in range(length)] for session in sessions]
+        yield {"system": f"{name}-{length}", **ranking_figures(sessions, rankings)}
+    for name, model in trained:
+        assert isinstance(model, PaperW2W)
+        rankings = []
+        for batch in track(groups(sessions, SESSIONS_AT_ONCE), "Ranking"):
+            rankings += model.rank(batch)
+        yield {"system": name, **ranking_figures(sessions, rankings)}
 
 
 def ranking_figures(sessions: Sequence[Session], rankings: Sequence[list[list[str]]]) -> Row:
@@ -71,25 +71,34 @@ def ranking_figures(sessions: Sequence[Session], rankings: Sequence[list[list[st
     return {"sessions": len(sessions), **at, "accuracy": _percent([not any(row) for row in places])}
 
 
-def _rules(data: Sequence[Session], length: int) -> Iterator[Row]:
-    rules = {"preceding": Session.listeners_before, "subsequent": Session.listeners_after}
-    for name, rule in rules.items():
-        rankings = [[rule(session, t) for t in range(length)] for session in data]
-        yield {"system": f"{name}-{length}", **ranking_figures(data, rankings)}
+def _rarm_rows(
+    trained: Trained, sessions: Sequence[Session], length: int, small_talk: Sequence[str]
+) -> Iterator[Row]:
+    draw = Random(0)
+    count = min(RARM_SAMPLE, len(sessions))
+    examples = [draw_example(sessions, small_talk, draw) for _ in range(count)]
+    for rule, guess in ("noise", NOISE), ("nearest", 1):
+        right = [example.label == guess for example in examples]
+        yield {"system": f"always-{rule}-{length}", **_accuracies(examples, right)}
+    outcomes = {}
+    for name, model in trained:
+        right, codes = _recognise(model, examples)
+        outcomes[name] = right
+        row = {"system": name, **_accuracies(examples, right)}
+        if complete := outcomes.get(COMPARED_WITH.get(name, "")):
+            gains = [own - other for own, other in zip(right, complete, strict=True)]
+            row["overall, less the complete model's"] = [_percent(gains), _margin(gains)]
+        row["codes used"] = len({code for own in codes for code in own})
+        row["typical words"] = _typical_words(examples, codes)
+        yield row
 
 
-def _rank(model: PaperW2W, data: Sequence[Session]) -> list[list[list[str]]]:
-    starts = track(range(0, len(data), 4 * BATCH), "Ranking")
-    return [ranking for start in starts for ranking in model.rank(data[start : start + 4 * BATCH])]
-
-
-def _recognise(
-    model: PaperRarm | Format1Rarm, examples: Sequence[Example]
-) -> tuple[list[bool], list[list[int]]]:
-    """Whether each is right, and its codes."""
-    right, codes = [], []
-    for start in track(range(0, len(examples), QUERIES_AT_ONCE), "Recognising"):
-        found = model(batch := examples[start : start + QUERIES_AT_ONCE])
+def _recognise(model: Model, examples: Sequence[Example]) -> tuple[list[bool], list[list[int]]]:
+    """Whether the model is right about each example, and the codes that it chose for each."""
+    right = []
+    codes = []
+    for batch in track(groups(examples, QUERIES_AT_ONCE), "Recognising"):
+        found = model(batch)
         codes += found.codes.tolist()
         for example, logits in zip(batch, found.logits.cpu(), strict=True):
             guess = int(logits[: len(example.listeners) + 1].argmax())  # equation 12
@@ -110,10 +119,9 @@ def _typical_words(examples: Sequence[Example], codes: list[list[int]]) -> dict[
     """For the commonest first codes, the query words that keep most to that code."""
     by_code: dict[int, Counter[str]] = defaultdict(Counter)
     for example, row in zip(examples, codes, strict=True):
-        for code in row[:1]:
-            by_code[code].update(
-                sorted(set(filter(str.isalpha, describe(example.query)[0].split())))
-            )
+        if row:  # a model without a codebook has none
+            normalised = describe(example.query)[0]
+            by_code[row[0]].update(sorted({w for w in normalised.split() if w.isalpha()}))
     overall = sum(by_code.values(), Counter[str]())
     commonest = sorted(by_code.items(), key=lambda item: -item[1].total())[:6]
     return {

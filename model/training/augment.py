@@ -24,7 +24,8 @@ def quieten(segment: Segment, draw: Random) -> Segment:
     """Lay the conversations end to end, with some overlap and some long silences."""
     threads = conversations(segment)
     draw.shuffle(threads)
-    overlap, pace = draw.random(), draw.choice([1, 1, 2, 4])
+    overlap = draw.random()
+    pace = draw.choice([1, 1, 2, 4])
     seconds: dict[int, float] = {}
     start = 0.0
     for rows in threads:
@@ -33,9 +34,10 @@ def quieten(segment: Segment, draw: Random) -> Segment:
             seconds[row] = start + pace * max(0, segment.lines[row].seconds - opened)
         length = seconds[rows[-1]] - start
         silence = 60 * round(draw.lognormvariate(2, 1.5))
-        start += (
-            60 * (length * draw.random() // 60) if draw.random() < overlap else length + silence
-        )
+        if draw.random() < overlap:
+            start += 60 * (length * draw.random() // 60)  # times are in whole minutes
+        else:
+            start += length + silence
     quiet = segment.select(sorted(seconds, key=lambda row: (seconds[row], row)))
     times = sorted(seconds.values())
     lines = [replace(line, seconds=time) for line, time in zip(quiet.lines, times, strict=True)]
@@ -43,7 +45,7 @@ def quieten(segment: Segment, draw: Random) -> Segment:
 
 
 def hide_names(segment: Segment, share: float, draw: Random) -> tuple[Segment, list[bool]]:
-    """Take the names out of a share of the lines that begin or end with one. Says which."""
+    """Take the names out of a share of the lines that begin or end with one, and say which."""
     hidden = [
         max(line.mentions.values(), default=0) >= Mention.LAST_WORD and draw.random() < share
         for line in segment.lines

@@ -15,28 +15,32 @@ from ..reader_stage import ReaderStage
 from ..runtime.pytorch.models import TorchModels, TorchReader
 from ..runtime.pytorch.weights import Weights
 from ..runtime.weights_file import Calibration, ReaderCalibration
-from ..scores import ChannelState, NewLines, Scores, score_in_hindsight, score_live
+from ..scores import Scores, score_in_hindsight
 from ..verdicts import DecisionRule, probability_for_bot
 from . import examples
 from .examples import Example
 from .noise import SHORTEST_NOISE
-from .segments import Embed, labelled_segment, scene_segment
+from .segments import Embed, labelled_segment
 
 logger = logging.getLogger(__name__)
 
 PRECISION = 93.0
-RECALL_FOR_VETOES = 1.2, 2.3  # the most that out-of-domain noise's may cost, and then both
+# The most recall, in points, that the veto of out-of-domain noise may cost, and both vetoes.
+RECALL_FOR_ONE_VETO = 1.2
+RECALL_FOR_BOTH_VETOES = 2.3
 BUTT_IN = 6.0  # the most, in percent, with real helpers as the bot
 W2W_WEIGHTS = 0.0, 0.25, 0.5, 0.75, 1.0
 SCALES = [x / 10 for x in range(2, 13)]
 OFFSETS = [x / 20 for x in range(20, -81, -1)]
-ACCURACY_FOR_ROOM_WEIGHT = 0.15
+ACCURACY_FOR_ROOM_WEIGHT = 0.15  # the most that it may cost, in points
 CAUTION = 0.4  # taken off the log-odds of a line that holds the bot's name
 NO_VETO = -1000.0
 
 
 @dataclass(frozen=True)
 class Case:
+    """An unmarked line of a log, with its true addressees."""
+
     line: Line
     scores: Scores
     truth: set[str]
@@ -54,22 +58,20 @@ def calibrate(
     live: list[Case] = []
     hindsight: list[Case] = []
     for log, segment in zip(logs, segments, strict=True):
-        lines = segment.lines
-        vectors = segment.vectors.numpy()
-        [scores] = score_live(models, [NewLines(ChannelState(), lines, vectors)])
-        live += _cases(log, lines, scores)
-        hindsight += _cases(log, lines, score_in_hindsight(models, lines, vectors))
+        [scores] = examples.live_scores([segment], models)
+        live += _cases(log, segment.lines, scores)
+        afterwards = score_in_hindsight(models, segment.lines, segment.vectors.numpy())
+        hindsight += _cases(log, segment.lines, afterwards)
     found = Calibration(
         live_temperature=_temperature(live), hindsight_temperature=_temperature(hindsight)
     )
     found = _with_threshold(found, live)
     found = _with_vetoes(found, live)
+
     assert weights.reader
     stage = ReaderStage(TorchReader(weights.reader), weights.encoder.tokenise)
-    short, natural = (
-        _read(stage, examples.in_scenes([scene_segment(scene, embed) for scene in own], models))
-        for own in (short_scenes, natural_scenes)
-    )
+    short = _read(stage, examples.in_scenes(short_scenes, embed, models))
+    natural = _read(stage, examples.in_scenes(natural_scenes, embed, models))
     real = _read(stage, [e for log in segments for e in examples.in_log(log, models) if e.engaged])
     found = _with_reader(found, short, natural, real)
     return _with_room_weight(found, live)
@@ -135,10 +137,9 @@ def _with_vetoes(found: Calibration, cases: Sequence[Case]) -> Calibration:
         return candidate
 
     offsets = [*(-tenths / 10 for tenths in range(100)), NO_VETO]
-    first, both = RECALL_FOR_VETOES
     found = replace(found, noise_offset=NO_VETO, shortest_noise=SHORTEST_NOISE)
-    found = strongest((replace(found, other_world_offset=x) for x in offsets), first)
-    return strongest((replace(found, noise_offset=x) for x in offsets), both)
+    found = strongest((replace(found, other_world_offset=x) for x in offsets), RECALL_FOR_ONE_VETO)
+    return strongest((replace(found, noise_offset=x) for x in offsets), RECALL_FOR_BOTH_VETOES)
 
 
 def _with_reader(
@@ -155,7 +156,8 @@ def _with_reader(
     for offset in OFFSETS:
         found = replace(found, reader=replace(fitted, offset=offset))
         figures = [_caught_and_butt_in(own, found) for own in sets]
-        if figures[-1][1] <= BUTT_IN:
+        _, real_butt_in = figures[-1]
+        if real_butt_in <= BUTT_IN:
             break
     logger.info("Caught and butt-in: %s in short scenes, %s in natural ones, %s real", *figures)
     return found
@@ -170,6 +172,7 @@ def _best_fit(sets: Sequence[list[Example]], weights: Sequence[float]) -> Reader
 
 
 def _read(stage: ReaderStage, own: Sequence[Example]) -> list[Example]:
+    """The examples, with the reader's score added wherever there is an excerpt."""
     read = iter(stage.read([example.excerpt for example in own if example.excerpt]))
     return [
         replace(e, scores=replace(e.scores, reader=next(read))) if e.excerpt else e for e in own

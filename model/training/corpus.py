@@ -59,14 +59,22 @@ class Corpus:
     def small_talk(self, split: str) -> list[list[str]]:
         """Dialogues between two people. The `valid` file is split into train and dev."""
         name = "test" if split == "test" else "valid"
-        with self._find(f"chitchat/Synthetic-Persona-Chat_{name}.csv").open(
-            encoding="utf-8"
-        ) as file:
+        path = self._find(f"chitchat/Synthetic-Persona-Chat_{name}.csv")
+        with path.open(encoding="utf-8") as file:
             rows = csv.DictReader(file)
             dialogues = [TURN.findall(row["Best Generated Conversation"]) for row in rows]
         dialogues = [turns for turns in dialogues if len(turns) > 3]
         cut = len(dialogues) * 9 // 10
         return {"train": dialogues[:cut], "dev": dialogues[cut:], "test": dialogues}[split]
+
+    def training_logs(self) -> list[list[list[Message]]]:
+        """The logs of each kind that training may read."""
+        return [
+            [log.messages for log in self.replies("train")],
+            list(self.channel_days("train").values()),
+            self.gitter(),
+            [scene.messages for scene in training_scenes()],
+        ]
 
     def labelled_scenes(self, labels: Path = LABELS) -> list[Scene]:
         """The model-labelled windows of the training logs, each after its unlabelled context."""
@@ -101,12 +109,14 @@ class Corpus:
         return logs
 
     def _packed_rows(self, name: str) -> list[str]:
-        if not (path := self.folder / name).exists():
+        path = self.folder / name
+        if not path.exists():
             logger.warning("Training without %s: `rarm-bot fetch-data` gets it", path)
             return []
         return list(filter(None, lzma.decompress(path.read_bytes()).decode().split("\n")))
 
     def _find(self, name: str) -> Path:
-        if not (path := self.folder / name).exists():
+        path = self.folder / name
+        if not path.exists():
             raise RarmError(f"{path} is missing: run `rarm-bot fetch-data {self.folder}`")
         return path

@@ -10,11 +10,11 @@ from rarm.chat.progress import track
 
 from ..features.lines import Line, describe
 from .corpus import Corpus, training_scenes
-from .noise import small_talk_segments
+from .loop import groups
 from .segments import (
-    UNKNOWN,
     Embed,
     Segment,
+    Target,
     joined,
     labelled_segment,
     scene_segment,
@@ -24,6 +24,8 @@ from .segments import (
 from .w2w import LINES
 
 SCENES_IN_A_CHANNEL = 12
+DIALOGUES_IN_A_CHANNEL = 8
+DAY_SECONDS = 86_400
 SWAPPED_LINES = 40_000
 
 
@@ -54,48 +56,59 @@ class TrainingData:
 
     @cached_property
     def small_talk(self) -> list[list[Segment]]:
+        """The channels that are made of each source's dialogues."""
         sources = self.corpus.small_talk("train"), self.corpus.self_dialogues()
-        return [small_talk_segments(dialogues, self.embed) for dialogues in sources]
+        return [
+            [self._channel_of(group) for group in groups(dialogues, DIALOGUES_IN_A_CHANNEL)]
+            for dialogues in sources
+        ]
+
+    @cached_property
+    def small_talk_lines(self) -> list[Line]:
+        return [line for source in self.small_talk for channel in source for line in channel.lines]
 
     def loose_lines(self, vocabulary: Sequence[str]) -> list[Segment]:
         """Requests to an assistant, and small talk with words swapped to be about anything."""
         draw = Random(0)
-        talk = [line.normalised for source in self.small_talk for s in source for line in s.lines]
-        swapped = [
-            " ".join(
-                draw.choice(vocabulary) if len(w) > 4 and draw.random() < 0.6 else w
-                for w in normalised.split()
-            )
-            for normalised in draw.sample(talk, min(len(talk), SWAPPED_LINES))
-        ]
-        kinds = (
-            [Line("", 0, {}, *describe(text)) for text in texts]
-            for texts in (self.corpus.requests(), swapped)
-        )
+
+        def swap(word: str) -> str:
+            return draw.choice(vocabulary) if len(word) > 4 and draw.random() < 0.6 else word
+
+        talk = draw.sample(self.small_talk_lines, min(len(self.small_talk_lines), SWAPPED_LINES))
+        swapped = [" ".join(map(swap, line.normalised.split())) for line in talk]
         return [
-            Segment(x, self.embed([line.normalised for line in x]), [UNKNOWN] * len(x))
-            for x in kinds
+            Segment.of([Line("", 0, {}, *describe(text)) for text in texts], self.embed)
+            for texts in (self.corpus.requests(), swapped)
         ]
 
     @cached_property
     def scene_channels(self) -> list[Segment]:
         """The scenes laid end to end, a day apart."""
-        scenes = [
-            replace(scene, lines=[replace(x, seconds=x.seconds + 86400 * day) for x in scene.lines])
-            for day, scene in enumerate(scene_segment(s, self.embed) for s in training_scenes())
-            if len(scene.lines) > 4
-        ]
-        starts = range(0, len(scenes), SCENES_IN_A_CHANNEL)
-        return [joined(scenes[start : start + SCENES_IN_A_CHANNEL]) for start in starts]
+        segments = []
+        for day, scene in enumerate(training_scenes()):
+            if len(scene.messages) > 4:
+                segment = scene_segment(scene, self.embed)
+                lines = [replace(x, seconds=x.seconds + DAY_SECONDS * day) for x in segment.lines]
+                segments.append(replace(segment, lines=lines))
+        return [joined(group) for group in groups(segments, SCENES_IN_A_CHANNEL)]
+
+    def _channel_of(self, dialogues: Sequence[list[str]]) -> Segment:
+        """Each turn calls nobody and answers the one before. There are three to a minute."""
+        lines: list[Line] = []
+        targets = []
+        for number, turns in enumerate(dialogues):
+            names = f"a{number}", f"b{number}"
+            for turn, text in enumerate(turns):
+                row = len(lines)
+                lines.append(Line(names[turn % 2], 60 * (row // 3), {}, *describe(text), text))
+                parent = row - 1 if turn else row
+                addressee = lines[parent].speaker if turn else None
+                targets.append(Target({parent: 1.0}, {addressee: 1.0}))
+        return Segment.of(lines, self.embed, targets)
 
 
 def sample_texts(corpus: Corpus) -> list[list[str]]:
     """The texts of each kind of chat, to distil the encoder on."""
-    logs = [log.messages for log in corpus.replies("train")]
-    channels = corpus.channel_days("train").values()
-    scenes = [scene.messages for scene in training_scenes()]
-    chat = [
-        [m.text for log in kind for m in log] for kind in (logs, channels, corpus.gitter(), scenes)
-    ]
+    chat = [[message.text for log in logs for message in log] for logs in corpus.training_logs()]
     talk = corpus.small_talk("train") + corpus.self_dialogues()
     return [*chat, [turn for turns in talk for turn in turns] + corpus.requests()]

@@ -13,8 +13,10 @@ from torch.nn.functional import cosine_similarity, embedding_bag
 from ..runtime.pytorch.encoder import Encoder
 from ..runtime.weights_file import to_int8
 from .loop import Schedule, fit
+from .optimisers import adamw
 
 BATCH = 512
+OPTIMISERS = adamw({"map": 0.3, "residuals": 1, "log_weights": 3}, betas=(0.9, 0.999))
 
 
 class Table(nn.Module):
@@ -37,7 +39,8 @@ def distil(
     texts: Sequence[str], targets: Tensor, encoder: Encoder, schedule: Schedule, name: Path
 ) -> NDArray[np.float16]:
     """`targets` are the encoder's own vectors for those texts."""
-    tokens, targets = encoder.tokenise(texts), targets.to(encoder.device)
+    tokens = encoder.tokenise(texts)
+    targets = targets.to(encoder.device)
     words = encoder.transformer.get_input_embeddings().weight.detach()
     table = Table(words).to(encoder.device)
 
@@ -49,16 +52,7 @@ def distil(
         sums = embedding_bag(places, table(distinct), starts, mode="sum")
         return 1 - cosine_similarity(sums, targets[rows].float()).mean()
 
-    fit(table, loss, schedule, name, _adam)
+    fit(table, loss, schedule, name, OPTIMISERS)
     with torch.no_grad():
         steps, scales = to_int8(table(torch.arange(len(words))).cpu().numpy())
     return (steps * scales).astype(np.float16)  # as it will be once it has been saved
-
-
-def _adam(table: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
-    rates = {"map": 0.3, "residuals": 1, "log_weights": 3}
-    groups = [
-        {"params": [parameter], "lr": rates[name] * schedule.learning_rate}
-        for name, parameter in table.named_parameters()
-    ]
-    return [torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)]

@@ -15,14 +15,18 @@ from ..features.lines import Line
 from ..reader_stage import excerpt_for
 from ..runtime.interface import Models
 from ..scores import ChannelState, NewLines, Scores, score_live
-from .segments import Segment
+from .loop import groups
+from .segments import Embed, Segment, scene_segment
 
+CHANNELS_AT_ONCE = 200
 HELPER_CALLS = 3  # a helper has called this many people
 ENGAGED_SECONDS = 180
-WINDOW_LINES, REGULAR = 60, 4  # a regular speaker has that many of a window's last lines
+WINDOW_LINES = 60
+REGULAR = 4  # a regular speaker has this many of a window's last WINDOW_LINES
 CHANNEL_BOT = re.compile(r"bot|^maaz$")
 THE_BOT = re.compile(r"\b(?:the|this|that|our) bot\b", re.IGNORECASE)
-NAMINGS = {"{bot} {text}{end}": 10, "{text} {bot}{end}": 6, "hey {bot} {text}{end}": 1}
+# The ways to call the bot without punctuation, each with its weight.
+BARE_CALLS = {"{bot} {text}{end}": 10, "{text} {bot}{end}": 6, "hey {bot} {text}{end}": 1}
 
 
 @dataclass(frozen=True)
@@ -40,23 +44,33 @@ class Example:
         return names_the_bot(self.line)
 
 
-def in_scenes(scenes: Sequence[Segment], models: Models) -> list[Example]:
-    """Engaged are the lines after the bot's first."""
-    channels = [NewLines(ChannelState(), scene.lines, scene.vectors.numpy()) for scene in scenes]
-    parts = (score_live(models, channels[n : n + 200]) for n in range(0, len(channels), 200))
-    return [
-        _example(scene, row, scores[row], BOT, any(x.speaker == BOT for x in scene.lines[:row]))
-        for scene, scores in zip(scenes, (s for part in parts for s in part), strict=True)
-        for row, line in enumerate(scene.lines)
-        if line.speaker != BOT and not line.called and scene.targets[row].addressees
-    ]
+def live_scores(segments: Sequence[Segment], models: Models) -> Iterator[list[Scores]]:
+    """The scores of each segment's lines, as if it were a channel of its own."""
+    for group in groups(segments, CHANNELS_AT_ONCE):
+        channels = [NewLines(ChannelState(), s.lines, s.vectors.numpy()) for s in group]
+        yield from score_live(models, channels)
+
+
+def in_scenes(scenes: Sequence[Scene], embed: Embed, models: Models) -> list[Example]:
+    """A line is engaged if the bot has spoken before it."""
+    segments = [scene_segment(scene, embed) for scene in scenes]
+    examples = []
+    for segment, scores in zip(segments, live_scores(segments, models), strict=True):
+        engaged = False
+        for row, line in enumerate(segment.lines):
+            if line.speaker == BOT:
+                engaged = True
+            elif not line.called and segment.targets[row].addressees:
+                examples.append(_example(segment, row, scores[row], BOT, engaged))
+    return examples
 
 
 def in_log(log: Segment, models: Models) -> Iterator[Example]:
     """With each of the log's helpers as the bot."""
-    called: dict[str, set[str | None]] = defaultdict(set)
+    called = defaultdict(set)
     for line in log.lines:
-        called[line.speaker] |= {line.called} - {None}
+        if line.called:
+            called[line.speaker].add(line.called)
     helpers = sorted(name for name, people in called.items() if len(people) >= HELPER_CALLS)
     return _with_each(helpers, log, models)
 
@@ -69,8 +83,8 @@ def in_window(window: Segment, models: Models) -> Iterator[Example]:
 
 
 def _with_each(helpers: Sequence[str], log: Segment, models: Models) -> Iterator[Example]:
-    """Engaged are the lines of those whom the helper has just called."""
-    [scores] = score_live(models, [NewLines(ChannelState(), log.lines, log.vectors.numpy())])
+    """A line is engaged if it names nobody, and the helper has just called its speaker."""
+    [scores] = live_scores([log], models)
     last_call: dict[tuple[str, str], float] = {}
     for row, line in enumerate(log.lines):
         if not line.called and log.targets[row].addressees and not line.text.startswith("!"):
@@ -89,13 +103,14 @@ def with_bare_names(scene: Scene, draw: Random) -> Scene:
     """The scene with calls that have no punctuation, and with "the bot" spoken of by name."""
     messages = []
     for message in scene.messages:
-        text, to = message.text, scene.addressees.get(message.line, "")
+        text = message.text
+        to = scene.addressees.get(message.line, "")
         call = find_call(text, {BOT})
         if to == BOT and (call or not holds_name(text, BOT)) and draw.random() < 0.4:
             text = call.rest if call else text
-            [naming] = draw.choices(list(NAMINGS), list(NAMINGS.values()))
+            [form] = draw.choices(list(BARE_CALLS), list(BARE_CALLS.values()))
             bare = text.rstrip("?!.")
-            text = naming.format(bot=BOT, text=bare, end=text[len(bare) :])
+            text = form.format(bot=BOT, text=bare, end=text[len(bare) :])
         elif to != BOT and message.speaker != BOT:
             text = THE_BOT.sub(BOT, text)
         messages.append(replace(message, text=text))

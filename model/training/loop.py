@@ -1,10 +1,11 @@
 """The training loop of every model and preset: seeded, resumable, with a progress bar."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
+from typing import Any, TypeVar, cast
 from zlib import crc32
 
 import torch
@@ -15,8 +16,9 @@ from rarm.chat.progress import track
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
 CHECKPOINT_STEPS = 50
-WARM_UP = 0.03
+WARM_UP = 0.03  # of the steps
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,12 @@ class Schedule:
     weight_decay: float = 0.0
     seed: int = 0
 
-    def scaled(self, effort: float) -> "Schedule":
-        return replace(self, steps=max(1, round(self.steps * effort)))
+    def scaled(self, effort: float, seed: int) -> "Schedule":
+        return replace(self, steps=max(1, round(self.steps * effort)), seed=seed)
+
+
+Loss = Callable[[Random], Tensor]  # draws a batch, and gives the loss on it
+Optimisers = Callable[[nn.Module, Schedule], list[torch.optim.Optimizer]]
 
 
 def checksum(model: nn.Module) -> float:
@@ -35,23 +41,35 @@ def checksum(model: nn.Module) -> float:
     return round(sum(float(p.detach().double().abs().sum()) for p in model.parameters()), 1)
 
 
+def groups(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    """As `itertools.batched`, which Python 3.11 lacks."""
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def concatenated(batches: Sequence[T]) -> T:
+    """Joins named tuples field by field. A field is a tensor, or a named tuple in its turn."""
+
+    def join(parts: Any) -> Any:
+        if isinstance(parts[0], Tensor):
+            return torch.cat(parts)
+        return parts[0]._make(map(join, zip(*parts, strict=True)))
+
+    return cast(T, join(batches))
+
+
 def fit(
-    model: nn.Module,
-    loss: Callable[[Random], Tensor],
-    schedule: Schedule,
-    name: Path,
-    optimisers: Callable[[nn.Module, Schedule], list[torch.optim.Optimizer]],
+    model: nn.Module, loss: Loss, schedule: Schedule, name: Path, make_optimisers: Optimisers
 ) -> None:
-    """Minimise `loss`, which draws its own batch. Resumes where a run of this `name` stopped."""
+    """Minimise the loss. Resumes where a run of this `name` stopped."""
     checkpoint = name.with_name(f"{name.name}-{crc32(repr(schedule).encode()):08x}.pt")
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    steppers = optimisers(model, schedule)
+    optimisers = make_optimisers(model, schedule)
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location="cpu")
         model.load_state_dict(saved["model"])
-        for stepper, state in zip(steppers, saved["optimisers"], strict=True):
-            stepper.load_state_dict(state)
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
         done = saved["steps"]
         logger.info("%s: resuming after step %d of %d", name.name, done, schedule.steps)
 
@@ -64,13 +82,13 @@ def fit(
         loss(draw).backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         progress = (step + 0.5) / schedule.steps
-        for stepper in steppers:
-            for group in stepper.param_groups:
-                peak = group.setdefault("peak_lr", group["lr"])
-                group["lr"] = peak * min(progress / WARM_UP, 1, 1.3 * (1 - progress))
-            stepper.step()
+        rate = min(progress / WARM_UP, 1, 1.3 * (1 - progress))  # rises, holds, and falls to 0
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate * group.setdefault("peak_lr", group["lr"])
+            optimiser.step()
         if (step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == schedule.steps:
-            states = [stepper.state_dict() for stepper in steppers]
+            states = [optimiser.state_dict() for optimiser in optimisers]
             saved = {"model": model.state_dict(), "optimisers": states, "steps": step + 1}
             with replacing(checkpoint) as partial:
                 torch.save(saved, partial)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,12 +14,13 @@ from ..features.lines import Line
 from ..rarm.cells import NOISE, damped
 from ..rarm.reader import BAG_OF_WORDS, FOR_BOT, FOR_OTHERS, WIDTH, Reader
 from .examples import Example
-from .loop import Schedule
+from .loop import groups
 from .noise import SHORTEST_NOISE
+from .optimisers import adamw
 
-BATCH, AT_ONCE = 24, 8
-# Times the pretrained layers' learning rate.
-RATES = {".transformer.": 1, ".marks.": 6, ".h.": 2, "": 25}
+BATCH = 24
+AT_ONCE = 8
+OPTIMISERS = adamw({".transformer.": 1, ".marks.": 6, ".h.": 2, "": 25})
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,13 @@ def named_sources(examples: Sequence[Example], share: float) -> list[Source]:
 def planted(real: Sequence[Sample], small_talk: Sequence[Line], draw: Random) -> list[Sample]:
     """Small talk in the place of lines that were for the bot, with W2W fooled by it."""
     long = [line for line in small_talk if len(line.words) >= SHORTEST_NOISE]
-    excerpts = [sample.excerpt for sample in real if sample.label == FOR_BOT and long]
-    queries = [
-        replace(e.query, text=noise.text, words=noise.words, mentions={})
-        for e, noise in ((e, draw.choice(long)) for e in excerpts)
-    ]
-    return [Sample(replace(e, query=q), NOISE) for e, q in zip(excerpts, queries, strict=True)]
+    noise = []
+    for sample in real:
+        if sample.label == FOR_BOT and long:
+            line = draw.choice(long)
+            query = replace(sample.excerpt.query, text=line.text, words=line.words, mentions={})
+            noise.append(Sample(replace(sample.excerpt, query=query), NOISE))
+    return noise
 
 
 class TrainingWrapper(nn.Module):
@@ -58,9 +59,11 @@ class TrainingWrapper(nn.Module):
 
     def __init__(self, reader: Reader, tokenise: Tokenise, sources: Sequence[Source]) -> None:
         super().__init__()
-        self.reader, self.tokenise = reader, tokenise
+        self.reader = reader
+        self.tokenise = tokenise
         self.direct = nn.Linear(WIDTH, 3)
-        self.sources, self.shares = zip(*(source for source in sources if source[0]), strict=True)
+        self.sources = [own for own, _ in sources if own]
+        self.shares = [share for own, share in sources if own]
         self.to(reader.h.weight.device)
 
     def loss(self, draw: Random) -> Tensor:
@@ -68,9 +71,7 @@ class TrainingWrapper(nn.Module):
         # Excerpts of like length go through the Transformer together, to save on padding.
         pairs = [(tokens_of(sample.excerpt, self.tokenise), sample) for sample in drawn]
         tokens, batch = zip(*sorted(pairs, key=lambda pair: len(pair[0].ids)), strict=True)
-        h = torch.cat(
-            [self.reader.encode(tokens[n : n + AT_ONCE]) for n in range(0, BATCH, AT_ONCE)]
-        )
+        h = torch.cat([self.reader.encode(group) for group in groups(tokens, AT_ONCE)])
         read = self.reader.recognise(damped(h))
 
         labels = torch.tensor([sample.label for sample in batch], device=h.device)
@@ -81,14 +82,3 @@ class TrainingWrapper(nn.Module):
         combined = replace(read.found, logits=read.found.logits + from_w2w)
         on_h = cross_entropy(self.direct(h) + from_w2w, labels)
         return self.reader.recogniser.loss(combined, labels, bags) + on_h
-
-
-def adam(wrapper: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
-    groups: dict[str, dict[str, Any]] = {
-        part: {"params": [], "lr": rate * schedule.learning_rate} for part, rate in RATES.items()
-    }
-    for name, parameter in wrapper.named_parameters():
-        if parameter.requires_grad:
-            groups[next(part for part in RATES if part in name)]["params"].append(parameter)
-    settings: dict[str, Any] = {"betas": (0.9, 0.98), "weight_decay": schedule.weight_decay}
-    return [torch.optim.AdamW(list(groups.values()), **settings, fused=True)]

@@ -41,10 +41,9 @@ class ReaderData:
 
     def first_round(self) -> list[Source]:
         """Short scenes that are full of traps teach it what to look for."""
-        written = self._short_scenes
         return [
-            (_unnamed(written), 0.5),
-            *named_sources(written, 0.09),
+            (_unnamed(self._short_scenes), 0.5),
+            *named_sources(self._short_scenes, 0.09),
             *named_sources(self._bare_names, 0.04),
             *named_sources(self._helpers, 0.03),
             (samples([e for e in self._helpers if e.engaged]), 0.22),
@@ -52,7 +51,7 @@ class ReaderData:
             (self._noise(), 0.03),
         ]
 
-    def drills(self) -> list[Source]:
+    def drill_round(self) -> list[Source]:
         drills = self._drills
         return [*self.first_round(), *named_sources(drills, 0.3), (_unnamed(drills), 0.1)]
 
@@ -97,13 +96,11 @@ class ReaderData:
         return self._in_scenes(scenes)
 
     def _noise(self) -> list[Sample]:
-        talk = [line for source in self.chat.small_talk for own in source for line in own.lines]
         engaged = samples([example for example in self._helpers if example.engaged])
-        return planted(engaged, talk, Random(self.seed))
+        return planted(engaged, self.chat.small_talk_lines, Random(self.seed))
 
     def _in_scenes(self, scenes: Sequence[Scene]) -> list[Example]:
-        segments = [scene_segment(scene, self.chat.embed) for scene in scenes[:: self.every]]
-        return examples.in_scenes(segments, self.w2w)
+        return examples.in_scenes(scenes[:: self.every], self.chat.embed, self.w2w)
 
 
 def _unnamed(own: Sequence[Example]) -> list[Sample]:

@@ -1,7 +1,6 @@
 """How the live weights are made: from the public data, or by fine-tuning on an operator's own."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
@@ -31,12 +30,12 @@ from .calibrate import calibrate
 from .corpus import HELD_OUT, NATURAL, Corpus, training_scenes
 from .data import TrainingData, sample_texts
 from .distil import distil
-from .loop import Schedule, checksum, fit
-from .muon import muon
-from .noise import NoiseData, rarm_loss
-from .reader import Sample, Source, TrainingWrapper, samples
+from .loop import Loss, Schedule, checksum, fit
+from .noise import NoiseData
+from .optimisers import muon
+from .reader import Source, TrainingWrapper, samples
 from .reader_data import ReaderData
-from .segments import Embed, Segment, fingerprint, joined, scene_segment, unlabelled_segment
+from .segments import Embed, Segment, fingerprint, joined, unlabelled_segment
 from .teach import model_labelled
 from .w2w import LINES, W2WData, w2w_loss, word_rarity
 
@@ -44,13 +43,13 @@ DISTILLED_LINES = 11_000  # of each kind of chat
 DISTILLING = Schedule(steps=700, learning_rate=1e-2, weight_decay=0.05)
 TEACHERS = 2
 TEACHER = Schedule(steps=400, learning_rate=6e-3, weight_decay=0.3)
-# Each round has its share of the reply links. They are few, and soon learnt by heart.
-FIRST_ROUND = Schedule(steps=2000, learning_rate=5e-3, weight_decay=0.25), 0.35
-LAST_ROUND = Schedule(steps=2000, learning_rate=3e-3, weight_decay=0.2), 0.17
-GITTER_SHARE = 0.2
+# The student's rounds, each with its shares of the reply links, the channels and the Gitter rooms.
+# The links are few, and soon learnt by heart.
+FIRST_ROUND = Schedule(steps=2000, learning_rate=5e-3, weight_decay=0.25), (0.35, 0.45, 0.2)
+LAST_ROUND = Schedule(steps=2000, learning_rate=3e-3, weight_decay=0.2), (0.17, 0.63, 0.2)
 # The same lines once more, for rooms where names are seldom typed.
-NAMELESS_ROUND = Schedule(steps=1000, learning_rate=2e-3, weight_decay=0.2)
-NAMELESS_SOURCES, NAMELESS_NAMING = (0.17, 0.48, 0.35), (0.3, 0.1, 0.35, 0.25)
+NAMELESS_ROUND = Schedule(steps=1000, learning_rate=2e-3, weight_decay=0.2), (0.17, 0.48, 0.35)
+NAMELESS_NAMING = 0.3, 0.1, 0.35, 0.25
 COMMON_TOKENS = range(2000, 16_000)  # of the encoder's vocabulary
 RARM = Schedule(steps=2400, learning_rate=4e-3, weight_decay=0.2)
 READER = Schedule(steps=2300, learning_rate=1.2e-4, weight_decay=0.05)
@@ -62,12 +61,16 @@ READER_FINE_TUNING = Schedule(steps=60, learning_rate=1e-4)
 
 class Trainer:
     def __init__(self, encoder: Encoder, work: Path, seed: int = 0, effort: float = 1.0) -> None:
-        self.encoder, self.work, self.seed, self.effort = encoder, work, seed, effort
+        self.encoder = encoder
+        self.work = work
+        self.seed = seed
+        self.effort = effort
         self.cache = VectorCache(encoder, work / "vectors")
 
     def train(self, corpus: Corpus, base: WeightsFile | None = None) -> Weights:
         """The whole recipe of docs/training.md. With a `base`, W2W goes on from that one's."""
-        dev, table = corpus.replies("dev"), self.distil(corpus)
+        dev = corpus.replies("dev")  # read first, so that its absence shows at once
+        table = self.distil(corpus)
         chat = TrainingData(corpus, self.embedder(table))
         w2w, channels = self.train_w2w(chat, base)
         rarm = self.train_rarm(chat, w2w, channels)
@@ -92,12 +95,14 @@ class Trainer:
         return weights
 
     def distil(self, corpus: Corpus) -> NDArray[np.float16]:
-        draw, most = Random(self.seed), max(100, round(DISTILLED_LINES * min(self.effort, 1)))
+        draw = Random(self.seed)
+        most = max(100, round(DISTILLED_LINES * min(self.effort, 1)))
         kinds = [draw.sample(texts, min(most, len(texts))) for texts in sample_texts(corpus)]
         normalised = [describe(text[:300])[0] for texts in kinds for text in texts]
         name = self._folder([], normalised) / "table"
         targets = self.cache.encode(normalised)
-        return distil(normalised, targets, self.encoder, self._scaled(DISTILLING), name)
+        schedule = DISTILLING.scaled(self.effort, self.seed)
+        return distil(normalised, targets, self.encoder, schedule, name)
 
     def embedder(self, table: NDArray[np.float16] | None) -> Embed:
         if table is None:
@@ -110,21 +115,21 @@ class Trainer:
     ) -> tuple[LiveW2W, list[Segment]]:
         """Teachers learn the reply links and label far more chat. Gives a student, and its data."""
         if base:
-            teachers, rounds = [self._weights(base).w2w], [LAST_ROUND]
+            teachers = [self._weights(base).w2w]
+            rounds = [LAST_ROUND]
         else:
             teachers = [self._teacher(number, chat.labelled) for number in range(TEACHERS)]
             rounds = [FIRST_ROUND, LAST_ROUND]
         w2w = teachers[0]
-        for number, (schedule, share) in enumerate(rounds, 1):
-            unlabelled = chat.unlabelled, chat.gitter
-            sources = chat.labelled, *(self._teach(teachers, own) for own in unlabelled)
-            shares = share, 1 - share - GITTER_SHARE, GITTER_SHARE
-            self._fit_w2w(
-                f"student-{number}", w2w, W2WData(*zip(sources, shares, strict=True)), schedule
-            )
+        for number, (schedule, shares) in enumerate(rounds, 1):
+            channels = self._teach(teachers, chat.unlabelled)
+            gitter = self._teach(teachers, chat.gitter)
+            sources = chat.labelled, channels, gitter
+            self._fit_w2w(f"student-{number}", w2w, W2WData(sources, shares), schedule)
             teachers = [w2w]
-        data = W2WData(*zip(sources, NAMELESS_SOURCES, strict=True), naming=NAMELESS_NAMING)
-        self._fit_w2w("nameless", w2w, data, NAMELESS_ROUND)
+        schedule, shares = NAMELESS_ROUND
+        data = W2WData(sources, shares, NAMELESS_NAMING)
+        self._fit_w2w("nameless", w2w, data, schedule)
         return w2w, data.segments
 
     def train_rarm(self, chat: TrainingData, w2w: LiveW2W, channels: list[Segment]) -> LiveRarm:
@@ -135,7 +140,8 @@ class Trainer:
         noise = NoiseData(channels, chat.small_talk, chat.loose_lines(words), chat.scene_channels)
 
         def loss(draw: Random) -> Tensor:
-            return rarm_loss(rarm, noise.draw_batch(draw, w2w.rarity))
+            batch = noise.draw_batch(draw, w2w.rarity)
+            return rarm.recogniser.loss(rarm(batch.queries), batch.classes, batch.words)
 
         self._fit("rarm", rarm, loss, RARM, channels + chat.scene_channels)
         return rarm
@@ -149,7 +155,7 @@ class Trainer:
         torch.manual_seed(self.seed)
         new = Reader(self.encoder.transformer).to(self.encoder.device)
         self._fit_reader("reader", new, data.first_round(), READER)
-        self._fit_reader("reader-drills", new, data.drills(), DRILLING)
+        self._fit_reader("reader-drills", new, data.drill_round(), DRILLING)
         self._fit_reader("reader-natural", new, data.natural_round(), NATURAL_ROUND)
         return new
 
@@ -160,26 +166,25 @@ class Trainer:
             for log in find_logs(paths)
             for _, entries in log.channels()
         ]
-        if (count := sum(map(len, logs))) < LINES:
+        count = sum(map(len, logs))
+        if count < LINES:
             raise RarmError(f"the logs hold {count} messages: fine-tuning needs at least {LINES}")
         embed = self.embedder(weights.table)
         segments = [unlabelled_segment(log, embed) for log in track(logs, "Encoding")]
         taught = self._teach([weights.w2w], [joined(segments)])
-        self._fit_w2w("fine-tuning", weights.w2w, W2WData((taught, 1)), FINE_TUNING)
+        self._fit_w2w("fine-tuning", weights.w2w, W2WData([taught]), FINE_TUNING)
 
     def _fine_tune_reader(self, weights: Weights, own: Sequence[Scene]) -> None:
         """Half of each batch is from the project's scenes, so that it forgets little."""
         assert weights.reader
-        if not (new := self._samples(own, weights)):
+        embed = self.embedder(weights.table)
+        models = TorchModels(weights.w2w, None)
+        new = samples(examples.in_scenes(own, embed, models))
+        if not new:
             raise RarmError("the scenes hold no unmarked line that might be for the bot")
         ours = training_scenes()[::16] + training_scenes(NATURAL)[::16]
-        sources = [(new, 1), (self._samples(ours, weights), 1)]
-        self._fit_reader("reader-tuning", weights.reader, sources, READER_FINE_TUNING)
-
-    def _samples(self, scenes: Sequence[Scene], weights: Weights) -> list[Sample]:
-        embed = self.embedder(weights.table)
-        segments = [scene_segment(scene, embed) for scene in scenes]
-        return samples(examples.in_scenes(segments, TorchModels(weights.w2w, None)))
+        old = samples(examples.in_scenes(ours, embed, models))
+        self._fit_reader("reader-tuning", weights.reader, [(new, 1), (old, 1)], READER_FINE_TUNING)
 
     def _weights(self, file: WeightsFile) -> Weights:
         file.check_encoder(self.encoder)
@@ -194,7 +199,7 @@ class Trainer:
         torch.manual_seed(self.seed + number)
         teacher = LiveW2W(W2WConfig(encoder_width=self.encoder.width))
         teacher.rarity.copy_(word_rarity(labelled))
-        data = W2WData((labelled, 1))
+        data = W2WData([labelled])
         self._fit_w2w(f"teacher-{number + 1}", teacher.to(self.encoder.device), data, TEACHER)
         return teacher
 
@@ -212,27 +217,17 @@ class Trainer:
         self, name: str, model: Reader, sources: Sequence[Source], schedule: Schedule
     ) -> None:
         wrapper = TrainingWrapper(model, self.encoder.tokenise, sources)
-        lessons = [
-            ([(e.excerpt.query.text, e.label) for e in own], share) for own, share in sources
-        ]
-        folder = self._folder([], lessons, checksum(model))
-        fit(wrapper, wrapper.loss, self._scaled(schedule), folder / name, reader.adam)
+        data = [([(s.excerpt.query.text, s.label) for s in own], share) for own, share in sources]
+        path = self._folder([], data, checksum(model)) / name
+        fit(wrapper, wrapper.loss, schedule.scaled(self.effort, self.seed), path, reader.OPTIMISERS)
 
     def _fit(
-        self,
-        name: str,
-        model: nn.Module,
-        loss: Callable[[Random], Tensor],
-        schedule: Schedule,
-        data: list[Segment],
+        self, name: str, model: nn.Module, loss: Loss, schedule: Schedule, data: list[Segment]
     ) -> None:
-        fit(model, loss, self._scaled(schedule), self._folder(data, checksum(model)) / name, muon)
-
-    def _scaled(self, schedule: Schedule) -> Schedule:
-        return replace(schedule.scaled(self.effort), seed=self.seed)
+        path = self._folder(data, checksum(model)) / name
+        fit(model, loss, schedule.scaled(self.effort, self.seed), path, muon)
 
     def _folder(self, data: list[Segment], *more: object) -> Path:
         """A run resumes only from a checkpoint of the same data and the same starting point."""
-        return (
-            self.work / "checkpoints" / fingerprint(data, self.encoder.source, self.effort, *more)
-        )
+        key = fingerprint(data, self.encoder.source, self.effort, *more)
+        return self.work / "checkpoints" / key

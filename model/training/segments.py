@@ -1,8 +1,9 @@
-"""Segmentes of chat, read and encoded once, with what is known of each line's parent."""
+"""Segments of chat, read and encoded once, with what is known of each line's parent."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from hashlib import sha256
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -35,21 +36,26 @@ class Segment:
     vectors: Tensor
     targets: list[Target]
 
+    @staticmethod
+    def of(lines: list[Line], embed: Embed, targets: list[Target] | None = None) -> "Segment":
+        vectors = embed([line.normalised for line in lines])
+        return Segment(lines, vectors, targets or [UNKNOWN] * len(lines))
+
     def select(self, rows: Sequence[int]) -> "Segment":
         """Some of the lines. Links to the others are dropped."""
         new_row = {row: new for new, row in enumerate(rows)}
-        targets = [
-            Target({new_row[p]: x for p, x in t.parents.items() if p in new_row}, t.addressees)
-            for t in (self.targets[row] for row in rows)
-        ]
+        targets = []
+        for row in rows:
+            target = self.targets[row]
+            parents = {new_row[old]: p for old, p in target.parents.items() if old in new_row}
+            targets.append(Target(parents, target.addressees))
         return Segment([self.lines[row] for row in rows], self.vectors[list(rows)], targets)
 
     def pieces(self) -> list["Segment"]:
         """Parts of even length, short enough to be shuffled for each batch."""
-        size, count = len(self.lines), len(self.lines) // PIECE + 1
-        return [
-            self.select(range(n * size // count, (n + 1) * size // count)) for n in range(count)
-        ]
+        count = len(self.lines) // PIECE + 1
+        cuts = [n * len(self.lines) // count for n in range(count + 1)]
+        return [self.select(range(start, end)) for start, end in pairwise(cuts)]
 
 
 def joined(unlinked: Sequence[Segment]) -> Segment:
@@ -59,19 +65,18 @@ def joined(unlinked: Sequence[Segment]) -> Segment:
 
 
 def fingerprint(segments: Sequence[Segment], *settings: object) -> str:
+    """A name for what is made from these segments with these settings."""
     normalised = [line.normalised for segment in segments for line in segment.lines]
     return sha256(repr((normalised, settings)).encode()).hexdigest()[:12]
 
 
 def unlabelled_segment(messages: Iterable[Message], embed: Embed) -> Segment:
-    lines = list(map(LineParser().parse, messages))
-    return Segment(lines, embed([line.normalised for line in lines]), [UNKNOWN] * len(lines))
+    return Segment.of(_parsed(messages), embed)
 
 
 def labelled_segment(log: LabelledLog, embed: Embed) -> Segment:
     """The linked lines of a log, and the context that they can reach."""
     start = max(0, len(unlinked_opening(log)) - REACH)
-    lines = list(map(LineParser().parse, log.messages))[start:]
     rows = {message.line: row for row, message in enumerate(log.messages[start:])}
     targets = []
     for line in rows:
@@ -80,19 +85,21 @@ def labelled_segment(log: LabelledLog, embed: Embed) -> Segment:
         if line in log.addressees and not names:
             names = [None]
         targets.append(Target(dict.fromkeys(sorted(parents), 1.0), dict.fromkeys(names, 1.0)))
-    return Segment(lines, embed([line.normalised for line in lines]), targets)
+    return Segment.of(_parsed(log.messages)[start:], embed, targets)
 
 
 def scene_segment(scene: Scene, embed: Embed) -> Segment:
     """Scenes have addressees, but no links."""
-    segment = unlabelled_segment(scene.messages, embed)
-    known = scene.addressees
-    targets = [
-        Target({}, {known[m.line]: 1.0}) if m.line in known else UNKNOWN for m in scene.messages
-    ]
-    return replace(segment, targets=targets)
+    known = {line: Target({}, {addressee: 1.0}) for line, addressee in scene.addressees.items()}
+    targets = [known.get(message.line, UNKNOWN) for message in scene.messages]
+    return Segment.of(_parsed(scene.messages), embed, targets)
 
 
 def unlinked_opening(log: LabelledLog) -> list[Message]:
+    """The messages before the first that has a reply link."""
     first_linked = min(log.parents, default=0)
     return [message for message in log.messages if message.line < first_linked]
+
+
+def _parsed(messages: Iterable[Message]) -> list[Line]:
+    return list(map(LineParser().parse, messages))

@@ -1,4 +1,4 @@
-"""Self-training: hindsight, which sees names and later lines, labels logs that nobody has."""
+"""Self-training: W2W labels unlabelled logs in hindsight, when it sees names and later lines."""
 
 import json
 from collections import defaultdict
@@ -43,9 +43,9 @@ def _label(segment: Segment, teachers: Sequence[LiveW2W]) -> list[object]:
     outputs = (score_in_hindsight(m, segment.lines, segment.vectors.numpy()) for m in models)
     rows: list[object] = []
     for row, (line, *scores) in enumerate(zip(segment.lines, *outputs, strict=True)):
-        parents = {row - back: p for back, p in _mean([s.parents for s in scores]).items()}
+        parents = [(row - back, p) for back, p in _mean([s.parents for s in scores]).items()]
         addressees = {line.called: 1.0} if line.called else _mean([s.addressees for s in scores])
-        rows.append([list(parents.items()), list(addressees.items())])
+        rows.append([parents, list(addressees.items())])  # pairs, as JSON's keys are only strings
     return rows
 
 

@@ -4,10 +4,11 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .corpus import Corpus, training_scenes
+from .corpus import Corpus
 
 WORD = re.compile(r"(?<![\w@/.'-])[A-Za-z]{1,20}(?![\w/])")
 NICK_ENDING = re.compile(r"[\W\d_]+$")
@@ -41,11 +42,7 @@ def ordinary_words(chats: Iterable[Chat]) -> list[str]:
 
 
 def training_chats(corpus: Corpus) -> Iterator[Chat]:
-    logs = [log.messages for log in corpus.replies("train")]
-    logs += corpus.channel_days("train").values()
-    logs += corpus.gitter()
-    logs += [scene.messages for scene in training_scenes()]
-    for log in logs:
+    for log in chain.from_iterable(corpus.training_logs()):
         yield [(message.speaker, message.text) for message in log]
     for turns in corpus.small_talk("train") + corpus.self_dialogues():
         yield [("", turn) for turn in turns]

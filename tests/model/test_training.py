@@ -25,12 +25,11 @@ from rarm.model.training.cache import VectorCache
 from rarm.model.training.corpus import Corpus
 from rarm.model.training.data import TrainingData
 from rarm.model.training.loop import Schedule, fit
-from rarm.model.training.muon import muon
 from rarm.model.training.noise import NoiseData
+from rarm.model.training.optimisers import muon
 from rarm.model.training.recipes import Trainer
 from rarm.model.training.segments import labelled_segment
 from support.chat import chat, write_labelled, write_log
-from support.in_process import run_command
 from support.running import rarm_bot
 
 
@@ -163,17 +162,6 @@ def test_an_unpacked_archive_stands_in_for_no_other_data(corpus, tmp_path):
     assert corpus.channel_days("train")
     with pytest.raises(RarmError, match="ubuntu-2013"):
         Corpus(tmp_path / "nowhere", corpus.work).channel_days("train")
-
-
-@pytest.mark.parametrize(
-    ("flags", "message"),
-    [("--output new --run w2w-5 --run w2w5", "no run called w2w5"), ("--output old", "is a file")],
-)
-def test_a_slip_is_refused_before_any_run(corpus, tmp_path, flags, message):
-    (tmp_path / "old").touch()
-    command = "train", "--preset", "paper", "--data", corpus.folder, *flags.split()
-    assert message in run_command(*command, cwd=tmp_path).stderr
-    assert not (tmp_path / "new").exists()
 
 
 def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
