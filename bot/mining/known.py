@@ -10,8 +10,7 @@ from ..export.stored import is_called
 from ..responders import Question as Query
 from ..responders.knowledge.faq import Entry
 from ..responders.knowledge.index import Document
-from ..responders.knowledge.indexing import DAY, Docs
-from ..responders.knowledge.library import Library, read_faqs
+from ..responders.knowledge.library import Library
 from ..schema.settings import ChannelConfig, Sources
 from ..values import Channel, Lesson
 from .questions import Question
@@ -26,7 +25,6 @@ class Known:
         lessons: Mapping[Channel, Sequence[Lesson]],
         loaded: Sequence[SentenceEncoder] = (),
     ) -> None:
-        self._faqs = read_faqs(config)
         self._library = Library(config, loaded)
         self.encoder = self._library.encoder
         self._general = config.sources_in(ChannelConfig())
@@ -35,8 +33,7 @@ class Known:
             for channel, taught in lessons.items()
         }
         wanted = [sources for sources, _ in self._channels.values()] or [self._general]
-        for docs in {Docs(own.docs, own.docs_url) for own in wanted if own.docs}:
-            asyncio.run(self._library.docs.update(docs, DAY))
+        asyncio.run(self._library.docs.update_for(wanted))
 
     def sure_answer(self, question: Question) -> Document | None:
         sources, lessons = self._of(question)
@@ -53,14 +50,14 @@ class Known:
         return lookup.matches[0].document if lookup.sure else None
 
     def entry_given(self, question: Question) -> Entry | None:
-        """A lesson or a section of the docs is made into one. None if it is gone by now."""
+        """The lesson, entry or section that answered it, as an entry. None if that is gone."""
         sources, lessons = self._of(question)
         entries = [Entry(questions=[lesson.question], answer=lesson.answer) for lesson in lessons]
-        entries += self._faqs[sources.faq] if sources.faq else []
+        entries += self._library.entries[sources.faq] if sources.faq else []
         for entry in entries:
             if entry.questions[0].split() == (question.source or "").split():
                 return entry
-        index = sources.docs and self._library.docs.ready.get(Docs(sources.docs, sources.docs_url))
+        index = self._library.docs.of(sources)
         for passage in index.documents if index else ():
             if passage.source == question.source:
                 answer = f"{passage.text}\n{passage.link or ''}"

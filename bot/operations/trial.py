@@ -20,7 +20,6 @@ from ..policy.gate import DONT_KNOW
 from ..responders import Question
 from ..responders.chain import Chain, Outcome
 from ..responders.kinds import build_responders
-from ..responders.knowledge.indexing import DAY, Docs
 from ..responders.knowledge.library import Library, read_faqs
 from ..responders.phrases import TELL
 from ..schema.settings import ChannelConfig
@@ -50,9 +49,7 @@ class Trial:
         self._chain = Chain(Library(config, [encoder]), others)
 
     async def index_docs(self) -> None:
-        if self._sources.docs:
-            docs = Docs(self._sources.docs, self._sources.docs_url)
-            await self._chain.library.docs.update(docs, DAY)
+        await self._chain.library.docs.update_for([self._sources])
 
     async def ask(self, line: str) -> Outcome:
         """Each line is a fresh call by name."""
@@ -69,14 +66,15 @@ class Trial:
 def as_json(outcome: Outcome) -> str:
     choices = [
         {"title": choice.title, "answer": choice.text, "source": choice.source, "link": choice.link}
-        for choice in outcome.choices
+        for choice in outcome.offered
     ]
+    best = outcome.answer or next(iter(outcome.choices), None)
     row = {
-        "answer": outcome.text,
-        "sure": outcome.sure,
-        "source": outcome.text and (outcome.source or outcome.responder),
-        "score": outcome.text and outcome.score and round(outcome.score, 3),
-        "link": outcome.link,
+        "answer": best and best.text,
+        "sure": bool(outcome.answer),
+        "source": best and (outcome.source or outcome.responder),
+        "score": best and outcome.score and round(outcome.score, 3),
+        "link": best and best.link,
         "responder": outcome.responder,
         "choices": choices,
         "said": irc_lines(outcome),
@@ -87,11 +85,11 @@ def as_json(outcome: Outcome) -> str:
 def as_text(outcome: Outcome) -> str:
     nothing = "(Thanks get no answer.)" if outcome.thanked else DONT_KNOW
     lines = [outcome.said or nothing]
-    if outcome.sure:
+    if outcome.answer:
         score = "" if outcome.score is None else f", score {outcome.score:.0%}"
         lines.append(f"  from {outcome.responder}: {outcome.source or 'no source given'}{score}")
     for match in outcome.matches:
-        if not outcome.sure or match.document.text != outcome.text:
+        if not outcome.answer or match.document.text != outcome.answer.text:
             text = shorten(match.document.text, 60, placeholder="…")
             lines.append(f"  {match.score:4.0%}  {match.document.source} → {text}")
     return "".join(f"{printable(line)}\n" for line in lines)

@@ -16,7 +16,7 @@ MAX_PEOPLE = 5000
 class Topic:
     """An answer that the bot has given, or could give."""
 
-    title: str | None
+    title: str  # empty for one from another responder than the FAQ
     text: str
     source: str | None = None
     link: str | None = None

@@ -17,13 +17,13 @@ from ..policy.reasons import Reason
 from ..store import Record, Store
 from ..store.quoting import Quoting
 from ..values import ME, Channel, Post
-from . import Question, Turn, wording
+from . import Question, Turn
 from .chain import Chain, Outcome
 from .phrases import TELL
 from .referrals import Referrals
 
 MAX_TURNS = 12
-NO_QUESTION = "I can't tell which question you mean."
+NO_QUESTION = Found(["I can't tell which question you mean."], reason=Reason.unknown)
 
 
 @dataclass
@@ -34,35 +34,24 @@ class Responders:
     chain: Chain  # SIGHUP replaces it
 
     def may_be_slow(self, post: Post) -> bool:
-        """A line that is off the record goes to the FAQ alone."""
+        """Only the FAQ is quick, and a line that is off the record goes to no other responder."""
         return post.id is not None and bool(set(self.current.responders(post.channel)) - {FAQ})
 
     async def ask(
         self, post: Post, verdict: Verdict, only_faq: bool, topic: str | None = None
     ) -> Found:
         """`topic` is the title of the answer that its author has just had."""
-        store = self.store
         text = bare(post, verdict)
         referrals = self._referrals(post)
         inferred = verdict.basis == "inferred"
-        referred = None if inferred else await store.run(referrals.question, text)
+        referred = None if inferred else await self.store.run(referrals.question, text)
         if referred is not None:
             return await self._for_its_asker(referred, referrals, only_faq)
-        quoting = Quoting(store.history, referrals.audience)
-        exchange = await store.run(store.history.exchange, post, verdict.conversation, MAX_TURNS)
-        earlier = await store.run(quoting.allowed, exchange)
-        turns = [
-            Turn(r.post.speaker, bare(r.post, r.verdict), r.post.person == ME) for r in earlier
-        ]
+        quoting = Quoting(self.store.history, referrals.audience)
+        turns = await self.store.run(_conversation, post, verdict, quoting)
         question = replace(_question(post, text), inferred=inferred, conversation=turns)
         if told := TELL.fullmatch(text):
-            recipient = await store.run(referrals.named, told[1])
-            own = turns if recipient.person == post.person else ()
-            question = replace(question, text=told[2], conversation=own)
-            outcome = (await self._put(post, question, only_faq)).on_a_topic()
-            found = replace(
-                _found(outcome, post, post), recipient=recipient if outcome.sure else None
-            )
+            found = await self._tell(told[1], replace(question, text=told[2]), referrals, only_faq)
         else:
             found = _found(await self._put(post, question, only_faq, topic), post, post)
         return found if found.responder in (None, FAQ) else replace(found, quoted=quoting.quoted)
@@ -74,50 +63,45 @@ class Responders:
         return self.chain.library.entry_named(name, self.current.sources(channel), lessons)
 
     async def factoid(self, post: Post, name: str, nick: str | None) -> Found:
-        """`!name`, or `!name | nick`."""
+        """Answers `!name`, or `!name | nick`."""
         entry = await self.entry_named(name, post.channel)
         if not entry:
             return Found(silence=Reason.other_command)
         referrals = self._referrals(post)
-        recipient = None
-        if post.called_person and post.called_person != ME and not nick:  # a protocol reply
-            name = post.called_name or ""
-            recipient = await self.store.run(referrals.recipient, post.called_person, name)
-        elif nick:
-            recipient = await self.store.run(referrals.named, nick)
-        question = post
+        recipient = await self.store.run(referrals.recipient_of_factoid, nick)
+        asked = post
         if recipient and recipient.person != post.person:
-            asked = await self.store.run(referrals.asked_by, recipient.person)
-            question = asked[0].post if asked else post
-        return Found(
-            items=wording.answer(entry.title, entry.text, entry.link).splitlines(),
-            responder=FAQ,
-            source=entry.source,
-            recipient=recipient,
-            reason=Reason.factoid,
-            question_id=None if question is post else question.id,
-            exchange=Exchange(question=replace(question, text=""), given=entry, given_to=post.id),
-        )
+            theirs = await self.store.run(referrals.asked_by, recipient.person)
+            asked = theirs[0].post if theirs else post
+        found = _found(Outcome(answer=entry, responder=FAQ, source=entry.source), post, asked)
+        return replace(found, recipient=recipient, reason=Reason.factoid)
+
+    async def _tell(
+        self, name: str, question: Question, referrals: Referrals, only_faq: bool
+    ) -> Found:
+        """Answers `tell NAME about ...`. Only a sure answer goes to that person."""
+        post = referrals.post
+        recipient = await self.store.run(referrals.named, name)
+        if recipient.person != post.person:
+            question = replace(question, conversation=())
+        outcome = (await self._put(post, question, only_faq)).on_a_topic()
+        return replace(_found(outcome, post, post), recipient=recipient if outcome.answer else None)
 
     async def _for_its_asker(
         self, referred: list[Record], referrals: Referrals, only_faq: bool
     ) -> Found:
-        """They get an answer or an offer. Only the helper hears that there is none."""
+        """Answers the question that a helper points to. Only the helper hears of a failure."""
         if not referred:
-            return Found([NO_QUESTION], reason=Reason.unknown)
+            return NO_QUESTION
         post = referrals.post
         asked = referred[0].post
         text = without_call(asked.text, asked.called_name) if asked.called_name else asked.text
         outcome = await self._put(post, _question(asked, text), only_faq)
         if not await self.store.run(self.store.may_answer, asked):
-            return Found([NO_QUESTION], reason=Reason.unknown)
+            return NO_QUESTION
         recipient = await self.store.run(referrals.recipient, asked.person, asked.speaker)
-        return replace(
-            _found(outcome, post, asked),
-            recipient=recipient if outcome.text else None,
-            question_id=asked.id,
-            quoted=[asked],
-        )
+        found = _found(outcome, post, asked)
+        return replace(found, recipient=recipient if found.items else None, quoted=[asked])
 
     async def _put(
         self, post: Post, question: Question, only_faq: bool, topic: str | None = None
@@ -132,7 +116,7 @@ class Responders:
 
 
 def bare(post: Post, verdict: Verdict | None) -> str:
-    """Without the call, where that is to the bot or by it."""
+    """The text without the name that calls the bot, or that the bot calls."""
     if post.person == ME:
         return without_call(as_written(post.text), post.called_name or "")
     if post.called_person == ME:
@@ -142,27 +126,37 @@ def bare(post: Post, verdict: Verdict | None) -> str:
     return post.text
 
 
+def _conversation(post: Post, verdict: Verdict, quoting: Quoting) -> list[Turn]:
+    exchange = quoting.history.exchange(post, verdict.conversation, MAX_TURNS)
+    return [
+        Turn(record.post.speaker, bare(record.post, record.verdict), record.post.person == ME)
+        for record in quoting.allowed(exchange)
+    ]
+
+
 def _question(post: Post, text: str) -> Question:
     channel = None if post.channel.private else post.channel.title
     return Question(network=post.channel.network, channel=channel, speaker=post.speaker, text=text)
 
 
 def _found(outcome: Outcome, post: Post, asked: Post) -> Found:
-    """For `post`, which is the line `asked` or points to it."""
+    """The reply to `post`, which is the question `asked` or points to it."""
+    items = outcome.said.splitlines()
     exchange = Exchange(
         question=replace(asked, text=""),
-        given=outcome.given,
+        given=outcome.answer,
         given_to=post.id,
-        choices=outcome.choices or outcome.runners_up,
-        numbered=bool(outcome.choices),
+        choices=outcome.choices,
+        numbered=bool(outcome.offered),
     )
     return Found(
-        items=outcome.said.splitlines(),
+        items=items,
         responder=outcome.responder,
         source=outcome.source,
         score=outcome.score,
-        reason=Reason.guessed if outcome.choices else None,
+        reason=Reason.guessed if outcome.offered else None,
         silence=outcome.silence,
+        question_id=None if asked is post else asked.id,
         failed=outcome.failed,
-        exchange=exchange if outcome.text else None,
+        exchange=exchange if items else None,
     )

@@ -22,18 +22,15 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    text: str | None = None  # bare, with no title or link; of an offer, its first choice's
-    sure: bool = False
-    title: str | None = None
+    """What the responders have for a question: a sure answer, an offer, or nothing."""
+
+    answer: Topic | None = None
+    choices: Sequence[Topic] = ()  # to offer now, or else if the answer is called wrong
     responder: str | None = None
-    source: str | None = None  # without a text, this and the score are the closest match's
+    source: str | None = None  # without an answer, this and the score are the closest match's
     score: float | None = None
-    link: str | None = None
-    rest: Sequence[str] = ()  # of its section
-    choices: Sequence[Topic] = ()  # what an unsure reply offers
-    runners_up: Sequence[Topic] = ()  # what to offer if a sure one is called wrong
     matches: Sequence[Match] = ()
-    on_topic: bool = False
+    on_topic: bool = False  # the first choice's wordings hold all that was asked
     failed: bool = False
     silence: Reason | None = None  # why it needs no answer
 
@@ -42,23 +39,21 @@ class Outcome:
         return self.silence is Reason.thanked
 
     @property
-    def given(self) -> Topic | None:
-        if not (self.sure and self.text):
-            return None
-        return Topic(self.title, self.text, self.source, self.link, self.rest)
-
-    def on_a_topic(self) -> "Outcome":
-        """Whoever says `tell amy about ...` names a topic that they know is there."""
-        if not self.on_topic:
-            return self
-        return replace(self, sure=True, choices=(), runners_up=self.choices[1:])
+    def offered(self) -> Sequence[Topic]:
+        return () if self.answer else self.choices
 
     @property
     def said(self) -> str:
         """As it is put in a channel."""
-        if self.choices:
-            return wording.offer([choice.title or "" for choice in self.choices])
-        return wording.answer(self.title, self.text, self.link) if self.text else ""
+        if self.answer:
+            return wording.answer(self.answer)
+        return wording.offer(self.choices) if self.choices else ""
+
+    def on_a_topic(self) -> "Outcome":
+        """Whoever says `tell amy about ...` knows that the topic is there, so needs no offer."""
+        if not self.on_topic:
+            return self
+        return replace(self, answer=self.matches[0].document, choices=self.choices[1:])
 
 
 @dataclass(frozen=True)
@@ -74,7 +69,7 @@ class Chain:
         lessons: Sequence[Lesson],
         topic: str | None = None,
     ) -> Outcome:
-        """A responder that fails is passed over."""
+        """`topic` is the title of the asker's last answer. A responder that fails is skipped."""
         lookup = Lookup()
         failed = False
         try:
@@ -85,9 +80,10 @@ class Chain:
             failed = True
             logger.exception("The responder %s failed", FAQ)
         passages = [Passage(found.text, found.source, found.link) for found in lookup.passages]
+        question = replace(question, passages=passages)
         for name in names:
             try:
-                if outcome := await self._sure(name, replace(question, passages=passages), lookup):
+                if outcome := await self._sure(name, question, lookup):
                     return outcome
             except Exception as error:
                 failed = True
@@ -113,35 +109,30 @@ class Chain:
         answer = await self.others[name].answer(question)
         if not answer or phrases.was_rejected(answer.text, question):
             return None
+        source = answer.passage.source if answer.passage else None
+        link = answer.passage.link if answer.passage else None
         return Outcome(
-            text=answer.text,
-            sure=True,
+            answer=Topic("", answer.text, source, link),
+            choices=lookup.choices,
             responder=name,
-            source=answer.passage.source if answer.passage else None,
-            link=answer.passage.link if answer.passage else None,
-            runners_up=lookup.choices,
+            source=source,
             matches=lookup.matches,
         )
 
 
 def _is_remark(question: Question) -> bool:
-    """Whoever calls the bot wants something, however they put it."""
+    """A line that neither names the bot nor asks anything."""
     return question.inferred and not phrases.asks(question.text)
 
 
 def _from_faq(lookup: Lookup) -> Outcome:
     best = lookup.matches[0]
     return Outcome(
-        text=best.document.text,
-        sure=lookup.sure,
-        title=best.document.title,
+        answer=best.document if lookup.sure else None,
+        choices=lookup.choices,
         responder=FAQ,
         source=best.document.source,
         score=best.score,
-        link=best.document.link,
-        rest=lookup.rest,
-        choices=() if lookup.sure else lookup.choices,
-        runners_up=lookup.choices if lookup.sure else (),
         matches=lookup.matches,
         on_topic=lookup.on_topic,
     )

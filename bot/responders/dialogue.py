@@ -1,7 +1,6 @@
-"""Answers what builds on an exchange or names an entry. Other lines go to the responders."""
+"""Handles `!name`, and replies to the bot's last answer or offer. The responders get the rest."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rarm.chat.mentions import without_name
@@ -30,7 +29,7 @@ class Dialogue:
     async def recognise(self, post: Post, verdict: Verdict, bot: str) -> tuple[Verdict, bool]:
         """Overrules the models where a line is plainly for the bot.
 
-        True if it answers an open offer or names an entry, and so needs no call.
+        The flag is set if it replies to an open offer or names an entry, and so needs no call.
         """
         if post.is_command or post.person == ME or post.history:
             return verdict, False
@@ -38,9 +37,9 @@ class Dialogue:
         if factoid and await self.responders.entry_named(factoid["name"], post.channel):
             return _for_the_bot(verdict, bot, "explicit"), True
         standing = None if post.called_person else self.exchanges.of(post)
-        if not standing or not _fits(without_name(post.text, bot), verdict, standing):
+        if not standing or not _is_reply(without_name(post.text, bot), verdict, standing):
             return verdict, False
-        if not await self._standing(post):
+        if not await self._open_exchange(post):
             return verdict, False
         is_call = (verdict.basis, verdict.addressee_person) == ("explicit", ME)
         revised = _for_the_bot(verdict, bot, "explicit" if is_call else "inferred")
@@ -51,7 +50,7 @@ class Dialogue:
         text = bare(post, verdict)
         if factoid := self.factoid(text):
             return await self.responders.factoid(post, factoid["name"], factoid["nick"])
-        standing = await self._standing(post)
+        standing = await self._open_exchange(post)
         if not standing:
             return await self.responders.ask(post, verdict, only_faq)
         exchange = standing.exchange
@@ -70,7 +69,7 @@ class Dialogue:
             picked = replace(
                 exchange, given=choice, given_to=post.id, tried=[*exchange.tried, choice]
             )
-            return _saying(wording.answer(choice.title, choice.text, choice.link), picked)
+            return _saying(choice, picked, Reason.picked)
         if reply is Reply.wrong:
             return await self._turned_down(post, exchange)
         if reply is Reply.none or (reply is Reply.no and exchange.offers):
@@ -86,17 +85,17 @@ class Dialogue:
     async def _turned_down(self, post: Post, exchange: Exchange) -> Found:
         if exchange.question.person == post.person:
             await self._mark(exchange.question.id, rejected=True)
-        others: Sequence[Topic] = ()
+        others = []
         if exchange.given:
             await self._mark(exchange.given_to, wrong=True)
             others = [choice for choice in exchange.choices if choice not in exchange.tried]
         if not others:
             return Found([GIVE_UP], reason=Reason.gave_up)
-        offer = wording.offer([choice.title or "" for choice in others])
+        offer = wording.offer(others)
         offered = Exchange(question=exchange.question, choices=others, numbered=True)
         return Found([offer], FAQ, others[0].source, reason=Reason.guessed, exchange=offered)
 
-    async def _standing(self, post: Post) -> Open | None:
+    async def _open_exchange(self, post: Post) -> Open | None:
         """An exchange ends when its question is erased or edited."""
         standing = self.exchanges.of(post)
         if not standing:
@@ -127,8 +126,11 @@ def _for_the_bot(verdict: Verdict, bot: str, basis: Basis) -> Verdict:
     )
 
 
-def _fits(text: str, verdict: Verdict, standing: Open) -> bool:
-    """Anyone can be told "yes" or "that's wrong", so such a line must come straight after."""
+def _is_reply(text: str, verdict: Verdict, standing: Open) -> bool:
+    """Whether a line plainly replies to the bot.
+
+    "Yes" or "that's wrong" could be for anyone, so those must come straight after the bot's words.
+    """
     exchange = standing.exchange
     reply = replies.read(text)
     if exchange.offers and (reply is Reply.none or (not reply and _picked(text, exchange))):
@@ -144,26 +146,30 @@ def _fits(text: str, verdict: Verdict, standing: Open) -> bool:
 
 
 def _picked(text: str, exchange: Exchange) -> Topic | None:
-    """Once one has been given, only a number picks another."""
-    choices = exchange.choices if exchange.numbered else ()
+    """The choice that a line picks. Once one has been given, only a number picks another."""
+    if not exchange.numbered:
+        return None
+    choices = exchange.choices
     place = replies.number(text, len(choices))
     if place is None and exchange.offers:
         if reply := replies.read(text):
             place = 1 if reply is Reply.yes and len(choices) == 1 else None
         else:
-            place = replies.titled(text, [choice.title or "" for choice in choices])
-    choice = dict(enumerate(choices, 1)).get(place or 0)
-    is_new = choice and not (exchange.given and exchange.given.text == choice.text)
-    return choice if is_new else None
+            place = replies.titled(text, [choice.title for choice in choices])
+    if not place or place > len(choices):
+        return None
+    choice = choices[place - 1]
+    return None if exchange.given and exchange.given.text == choice.text else choice
 
 
 def _more(given: Topic, exchange: Exchange) -> Found:
+    """The next passage of the answer's section."""
     if not given.rest:
-        return _saying(wording.answer(None, NO_MORE, given.link), exchange, Reason.continued)
+        return _saying(Topic("", NO_MORE, given.source, given.link), exchange, Reason.continued)
     further = replace(exchange, given=replace(given, rest=given.rest[1:]))
-    return _saying(wording.answer(None, given.rest[0], None), further, Reason.continued)
+    return _saying(Topic("", given.rest[0], given.source), further, Reason.continued)
 
 
-def _saying(text: str, exchange: Exchange, reason: Reason = Reason.picked) -> Found:
-    source = exchange.given.source if exchange.given else None
-    return Found(text.splitlines(), FAQ, source, reason=reason, exchange=exchange)
+def _saying(topic: Topic, exchange: Exchange, reason: Reason) -> Found:
+    items = wording.answer(topic).splitlines()
+    return Found(items, FAQ, topic.source, reason=reason, exchange=exchange)

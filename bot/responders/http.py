@@ -23,16 +23,20 @@ HINTS = {401: "check token_env", 403: "check token_env", 404: "check url and mod
 
 class Refused(RarmError):
     def __init__(self, status: int, reason: str, retry_seconds: float | None) -> None:
-        quoted = f' ("{reason}")' if reason else ""
-        hint = HINTS.get(status, "" if reason else "see the server's log")
-        super().__init__(f"the server answered with status {status}{quoted}{hint and ': '}{hint}")
+        message = f"the server answered with status {status}"
+        if reason:
+            message += f' ("{reason}")'
+        if status in HINTS or not reason:
+            message += ": " + HINTS.get(status, "see the server's log")
+        super().__init__(message)
         self.reason = reason
         self.retry_seconds = retry_seconds
 
 
 class Endpoint:
-    """Errors leave out the URL and the token. One request may outlast its caller by `linger`.
+    """An address that takes JSON. Its errors leave out the URL and the token.
 
+    One request at a time may stay open for `linger` seconds after its caller has given up.
     A response with an `error` in place of `answer_key` is a refusal, whatever its status.
     """
 
@@ -50,7 +54,8 @@ class Endpoint:
         """Waits once where the server asks for that. No error repeats the `private` texts."""
         deadline = monotonic() + self._seconds
         hidden = [text for text in [*private, *self._url_parts()] if len(text) >= SHORTEST_SECRET]
-        hidden += [self._token] if self._token else []
+        if self._token:
+            hidden.append(self._token)
         try:
             return await self._shielded(body, hidden)
         except Refused as refusal:

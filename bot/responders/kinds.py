@@ -37,7 +37,7 @@ class Limited:
 
 
 def _marked(text: str) -> str:
-    """Sentences share a line. Whatever may be a command keeps its own."""
+    """Marks each line of prose as generated. Sentences are joined, but commands are not."""
     lines = []
     for joinable, blocks in groupby(parse(text), _is_sentence):
         if joinable:

@@ -24,7 +24,7 @@ FROM_DOCS = (
 CITATION = re.compile(r" ?\[(\d)\](?=\W{0,2}$)")
 # A full stop right at the cut may be part of a path, an address or a version.
 WHOLE_SENTENCES = re.compile(r".*(?:[.!?](?=\s)|[。！？])", re.DOTALL)  # noqa: RUF001
-ENDLESS_CHARACTERS = 4096
+ENDLESS_CHARACTERS = 4096  # a longer text that is cut off is taken for unmarked thinking
 LOAD_SECONDS = 300  # Ollama gives up loading a model as soon as its client hangs up
 
 
@@ -43,13 +43,13 @@ class Completion:
                 content = "".join(part["text"] for part in content if part["type"] == "text")
             # Where the chat template opens the thinking, only its end is marked.
             text = content.rpartition("</think>")[2].partition("<think>")[0]
-            apart = message.get("reasoning_content") or message.get("reasoning")
+            thinking = message.get("reasoning_content") or message.get("reasoning")
         except (AttributeError, LookupError, TypeError):
             raise RarmError("the response is no chat completion: check url") from None
         if choice.get("finish_reason") == "content_filter":
             raise RarmError("the server's content filter stopped the answer")
         cut_off = choice.get("finish_reason") == "length"
-        may_be_thinking = text == content and not apart and len(text) > ENDLESS_CHARACTERS
+        may_be_thinking = text == content and not thinking and len(text) > ENDLESS_CHARACTERS
         if cut_off and (may_be_thinking or not text.strip()):
             raise RarmError("the model never came to an answer: raise max_tokens under options")
         return Completion(text.strip(), cut_off)

@@ -1,4 +1,4 @@
-"""Turns of phrase that change how a line is answered. They are English, but for thanks."""
+"""Turns of phrase that change how a line is answered. All but thanks are in English only."""
 
 import re
 
@@ -72,7 +72,8 @@ def is_fragment(text: str) -> bool:
     return len(text.split()) <= 5 and bool(GOES_ON.match(text))
 
 
-def leans_back(text: str) -> bool:
+def may_follow_up(text: str) -> bool:
+    """Whether it is so short or vague that the question before it is worth trying too."""
     count = len(text.split())
     return count <= 3 or (count <= 10 and bool(GOES_ON.match(text) or POINTS_BACK.search(text)))
 
@@ -83,7 +84,7 @@ def points_back(text: str) -> bool:
 
 
 def last_clause(text: str) -> str | None:
-    """Only after thanks or a pleasantry. Any other lead-in may say what the question is about."""
+    """The question after thanks or a greeting. Other lead-ins may name its subject, and stay."""
     *earlier, clause = LEAD_IN.split(text)
     lead_in = " ".join(earlier)
     idle = PLEASANTRY.fullmatch(lead_in) or only_thanks(lead_in)
@@ -91,20 +92,21 @@ def last_clause(text: str) -> str | None:
 
 
 def question_before(question: Question) -> str | None:
+    """The asker's latest earlier line that makes sense alone."""
     asked = (t.text for t in reversed(question.conversation) if t.speaker == question.speaker)
     telling = (text for text in asked if not (only_thanks(text) or replies.is_reply(text)))
     return next((text for text in telling if not is_fragment(text)), None)
 
 
 def was_given(answer: str, question: Question) -> bool:
-    """A network may have cut it into lines, or put words around it."""
+    """Whether the bot has said it. The network may have split it, or put words around it."""
     start = "".join(filter(str.isalnum, answer))[:60]
     given = (turn.text for turn in question.conversation if turn.from_bot)
     return bool(start) and any(start in "".join(filter(str.isalnum, text)) for text in given)
 
 
 def was_rejected(answer: str, question: Question) -> bool:
-    """Whoever asks the very same again wants it repeated. Whoever complains does not."""
+    """Whether the asker has had it, and complains. To ask the very same again is no complaint."""
     asked_before = any(turn.text == question.text for turn in question.conversation)
     unwanted = COMPLAINT.search(question.text) and not asked_before
     return bool(unwanted) and was_given(answer, question)

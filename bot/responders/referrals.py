@@ -37,7 +37,7 @@ class Referrals:
     audience: Audience
 
     def question(self, text: str) -> list[Record] | None:
-        """The line that `text` points to, if there is one. None if it does not point."""
+        """The line that `text` points to. Empty if that is not found; None if it points nowhere."""
         named = FOR_SOMEONE.fullmatch(text)
         if named and (person := self._person(named["name"])):
             return self.asked_by(person)
@@ -50,8 +50,9 @@ class Referrals:
                 return self._askable(quoted)
         if "^" in text or "above" in said or ("answer" in said and said & {"this", "that"}):
             above = self.history.in_thread(self.post, LINES_ABOVE)
-            helpers = None, ME, self.post.person
-            return self._likeliest([r for r in above if r.post.called_person in helpers], ABOVE)
+            us = None, ME, self.post.person
+            open_to_us = [record for record in above if record.post.called_person in us]
+            return self._likeliest(open_to_us, ABOVE)
         return None
 
     def asked_by(self, person: str) -> list[Record]:
@@ -65,8 +66,16 @@ class Referrals:
                 return self.recipient(person, form)
         return self.recipient(None, name)
 
+    def recipient_of_factoid(self, nick: str | None) -> Recipient | None:
+        """The `nick` of `!name | nick`, or else whom the helper's line is a protocol reply to."""
+        if nick:
+            return self.named(nick)
+        if self.post.called_person in (None, ME):
+            return None
+        return self.recipient(self.post.called_person, self.post.called_name or "")
+
     def recipient(self, person: str | None, name: str) -> Recipient:
-        """The helper, unless it is a person who is there. A bot would take it for an order."""
+        """That person if they are here, and else the helper. Never a bot, which might obey it."""
         helper = Recipient(self.post.person, self.post.speaker)
         if not person or person == helper.person or SERVICE_NICKS.fullmatch(name):
             return helper
@@ -85,7 +94,7 @@ class Referrals:
         return None if person == ME else person
 
     def _likeliest(self, records: list[Record], within: timedelta) -> list[Record]:
-        """The last that asks or complains, or else the last that says enough."""
+        """The last line that asks or complains, or else the last that makes sense alone."""
         recent = [record for record in records if self.post.time - record.post.time < within]
         telling = list(filter(_stands_alone, self._askable(recent)))
         asking = [record for record in telling if _seeks_help(record.post.text)]

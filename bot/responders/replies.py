@@ -95,9 +95,11 @@ def titled(text: str, titles: Sequence[str]) -> int | None:
     named = AROUND_A_TITLE.sub("", _said(text))
     if not set(terms(named)) - VAGUE:
         return None
-    own = {place: _said(title) for place, title in enumerate(titles, 1)}
-    same = [place for place in own if terms(own[place]) == terms(named)]
-    fitting = same or [place for place in own if holds(terms(f"{place} {own[place]}"), named)]
+    numbered = list(enumerate(map(_said, titles), 1))
+    same = [place for place, title in numbered if terms(title) == terms(named)]
+    fitting = same or [
+        place for place, title in numbered if holds(terms(f"{place} {title}"), named)
+    ]
     return fitting[0] if len(fitting) == 1 else None
 
 
@@ -108,7 +110,7 @@ def corrected(text: str) -> str | None:
 
 
 def is_reply(text: str) -> bool:
-    """It says nothing of what the exchange is about."""
+    """Whether it is a bare reply such as "yes" or "2", which names no subject."""
     return bool(read(text) or NUMBER.fullmatch(_said(text)))
 
 

@@ -14,7 +14,9 @@ class WebhookResponder:
         self._endpoint = Endpoint(config.url or "", config, answer_key="text")
 
     async def answer(self, question: Question) -> Answer | None:
-        body = {key: x for key, x in asdict(question).items() if x or key != "passages"}
+        body = asdict(question)
+        if not question.passages:
+            del body["passages"]
         said = [question.text, *(turn.text for turn in question.conversation)]
         match await self._endpoint.post(body, private=said):
             case {"text": str(text), **rest}:

@@ -1,42 +1,46 @@
-"""How an answer and an offer are put."""
+"""The wording of an answer, and of an offer: "Do you mean 1) ... or 2) ...?"."""
 
 from collections.abc import Sequence
 
 from ..networks.markdown import is_prose, parse
+from ..policy.exchanges import Topic
 from .knowledge.words import words
 
 LONGEST_TITLE = 90
 
 
-def answer(title: str | None, text: str, link: str | None) -> str:
-    """It opens with what it answers, so that a miss is plain to see."""
-    lines = text.splitlines() or [""]
-    parts = [text]
-    if link:
-        parts += [_gap(lines[-1], text), link]
-    if title and not _opens_with(text, title):
-        opening = shortened(title, LONGEST_TITLE)
-        colon = "" if opening.endswith(("?", ":", "\uff1f")) else ":"
-        parts = [opening, colon, _gap(lines[0], text), *parts]
-    return "".join(parts)
+def answer(topic: Topic) -> str:
+    """Its title, its text and its link. The title makes a wrong answer plain to see."""
+    said = topic.text
+    lines = topic.text.splitlines() or [""]
+    if topic.link:
+        said += _gap(lines[-1], topic.text) + topic.link
+    if not topic.title or _opens_with(topic.text, topic.title):
+        return said
+    title = _shortened(topic.title)
+    if not title.endswith(("?", ":", "\uff1f")):
+        title += ":"
+    return title + _gap(lines[0], topic.text) + said
 
 
-def offer(titles: Sequence[str]) -> str:
-    bare = (shortened(title, LONGEST_TITLE).rstrip("?.:\uff1f") for title in titles)
-    *others, last = (f"{number}) {title}" for number, title in enumerate(bare, 1))
+def offer(choices: Sequence[Topic]) -> str:
+    titles = (_shortened(choice.title).rstrip("?.:\uff1f") for choice in choices)
+    *others, last = (f"{number}) {title}" for number, title in enumerate(titles, 1))
     listed = f"{', '.join(others)} or {last}" if others else last
     return f"Do you mean {listed}?"
 
 
-def shortened(text: str, most: int) -> str:
-    if len(text) <= most:
-        return text
-    head = text[: most - 1]
-    return f"{head.rpartition(' ')[0] if ' ' in head[most // 2 :] else head}…"
+def _shortened(title: str) -> str:
+    if len(title) <= LONGEST_TITLE:
+        return title
+    head = title[: LONGEST_TITLE - 1]
+    if " " in head[LONGEST_TITLE // 2 :]:
+        head = head.rpartition(" ")[0]
+    return f"{head}…"
 
 
 def _gap(line: str, text: str) -> str:
-    """What stands between that line of the text and other words. A command keeps its line."""
+    """A space to set other words beside that line of the text, or a line break if it is code."""
     may_be_code = line != text or any(block.is_code for block in parse(text))
     return "\n" if may_be_code and not is_prose(line) else " "
 

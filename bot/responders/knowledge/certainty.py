@@ -1,10 +1,10 @@
-"""Whether a question really is a document's own.
+"""Decides whether a document surely answers a question.
 
 The score cannot tell: "restore a snapshot" is closer to "delete a snapshot" than most paraphrases
 are. So this goes by the words.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from .index import Document, Match
 from .words import holds, terms, tokens
@@ -16,33 +16,39 @@ UNDOING = {*terms("remove delete disable deactivate uninstall stop purge rid rev
 ASKING = {"how", "what", "which", "why", "when", "where", "who", "can", "do", "does", "is"}
 
 BEHIND = 0.05  # how far a document with the same terms may trail the best score
-MANY_WORDINGS = 5
-BROAD_SCORE = 0.5
-BROAD_LEAD = 0.1
-BROAD_ADDED = 3
+
+# For an entry that covers a whole topic:
+MANY_WORDINGS = 5  # so many make it one
+BROAD_SCORE = 0.5  # the least score
+BROAD_LEAD = 0.1  # the least lead over the next
+BROAD_ADDED = 3  # the most terms that a question may add to a wording
 
 
-def sure_match(text: str, before: str | None, matches: Sequence[Match]) -> Match | None:
-    """`matches` come best first, and `before` is the question that `text` goes on from."""
+def sure_match(text: str, matches: Sequence[Match]) -> Match | None:
+    """The one match that fits a question. `matches` come best first."""
+    if not matches:
+        return None
+    if same := [match for match in matches if is_word_for_word(text, match.document)]:
+        return _only(same)
+    if same := [match for match in _leaders(matches) if _added(text, match.document) == set()]:
+        return _only(same)
     best, *others = matches
-    leaders = [match for match in matches if match.score >= best.score - BEHIND]
-    if before:
-        return _only(_those(leaders, lambda document: _follows(before, text, document)))
-    if same := _those(matches, lambda document: is_word_for_word(text, document)):
-        return _only(same)
-    if same := _those(leaders, lambda document: _added(text, document) == set()):
-        return _only(same)
     lead = best.score - others[0].score if others else best.score
     stands_out = best.score >= BROAD_SCORE and lead >= BROAD_LEAD
     return best if stands_out and _within_topic(text, best.document) else None
 
 
+def follow_up_match(text: str, before: str, matches: Sequence[Match]) -> Match | None:
+    """The one match that fits a follow-up to the question or title `before`."""
+    return _only([match for match in _leaders(matches) if _follows(before, text, match.document)])
+
+
 def narrowing_match(text: str, topic: str, asked: str, matches: Sequence[Match]) -> Match | None:
-    """For a fragment like "and only one folder?", whose words no title has.
+    """The best match, if it alone fits a fragment like "and only one folder?".
 
     `topic` is the last answer's title, and `asked` the question that led to it.
     """
-    narrower = _only(_those(matches, lambda document: _narrows(text, topic, asked, document)))
+    narrower = _only([match for match in matches if _narrows(text, topic, asked, match.document)])
     return narrower if narrower and narrower is matches[0] else None
 
 
@@ -51,19 +57,19 @@ def is_about(topic: str, document: Document) -> bool:
     return bool(named) and named <= _known(document)
 
 
-def _those(matches: Sequence[Match], test: Callable[[Document], bool]) -> list[Match]:
-    return [match for match in matches if test(match.document)]
-
-
-def _only(matches: Sequence[Match]) -> Match | None:
-    """An entry that repeats a heading was written to take its place."""
-    rivals = [match for match in matches if not match.document.headings] or matches
-    return rivals[0] if len(rivals) == 1 else None
-
-
 def is_word_for_word(text: str, document: Document) -> bool:
     asked = tokens(text)
     return bool(asked) and any(tokens(wording) == asked for wording in document.wordings)
+
+
+def _leaders(matches: Sequence[Match]) -> list[Match]:
+    return [match for match in matches if match.score >= matches[0].score - BEHIND]
+
+
+def _only(matches: Sequence[Match]) -> Match | None:
+    """None if there are several. An entry wins over a passage, as it was written to replace it."""
+    rivals = [match for match in matches if not match.document.headings] or matches
+    return rivals[0] if len(rivals) == 1 else None
 
 
 def _within_topic(text: str, document: Document) -> bool:

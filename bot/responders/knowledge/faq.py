@@ -31,7 +31,7 @@ def read_faq(path: Path) -> list[Entry]:
 
 
 def index_entries(entries: Sequence[Entry], embed: Embed, prefix: str) -> Index:
-    """An entry has a vector for each wording, and one for its answer under its first."""
+    """An entry has a vector for each wording, and one for its title and answer together."""
     documents = []
     rows = []
     texts: list[str] = []

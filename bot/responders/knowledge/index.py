@@ -1,10 +1,12 @@
 """Ranks lessons, entries and passages of docs, all by one score."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
+from rarm.bot.policy.exchanges import Topic
 from rarm.model.runtime.interface import Floats
 
 from .words import InvertedIndex, coverage
@@ -14,20 +16,15 @@ CLOSEST = 0.4
 CENTROID = 0.3
 COVERAGE = 0.3
 
-FURTHEST = 30  # passages that an answer can go on with
-
 Embed = Callable[[Sequence[str]], Floats]
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
-    """A lesson, an entry or a passage."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Document(Topic):
+    """A lesson, an FAQ entry or a passage of the docs."""
 
-    title: str
-    text: str
     source: str  # the entry's first question, or the page and its heading
     wordings: Sequence[str]  # the questions that it answers, or its heading
-    link: str | None = None
     headings: Sequence[str] = ()  # a passage's, from the page's title down
     opening: "Document | None" = None  # the first passage of its section, if that is another
 
@@ -53,26 +50,19 @@ class Index:
             "\n".join([*(document.headings or document.wordings), document.text])
             for document in documents
         )
-        self._positions = {id(document): at for at, document in enumerate(documents)}
         self._vectors = vectors
         self._rows = np.array([row for own in rows for row in own])
         self._starts = np.cumsum([0, *map(len, rows[:-1])])
         sums = (vectors[list(own)].sum(0) for own in rows)
         self._lengths = np.array([np.linalg.norm(total) for total in sums])
 
-    def rest(self, document: Document) -> list[str]:
-        """The passages that follow it in its section."""
-        start = self._positions.get(id(document), len(self.documents)) + 1
-        following = self.documents[start : start + FURTHEST]
-        return [later.text for later in following if later.opening is document.section]
-
     def closest(self, vector: Floats) -> Match:
-        """By the cosine alone."""
+        """The document with the closest vector. Its score is that cosine alone."""
         cosines = np.maximum.reduceat(self._cosines(vector), self._starts)
         return Match(self.documents[int(cosines.argmax())], min(float(cosines.max()), 1))
 
     def meaning(self, vector: Floats) -> Floats:
-        """From the cosines with each document's closest vector, and with their centroid."""
+        """The part of each score that comes from the closest vector and from the centroid."""
         cosines = self._cosines(vector)
         closest = np.maximum.reduceat(cosines, self._starts)
         centroid = np.add.reduceat(cosines, self._starts) / self._lengths
@@ -84,16 +74,13 @@ class Index:
 
 
 def scores(indexes: Sequence[Index], text: str, vector: Floats) -> Floats:
-    """Of all their documents. A word is as rare in one source as in another."""
+    """The score of each document. Words are weighted by how rare they are in all the indexes."""
     meaning = np.concatenate([index.meaning(vector) for index in indexes])
     spelling = coverage(text, [index.inverted_index for index in indexes])
     return np.asarray(meaning + COVERAGE * spelling, np.float32)
 
 
-def ranked(indexes: Sequence[Index], scores: Floats, count: int) -> Iterator[Match]:
+def ranked(indexes: Sequence[Index], scores: Floats, count: int) -> list[Match]:
     """The best documents, best first."""
-    starts = np.cumsum([0, *(len(index.documents) for index in indexes)])
-    for row in np.argsort(-scores)[:count]:
-        number = np.searchsorted(starts, row, "right") - 1
-        document = indexes[number].documents[row - starts[number]]
-        yield Match(document, float(scores[row]))
+    documents = list(chain.from_iterable(index.documents for index in indexes))
+    return [Match(documents[row], float(scores[row])) for row in np.argsort(-scores)[:count]]

@@ -3,10 +3,11 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from rarm.bot.schema.settings import Sources
 from rarm.chat.errors import RarmError
 from rarm.model.runtime.interface import Floats
 
@@ -29,22 +30,29 @@ class Docs(NamedTuple):
 class DocsIndexes:
     """An index is absent until it is first built, and then answers until it is replaced."""
 
-    def __init__(self, named: Collection[Docs], embed: Embed) -> None:
-        for docs in named:
+    def __init__(self, sources: Iterable[Sources], embed: Embed) -> None:
+        self.named = _docs_of(sources)
+        for docs in self.named:
             if isinstance(docs.source, Path):
                 require_pages(docs.source)
-        self.named = sorted(named, key=lambda docs: isinstance(docs.source, str))  # folders first
         self.ready: dict[Docs, Index] = {}
         self._embed = embed
         self._built_from: dict[Docs, object] = {}
 
+    def of(self, sources: Sources) -> Index | None:
+        return self.ready.get(Docs(sources.docs, sources.docs_url)) if sources.docs else None
+
     def take_over(self, earlier: "DocsIndexes") -> None:
-        """Its indexes answer until these are built. They must be of the same encoder."""
+        """Answer from the earlier indexes until these are built. The encoder must be the same."""
         self.ready = {docs: earlier.ready[docs] for docs in self.named if docs in earlier.ready}
 
     async def update_all(self, max_age: float = DAY) -> None:
         for docs in self.named:
             await self.update(docs, max_age)
+
+    async def update_for(self, sources: Iterable[Sources]) -> None:
+        for docs in _docs_of(sources):
+            await self.update(docs, DAY)
 
     async def update(self, docs: Docs, max_age: float) -> None:
         """A folder is read once. A site is copied again if its copy is older than `max_age`."""
@@ -83,3 +91,9 @@ class DocsIndexes:
         finally:
             abandoned.set()
         self._built_from[docs] = version
+
+
+def _docs_of(sources: Iterable[Sources]) -> list[Docs]:
+    """Each of them once, and folders before sites."""
+    named = {Docs(own.docs, own.docs_url) for own in sources if own.docs}
+    return sorted(named, key=lambda docs: isinstance(docs.source, str))

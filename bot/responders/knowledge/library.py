@@ -16,7 +16,7 @@ from rarm.model.runtime.loading import load_encoder
 from .. import Question
 from .faq import ABOUT, STARTER, Entry, index_entries, read_faq
 from .index import Document
-from .indexing import Docs, DocsIndexes
+from .indexing import DocsIndexes
 from .lessons import LessonIndex
 from .search import Lookup, Search
 
@@ -28,28 +28,26 @@ def read_faqs(config: Config) -> dict[Path, list[Entry]]:
 
 
 class Library:
-    """`loaded` is an encoder that is in memory already, and is shared if it is the one wanted.
+    """An encoder among `loaded` is shared, if it is the one that the config names.
 
     The docs can take minutes, so they are indexed only when `docs` is updated.
     """
 
     def __init__(self, config: Config, loaded: Sequence[SentenceEncoder] = ()) -> None:
-        faqs = read_faqs(config)
+        self.entries = read_faqs(config)
         source = str(config.responder.encoder or config.model.encoder or DEFAULT_ENCODER)
         shared = next((encoder for encoder in loaded if encoder.source == source), None)
         self.encoder = shared or load_encoder(source, config.model.device)
-        prefix = config.bot.prefix
-        self._prefix = prefix
+        self._prefix = config.bot.prefix
         self._faqs = {
-            path: index_entries(entries, self._embed, prefix)
-            for path, entries in faqs.items()
+            path: index_entries(entries, self._embed, self._prefix)
+            for path, entries in self.entries.items()
             if entries
         }
         self._factoids = {path: _by_name(index.documents) for path, index in self._faqs.items()}
-        named = {Docs(own.docs, own.docs_url) for own in _all_sources(config) if own.docs}
-        self.docs = DocsIndexes(named, self._embed)
+        self.docs = DocsIndexes(_all_sources(config), self._embed)
         self._lessons: dict[tuple[str, str | None], LessonIndex]
-        self._lessons = defaultdict(lambda: LessonIndex(self._embed, prefix))
+        self._lessons = defaultdict(lambda: LessonIndex(self._embed, self._prefix))
         self._indexing = Lock()
 
     def look_up(
@@ -63,7 +61,7 @@ class Library:
         indexes = []
         if sources.faq in self._faqs:
             indexes.append(self._faqs[sources.faq])
-        if sources.docs and (docs := self.docs.ready.get(Docs(sources.docs, sources.docs_url))):
+        if docs := self.docs.of(sources):
             indexes.append(docs)
         if not indexes:
             indexes.append(self._faqs[ABOUT])
@@ -83,15 +81,14 @@ class Library:
             if _name(lesson.question) == wanted:
                 answer = lesson.answer.replace("{prefix}", self._prefix)
                 return Topic(lesson.question, answer, source=lesson.question)
-        entry = self._factoids[sources.faq].get(wanted) if sources.faq in self._faqs else None
-        return Topic(entry.title, entry.text, entry.source) if entry else None
+        return self._factoids[sources.faq].get(wanted) if sources.faq in self._faqs else None
 
     def _embed(self, texts: Sequence[str]) -> Floats:
         return self.encoder.embed(texts, LONGEST_TOKENS)
 
 
 def _by_name(entries: Sequence[Document]) -> dict[str, Document]:
-    """Where two share a name, the first has it."""
+    """Each entry under its wordings of one word. Where two share one, the first has it."""
     named = ((_name(wording), entry) for entry in reversed(entries) for wording in entry.wordings)
     return {name: entry for name, entry in named if " " not in name}
 

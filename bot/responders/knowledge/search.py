@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rarm.bot.policy.exchanges import Topic
 from rarm.model.runtime.interface import Floats
 
 from .. import Question, phrases, replies
-from .certainty import is_about, is_word_for_word, narrowing_match, sure_match
+from .certainty import follow_up_match, is_about, is_word_for_word, narrowing_match, sure_match
 from .index import Document, Embed, Index, Match, ranked, scores
 from .words import words
 
@@ -20,7 +19,7 @@ SHOWN = 4
 CHOICES = 3
 WORTH_OFFERING = 0.28  # the least score of a first choice
 BEHIND = 0.15  # how far another choice may trail it
-ABOUT_THE_BOT = 0.8  # the least cosine with one of those questions
+ABOUT_THE_BOT = 0.8  # the least cosine with a question about the bot itself
 FOLLOW_UP_GAIN = 0.03  # what a follow-up must add to an answer's score
 
 
@@ -29,8 +28,7 @@ class Lookup:
     matches: Sequence[Match] = ()  # the sure one first, and otherwise the best
     sure: bool = False
     word_for_word: bool = False
-    rest: Sequence[str] = ()  # of the first match's section
-    choices: Sequence[Topic] = ()  # worth offering; a sure match is not among them
+    choices: Sequence[Document] = ()  # worth offering; a sure match is not among them
     on_topic: bool = False  # the first choice's wordings hold all that was asked
     passages: Sequence[Document] = ()  # the best of the docs
 
@@ -39,11 +37,11 @@ class Lookup:
 class Search:
     embed: Embed
     indexes: Sequence[Index]
-    about: Index
+    about: Index  # the entries about the bot itself
     lessons: Index | None  # it is among the indexes too
 
     def look_up(self, question: Question, topic: str | None = None) -> Lookup:
-        """The first reading of the question that has a sure answer, or else any to offer."""
+        """Tries each reading of the question until one has a sure answer, or else an offer."""
         lookups = []
         for text, before in dict.fromkeys(_readings(question, topic)):
             lookup = self._look_up(question, text, before)
@@ -55,14 +53,10 @@ class Search:
     def _look_up(self, question: Question, text: str, before: str | None) -> Lookup:
         if not words(text):
             return Lookup()
-        whole = f"{before} {text}" if before else text
-        [vector] = self.embed([whole])
-        found = scores(self.indexes, whole, vector)
-        if before:  # only answers that the follow-up itself speaks for
-            gain = found - scores(self.indexes, before, self.embed([before])[0])
-            alone = scores(self.indexes, text, self.embed([text])[0])
-            speaks_for = (gain >= FOLLOW_UP_GAIN) | (alone >= WORTH_OFFERING)
-            found = np.where(speaks_for, (found + alone) / 2, 0)
+        [vector] = self.embed([text])
+        found = scores(self.indexes, text, vector)
+        if before:
+            found = self._follow_up_scores(text, before, alone=found)
         unwanted = phrases.was_given if before else phrases.was_rejected
         shortlist = self._unreplaced(ranked(self.indexes, found, SHORTLIST))
         matches = _distinct(m for m in shortlist if not unwanted(m.document.text, question))
@@ -70,51 +64,36 @@ class Search:
         if phrases.only_thanks(text):
             matches = [match for match in matches if not match.document.headings]
 
-        sure = sure_match(text, before, matches) if matches else None
-        if not sure and before and phrases.is_fragment(text):
-            sure = narrowing_match(text, before, _asked_before(question), matches)
-        if not sure and not before:
-            sure = self._about_the_bot(vector)
-        if sure:
-            others = [match for match in matches if match.document is not sure.document]
-            opening = replace(sure, document=sure.document.section)
-            return Lookup(
-                matches=[opening, *others][:SHOWN],
-                sure=True,
-                word_for_word=is_word_for_word(text, sure.document),
-                rest=self._rest(opening.document),
-                choices=self._choices(others),
-                passages=passages,
-            )
-        choices = self._choices(matches)
+        if before:
+            sure = follow_up_match(text, before, matches)
+            if not sure and phrases.is_fragment(text):
+                sure = narrowing_match(text, before, _asked_before(question), matches)
+        else:
+            sure = sure_match(text, matches) or self._about_the_bot(vector)
+        if not sure:
+            choices = _choices(matches)
+            on_topic = bool(choices) and is_about(text, matches[0].document)
+            return Lookup(matches[:SHOWN], choices=choices, on_topic=on_topic, passages=passages)
+        others = [match for match in matches if match.document is not sure.document]
+        opening = replace(sure, document=sure.document.section)
         return Lookup(
-            matches=matches[:SHOWN],
-            rest=choices[0].rest if choices else (),
-            choices=choices,
-            on_topic=bool(choices) and is_about(text, matches[0].document),
+            matches=[opening, *others][:SHOWN],
+            sure=True,
+            word_for_word=is_word_for_word(text, sure.document),
+            choices=_choices(others),
             passages=passages,
         )
 
-    def _choices(self, matches: Sequence[Match]) -> list[Topic]:
-        """Where two titles are alike, their sources tell them apart."""
-        if not matches or matches[0].score < WORTH_OFFERING:
-            return []
-        least = matches[0].score - BEHIND
-        best = [match.document for match in matches[:CHOICES] if match.score >= least]
-        titles = Counter(document.title for document in best)
-        return [
-            Topic(
-                title=document.source if titles[document.title] > 1 else document.title,
-                text=document.text,
-                source=document.source,
-                link=document.link,
-                rest=self._rest(document),
-            )
-            for document in best
-        ]
+    def _follow_up_scores(self, text: str, before: str, alone: Floats) -> Floats:
+        """A document that fits only the earlier question scores nothing."""
+        together = self._scores(f"{before} {text}")
+        gain = together - self._scores(before)
+        fits_follow_up = (gain >= FOLLOW_UP_GAIN) | (alone >= WORTH_OFFERING)
+        return np.where(fits_follow_up, (together + alone) / 2, 0)
 
-    def _rest(self, document: Document) -> list[str]:
-        return [text for index in self.indexes for text in index.rest(document)]
+    def _scores(self, text: str) -> Floats:
+        [vector] = self.embed([text])
+        return scores(self.indexes, text, vector)
 
     def _unreplaced(self, matches: Iterable[Match]) -> Iterator[Match]:
         """A lesson takes the place of an entry that has the same question."""
@@ -134,6 +113,16 @@ class Search:
         return about if all(rival.score < about.score for rival in rivals) else None
 
 
+def _choices(matches: Sequence[Match]) -> list[Document]:
+    """Those worth offering. Where two have the same title, they go by their sources."""
+    if not matches or matches[0].score < WORTH_OFFERING:
+        return []
+    least = matches[0].score - BEHIND
+    best = [match.document for match in matches[:CHOICES] if match.score >= least]
+    titles = Counter(document.title for document in best)
+    return [replace(own, title=own.source) if titles[own.title] > 1 else own for own in best]
+
+
 def _readings(question: Question, topic: str | None) -> Iterator[tuple[str, str | None]]:
     """Texts to try, each with what it goes on from: the last answer's title, or a question."""
     text = _cleaned(question.text)
@@ -148,7 +137,7 @@ def _readings(question: Question, topic: str | None) -> Iterator[tuple[str, str 
     yield text, None
     if clause := phrases.last_clause(text):
         yield clause, None
-    if phrases.leans_back(text):
+    if phrases.may_follow_up(text):
         yield from ((text, before) for before in earlier)
 
 

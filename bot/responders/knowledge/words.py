@@ -34,7 +34,7 @@ def words(text: str) -> list[str]:
 
 
 def tokens(text: str) -> list[str]:
-    """Options keep their case, as -v is not -V."""
+    """Words, options and versions, with every negation as "no". Only options keep their case."""
     spelt_out = CONTRACTION.sub("", NEGATION.sub("no", text))  # "not" is the stem of "note"
     found: list[str] = TOKEN.findall(spelt_out)
     return [token if token.startswith("-") else token.casefold() for token in found]

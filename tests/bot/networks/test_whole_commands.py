@@ -9,6 +9,7 @@ from rarm.bot.networks.irc.outbox import lines_of
 from rarm.bot.networks.markdown import TOO_LONG, shortened
 from rarm.bot.networks.matrix.content import write_content
 from rarm.bot.operations.trial import irc_lines
+from rarm.bot.policy.exchanges import Topic
 from rarm.bot.responders import wording
 from rarm.bot.responders.chain import Outcome
 from rarm.bot.responders.kinds import _marked
@@ -39,7 +40,7 @@ def matrix(text, **fields):
 
 @pytest.mark.parametrize("text", [CLEAR, fenced(CLEAR)])
 def test_each_command_has_its_own_line(text):
-    outcome = Outcome(text=text, title="Clearing", link=LINK, sure=True)
+    outcome = Outcome(answer=Topic("Clearing", text, link=LINK))
     assert irc(outcome.said) == irc_lines(outcome) == ["Clearing:", *CLEAR.splitlines(), LINK]
     assert matrix(outcome.said)["body"] == f"Clearing:\n{CLEAR}\n{LINK}"
     assert matrix(outcome.said)["formatted_body"] == (
@@ -48,7 +49,9 @@ def test_each_command_has_its_own_line(text):
 
 
 def test_prose_shares_its_line_with_the_title_and_the_link():
-    said = wording.answer("Clearing", f"Run this:\n{fenced('make')}\nThat is all.", LINK)
+    said = wording.answer(
+        Topic("Clearing", f"Run this:\n{fenced('make')}\nThat is all.", link=LINK)
+    )
     assert irc(said) == ["Clearing: Run this:", "make", f"That is all. {LINK}"]
 
 

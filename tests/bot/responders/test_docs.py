@@ -106,7 +106,7 @@ def test_a_passage_goes_on_with_the_rest_of_its_own_section(tmp_path, tracker):
     steps = [f"Step {number} takes{' very' * 60} long." for number in range(3)]
     (tmp_path / "a.md").write_text("# Notes\n" + "\n\n".join(steps) + "\n# Notes\nOthers.")
     index = index_pages(read_pages(tmp_path, tracker.embed))
-    assert list(map(index.rest, index.documents)) == [steps[1:], steps[2:], [], []]
+    assert [list(passage.rest) for passage in index.documents] == [steps[1:], steps[2:], [], []]
 
 
 def test_in_plain_text_a_short_answer_is_no_heading():
