@@ -173,16 +173,13 @@ def summary(
     from ..export.periods import parse_period
     from ..export.stored import Selection, find_channels, stored_transcript
     from ..export.summary import Summary
-    from ..export.transcript import Said
 
     selection = Selection(parse_period(since, until))
     total = Summary()
     with stored(config) as store, opened(None) as file:
         channels = find_channels(store, channel, network)
-        for section in stored_transcript(store, channels, selection).sections:
-            for item in section.items:
-                if isinstance(item, Said):
-                    total.note(item)
+        for said in stored_transcript(store, channels, selection).messages():
+            total.note(said)
         lines = total.as_text() if format == "text" else [json.dumps(total.as_dict())]
         print(*lines, sep="\n", file=file)
 

@@ -53,41 +53,23 @@ class Pseudonyms:
             return self._event(item)
         row = dict(item.row)
         for key, person in ("speaker", item.person), ("addressee", item.to):
-            row[key] = row[key] and self._named(row[key], person)
+            row[key] = row[key] and self.name(row[key], person)
         if row.get("addressees"):
-            row["addressees"] = list(map(self._named, row["addressees"], item.told))
+            row["addressees"] = list(map(self.name, row["addressees"], item.told))
         if row.get("live_addressee"):
-            row["live_addressee"] = self._named(row["live_addressee"], None)
+            row["live_addressee"] = self.name(row["live_addressee"])
         for key in row.keys() & {"text", "answer"}:
-            row[key] = row[key] and self._text(row[key])
+            row[key] = row[key] and self.text(row[key])
         return replace(item, row=row)
 
-    def _event(self, real: MembershipEvent) -> MembershipEvent:
-        return replace(
-            real,
-            name=self._named(real.name, real.person) if real.person else SOMEONE,
-            other=real.other_person and real.other and self._named(real.other, real.other_person),
-            reason=real.reason and self._text(real.reason, every_host=True),
-        )
-
-    def _named(self, name: str, person: str | None) -> str:
+    def name(self, name: str, person: str | None = None) -> str:
         """The pseudonym for a field that holds a name, which is that person's from now on."""
         form = full_form(name)
         if person:
             self._learn(form, person)
         return self._pseudonym(self._owners[form], name) if form in self._owners else SOMEONE
 
-    def _pseudonym(self, person: str, real: str) -> str:
-        if person == ME:
-            return real
-        return f"person{self._numbers.setdefault(person, len(self._numbers) + 1)}"
-
-    def _learn(self, form: str, person: str) -> None:
-        if form not in self._owners and (first := TOKEN.search(form)):
-            self._by_first_token[first[0]].append(form)
-        self._owners[form] = person
-
-    def _text(self, text: str, every_host: bool = False) -> str:
+    def text(self, text: str, every_host: bool = False) -> str:
         text = as_seen(text)
         found = list(self._find(lowered(text), every_host))
         if "%" in text:
@@ -100,6 +82,24 @@ class Pseudonyms:
                 pieces += [text[done:start], shown]
             done = max(done, end)
         return "".join(pieces) + text[done:]
+
+    def _event(self, real: MembershipEvent) -> MembershipEvent:
+        return replace(
+            real,
+            name=self.name(real.name, real.person) if real.person else SOMEONE,
+            other=real.other_person and real.other and self.name(real.other, real.other_person),
+            reason=real.reason and self.text(real.reason, every_host=True),
+        )
+
+    def _pseudonym(self, person: str, real: str) -> str:
+        if person == ME:
+            return real
+        return f"person{self._numbers.setdefault(person, len(self._numbers) + 1)}"
+
+    def _learn(self, form: str, person: str) -> None:
+        if form not in self._owners and (first := TOKEN.search(form)):
+            self._by_first_token[first[0]].append(form)
+        self._owners[form] = person
 
     def _find(self, text: str, every_host: bool) -> Iterator[Found]:
         """The text is `lowered`. If two spans are the same, the one found first is used."""
@@ -129,5 +129,5 @@ class Pseudonyms:
             decoded = as_seen(unquote(unquote(link[0])))
             if decoded != link[0] and "%" in link[0]:
                 decoded = decoded.replace("%", "\ufffd")
-                if (hidden := self._text(decoded, every_host)) != decoded:
+                if (hidden := self.text(decoded, every_host)) != decoded:
                     yield Found(*link.span(), substitute=quote(hidden, safe=punctuation))

@@ -8,7 +8,7 @@ from rarm.chat.calls import NICK
 from rarm.chat.message import Message
 
 from ..export.pseudonyms import Pseudonyms
-from ..export.transcript import FindNames, Said
+from ..export.transcript import FindNames
 from ..values import ME
 
 LINES = 8
@@ -34,14 +34,12 @@ def excerpt(
         age = round((last.time - message.time).total_seconds())
         if age > OLDEST_SECONDS:
             continue
-        row = {"speaker": message.speaker, "addressee": message.addressee, "text": message.text}
         person = message.person or names[message.speaker]
-        said = pseudonyms.disguise(Said(row, person, message.addressee_person))
-        assert isinstance(said, Said)
-        line = {"seconds_ago": age, "from": said.row["speaker"]}
+        speaker = message.speaker and pseudonyms.name(message.speaker, person)
+        line = {"seconds_ago": age, "from": speaker}
         if message.addressee:
-            line["to"] = said.row["addressee"]
-        lines.append(line | {"text": _ends(said.row["text"])})
+            line["to"] = pseudonyms.name(message.addressee, message.addressee_person)
+        lines.append(line | {"text": _ends(pseudonyms.text(message.text))})
     return json.dumps({"bot": last.bot, "lines": lines}, ensure_ascii=False, indent=1)
 
 

@@ -29,8 +29,7 @@ def write_faq(
     names = Names(transcript)
     questions = []
     for section in transcript.sections:
-        lines = (item for item in section.items if isinstance(item, Said))
-        questions += questions_in(section.title, names.counting(lines))
+        questions += questions_in(section.title, names.counting(section.messages()))
     given = [question for question in questions if question.source]
     others = [question for question in questions if not question.source]
     groups = grouped(others, partial(encoder.embed, most=LONGEST_TOKENS))

@@ -70,7 +70,7 @@ class Names(Pseudonyms):
 
     def taken_out(self, text: str) -> str:
         """Call it once every line has been counted."""
-        return self._text(text)
+        return self.text(text)
 
     def _find(self, text: str, every_host: bool) -> Iterator[Found]:
         for found in super()._find(text, every_host):

@@ -64,7 +64,7 @@ def read_everywhere(text):
     find_commands([heard(text, called_person=ME, called_name="a")], "!")
     reply = {"m.in_reply_to": {"event_id": "$1"}}
     read_content({"msgtype": "m.text", "body": text, "formatted_body": text, "m.relates_to": reply})
-    Pseudonyms({"a": "a"})._text(text)
+    Pseudonyms({"a": "a"}).text(text)
     pack([with_formula_guard(printable(unhighlight(text, ["ab"])))], 400)
     words.terms(text)
     for pattern in *patterns_of(phrases), language_model.CITATION, JSON_LINES:

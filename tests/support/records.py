@@ -4,7 +4,6 @@ from itertools import count
 
 from rarm.bot.commands import find_commands
 from rarm.bot.export.stored import Selection, find_channels, stored_transcript
-from rarm.bot.export.transcript import Said
 from rarm.bot.judging.live import JUDGED_AT_ONCE, Judge
 from rarm.bot.networks.events import Edited, Heard, MembershipChanged
 from rarm.bot.policy.gate import Decision
@@ -84,5 +83,4 @@ def transcript_of(store, channel=None, network=None, **selection):
 
 
 def stored_rows(store, channel=None, network=None, **selection):
-    sections = transcript_of(store, channel, network, **selection).sections
-    return [item.row for section in sections for item in section.items if isinstance(item, Said)]
+    return [said.row for said in transcript_of(store, channel, network, **selection).messages()]

@@ -4,7 +4,6 @@ import pytest
 
 from rarm.bot.export.annotated import annotated_transcript
 from rarm.bot.export.pseudonyms import pseudonymised
-from rarm.bot.export.transcript import Said
 from rarm.bot.networks.irc.connection import Line
 from rarm.bot.networks.irc.roster import Roster
 from rarm.chat.logs import Log
@@ -64,7 +63,7 @@ def fill(store, story):
 
 
 def said(transcript):
-    return [item for s in transcript.sections for item in s.items if isinstance(item, Said)]
+    return list(transcript.messages())
 
 
 def numbered(values):
