@@ -108,7 +108,7 @@ async def test_a_waiting_answer_does_not_go_to_the_nicks_next_holder(
         network = bot.bot.networks[0]
         asker = await enter(port, "asker", join=False, user="asker")
         with monkeypatch.context() as patch:
-            patch.setattr(network._pace, "wait", lambda _: 1)
+            patch.setattr(network._sender.pace, "wait", lambda _: 1)
             asker.send("PRIVMSG rarm :how do I reset my password?")
             await until(lambda: len(network._queue))
             await asker.quit()

@@ -2,41 +2,32 @@
 
 import asyncio
 import logging
-import math
 import socket
 import ssl
-from collections import deque
 from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
-from uuid import uuid4
 
 from rarm.bot.backoff import back_off
-from rarm.bot.values import ME, Place, Post, Recipient
+from rarm.bot.values import Place, Post, Recipient
 from rarm.chat.errors import RarmError
 
 from ..audience import Audience
-from ..events import Dispatch, Event, Heard, Reply
+from ..events import Dispatch, Event, Reply
 from ..interface import Inbox
 from ..queue import SendQueue
 from .config import IrcConfig
 from .connection import Connection, Line
 from .login import Login
-from .outbox import Pace, lines_of
 from .refusals import INVALID_NICK, Refusals
 from .replies import Replies
-from .session import Session
+from .sender import Sender
+from .session import TICK_SECONDS, Session
 
 logger = logging.getLogger(__name__)
 
-TICK_SECONDS = 1  # for the session's timers: pings, rejoins and a WHO that is never answered
 CONNECT_SECONDS = 30
-USERHOST_SECONDS = 10
-DELIVERY_SECONDS = 15
-MAX_NOTICES = 100
 STABLE_SECONDS = 60  # a connection that lasts this long resets the back-off
 MAX_UNSTORED = 20_000  # beyond this, lines wait in the socket
 STORED_AT_ONCE = 250
@@ -60,14 +51,10 @@ class IrcNetwork:
         self._session = self._new_session()
         self._queue = SendQueue(config.name)
         self._changes = self._queue.changes
-        self._pace = Pace(config.send_seconds)
+        self._sender = Sender(self._queue, self._session)
         self.sending = self._queue.health
-        self._replies_turn = False
-        self._connection: Connection | None = None
         self._unstored: list[Event] = []
-        self._notices: deque[tuple[Place, str, str]] = deque(maxlen=MAX_NOTICES)
         self._failure: Exception | None = None
-        self._next_tick = 0.0
         self._connecting: asyncio.Task[None] | None = None
 
     def my_name(self, place: Place) -> str:
@@ -101,23 +88,20 @@ class IrcNetwork:
         return [] if self.config.start_server else self._session.untold()
 
     async def run(self, inbox: Inbox) -> None:
-        self._connecting = connected = asyncio.create_task(self._stay_connected())
-        connected.add_done_callback(self._changes.notify)
-        sending = asyncio.create_task(self._queue.run(self._may_send, self._send))
+        connecting = asyncio.create_task(self._stay_connected())
+        connecting.add_done_callback(self._changes.notify)
+        self._connecting = connecting
+        sending = asyncio.create_task(self._sender.run())
         try:
-            while self._unstored or not connected.done():
-                if batch := self._unstored[:STORED_AT_ONCE]:
-                    await inbox.deliver(batch, None)
-                    del self._unstored[: len(batch)]
-                    self._changes.notify()
-                    if len(batch) < STORED_AT_ONCE:
-                        await asyncio.sleep(min(len(batch) * GATHER_SECONDS_A_LINE, LONGEST_GATHER))
+            while self._unstored or not connecting.done():
+                if self._unstored:
+                    await self._store_a_batch(inbox)
                 else:
                     await self._changes.wait()
-            if not connected.cancelled():
-                connected.result()
+            if not connecting.cancelled():
+                connecting.result()
         finally:
-            connected.cancel()
+            connecting.cancel()
             sending.cancel()
 
     def send(self, dispatch: Dispatch) -> None:
@@ -127,7 +111,7 @@ class IrcNetwork:
         return nullcontext()
 
     def notify(self, place: Place, person: str, text: str) -> None:
-        self._notices.append((place, person, text))
+        self._sender.notices.append((place, person, text))
         self._changes.notify()
 
     async def hand_over(self, request: Post, file: Path, text: str) -> None:
@@ -159,6 +143,14 @@ class IrcNetwork:
     def audience(self, place: Place) -> Audience:
         return self._session.audience(place)
 
+    async def _store_a_batch(self, inbox: Inbox) -> None:
+        batch = self._unstored[:STORED_AT_ONCE]
+        await inbox.deliver(batch, None)
+        del self._unstored[: len(batch)]
+        self._changes.notify()
+        if len(batch) < STORED_AT_ONCE:
+            await asyncio.sleep(min(len(batch) * GATHER_SECONDS_A_LINE, LONGEST_GATHER))
+
     def _new_session(self) -> Session:
         config = self.config
         login = Login(config.sasl, config.sasl_account or config.nick, self._sasl_password)
@@ -171,7 +163,8 @@ class IrcNetwork:
             try:
                 await self._connect_once()
             except OSError as error:
-                waits = back_off() if monotonic() - started > STABLE_SECONDS else waits
+                if monotonic() - started > STABLE_SECONDS:
+                    waits = back_off()
                 wait = next(waits)
                 problem = self._explain(error)
                 logger.warning("%s: %s. Connecting again in %.0f s", self.name, problem, wait)
@@ -185,16 +178,15 @@ class IrcNetwork:
         login = {"password": self._password, "username": "rarm", "ircname": self.realname}
         closing = asyncio.create_task(connection.closed.wait())
         closing.add_done_callback(self._changes.notify)
-        self._connection = connection
+        self._sender.session = self._session
+        self._sender.connection = connection
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 await connection.open(config.address, self._tls, config.nick, **login)
             await self._serve(connection)
         finally:
             closing.cancel()
-            self._keep(*self._session.accounts.release(math.inf))
-            self._session.ready = False
-            self._session.roster.channels.clear()
+            self._unstored += self._session.close()
             connection.disconnect("Goodbye")
             self._changes.notify()
 
@@ -207,157 +199,25 @@ class IrcNetwork:
                 connection.transport.pause_reading()
             else:
                 connection.transport.resume_reading()
-                self._tick(now)
-            self._keep(*self._session.accounts.release(now))
-            self._flush(connection, now)
-            self._queue_a_notice(now)
+                self._session.tick(now)
+            self._unstored += self._session.accounts.release(now)
+            self._sender.flush(now)
             self._changes.notify()  # it may be a reply's turn now
             tick = min(TICK_SECONDS, self.config.ping_seconds)
-            await self._changes.wait(min(self._pace.wait(now) or tick, tick))
-
-    def _tick(self, now: float) -> None:
-        """A tick looks at every channel, so mere chat does not get one for each line."""
-        if now >= self._next_tick:
-            self._session.tick(now)
-            self._next_tick = 0.0 if self._session.paced else now + TICK_SECONDS / 4
+            await self._changes.wait(min(self._sender.pace.wait(now) or tick, tick))
 
     def _on_line(self, line: Line) -> None:
         if self._failure:
             return
-        if line.command != "privmsg":
-            self._next_tick = 0.0
         try:
-            self._keep(*self._session.handle(line, monotonic()))
+            self._unstored += self._session.handle(line, monotonic())
         except (RarmError, ConnectionError) as error:
             self._failure = error
         self._changes.notify()
 
-    def _flush(self, connection: Connection, now: float) -> None:
-        session = self._session
-        while session.urgent:
-            connection.send_raw(session.urgent.pop(0))
-        # Joins take turns with replies, so that neither can keep the other waiting.
-        while session.paced and not self._pace.wait(now) and not self._reply_is_due():
-            connection.send_raw(session.paced.popleft())
-            self._pace.count_line(now)
-            self._replies_turn = True
-
-    def _queue_a_notice(self, now: float) -> None:
-        """The newest that the server has room for, once no answer waits."""
-        if self._queue or not self.connected:
-            return
-        for notice in reversed(self._notices.copy()):
-            place, person, text = notice
-            if not self._session.targets.can_spare(place.name, now):
-                continue
-            self._notices.remove(notice)
-            if nick := self.members(place).get(person):
-                event_id = uuid4().hex
-                self._session.parser.private.note(event_id, nick)
-                reply = Reply.whispered(event_id, Recipient(person, nick), [text])
-                self.send(Dispatch(replace(reply, quiet=True)))
-                return
-
-    def _reply_is_due(self) -> bool:
-        return self._replies_turn and self._queue.has_any(self._reachable)
-
-    def _may_send(self, reply: Reply) -> bool:
-        its_turn = self._replies_turn or not self._session.paced
-        return its_turn and not self._pace.wait(monotonic()) and self._reachable(reply)
-
-    def _reachable(self, reply: Reply) -> bool:
-        joined = reply.place.name in self._session.roster.channels
-        return self.connected and (joined or reply.place.private)
-
-    async def _send(self, dispatch: Dispatch) -> bool:
-        reply = dispatch.reply
-        connection = self._connection
-        sent = False
-        for text in lines_of(reply, self.audience(reply.place)):
-            await asyncio.sleep(self._pace.wait(monotonic()))
-            await self._look_up_recipient(reply)
-            target = self._target(reply) if await dispatch.still_wanted() else None
-            if not target:
-                break
-            if not connection or connection.closed.is_set():
-                raise ConnectionError("the connection was lost")
-            if not await self._send_line(connection, reply, target, text):
-                return False
-            sent = True
-        return sent
-
-    async def _send_line(
-        self, connection: Connection, reply: Reply, target: str, text: str
-    ) -> bool:
-        """Whether the server took it. Only then is it stored."""
-        session = self._session
-        roster = session.roster
-        own = self._own_line(reply, text)
-        to_its_author = not (reply.whisper or reply.redirected)
-        tags = self._replies.tags_for(reply.event_id, roster) if to_its_author else ""
-        connection.send_raw(f"{tags}{'NOTICE' if reply.quiet else 'PRIVMSG'} {target} :{text}")
-        session.delivery.follow(target, None if reply.whisper else own)
-        self._pace.count_line(monotonic())
-        session.targets.use(target, monotonic())
-        self._refusals.lift(roster.fold(target))  # if it still holds, the server says so again
-        if not reply.whisper:
-            self._replies.await_echo(text, own.event_id)
-        self._replies_turn = False
-        self._changes.notify()
-        return await self._was_taken(connection, session)
-
-    async def _was_taken(self, connection: Connection, session: Session) -> bool:
-        delivery = session.delivery
-
-        def is_over() -> bool:
-            return delivery.settled or not session.ready
-
-        await self._changes.until(lambda: is_over() or delivery.needs_ison, DELIVERY_SECONDS)
-        if delivery.needs_ison and not is_over():
-            connection.send_raw(f"ISON {session.roster.nick}")
-            self._pace.count_ison(monotonic())
-            await self._changes.until(is_over, DELIVERY_SECONDS)
-        if not delivery.settled:
-            raise ConnectionError("the server did not confirm it")
-        return not delivery.refused
-
-    async def _look_up_recipient(self, reply: Reply) -> None:
-        private = self._session.parser.private
-        if not (reply.place.private and private.is_unseen(reply.event_id)):
-            return
-        self._session.urgent.append(private.look_up(reply.speaker))
-        self._changes.notify()
-        self._pace.count_line(monotonic())
-        if not await self._changes.until(lambda: private.looked_up, USERHOST_SECONDS):
-            raise ConnectionError("the server did not say who has the asker's nick")
-
-    def _target(self, reply: Reply) -> str | None:
-        if reply.place.private:
-            return self._session.parser.private.nick_of(reply.event_id, reply.speaker)
-        return reply.place.name
-
-    def _keep(self, *events: Event) -> None:
-        if events:
-            self._unstored += events
-            self._changes.notify()
-
-    def _own_line(self, reply: Reply, text: str) -> Heard:
-        return Heard(
-            place=reply.place,
-            thread=reply.thread,
-            event_id=uuid4().hex,
-            time=datetime.now(UTC),
-            person=ME,
-            speaker=self._session.roster.nick,
-            text=text,
-            called_person=reply.person,
-            called_name=reply.speaker,
-            reply_to_event=reply.event_id,
-            closed=self._session.modes.is_closed(reply.place.name),
-        )
-
     def _explain(self, error: OSError) -> str:
-        where = "{}:{}".format(*self.config.address)
+        host, port = self.config.address
+        where = f"{host}:{port}"
         if isinstance(error, TimeoutError):
             return f"{where}: no answer"
         if isinstance(error, ssl.SSLCertVerificationError):

@@ -1,6 +1,7 @@
 """One connection's conversation with its server. It has no socket and no clock of its own."""
 
 import logging
+import math
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from rarm.bot.backoff import back_off
 from rarm.bot.values import Place
 
 from ..audience import BEGINNING, Audience
-from ..events import Event
+from ..events import Event, Heard
 from .accounts import Accounts, whox
 from .clock import Clock
 from .config import IrcConfig
@@ -28,6 +29,7 @@ from .targets import Targets
 
 logger = logging.getLogger(__name__)
 
+TICK_SECONDS = 1  # for the timers: pings, rejoins and a WHO that is never answered
 LOGIN_SECONDS = 60
 REGAIN_SECONDS = 60
 SETTLED_SECONDS = 300  # a stay this long resets a channel's back-off
@@ -61,6 +63,7 @@ class Session:
         self.login = login
         self.keys = keys
         self.refusals = refusals
+        self.replies = replies
         self.roster = Roster(config.nick)
         self.clock = Clock(config.name)
         self.modes = Modes(self.roster)
@@ -70,8 +73,13 @@ class Session:
         self.targets = Targets(self.roster)
         self.urgent: list[str] = []
         self.paced: deque[str] = deque()
-        self.welcomed = self.ready = False
-        self._opened = self._last_heard = self._last_ping = self._last_claim = now
+        self.welcomed = False
+        self.ready = False  # to join channels, and to send
+        self._opened = now
+        self._last_heard = now
+        self._last_ping = now
+        self._last_claim = now  # of the wanted nick
+        self._next_tick = 0.0
         self._retries = {channel: _Retry() for channel in config.channels}
         self._bot_queries: deque[str] = deque()  # they wait until the modes have been asked for
         self._nick_attempts = 0
@@ -80,6 +88,8 @@ class Session:
     def handle(self, line: Line, now: float) -> list[Event]:
         """Raises RarmError to give up on the network, and ConnectionError to connect again."""
         self._last_heard = now
+        if line.command != "privmsg":  # a tick looks at every channel, so mere chat brings none
+            self._next_tick = 0.0
         if self._is_elsewhere(line):
             if line.command == "join" and self.roster.is_me(line.nick):
                 logger.info("%s: ignoring %s: not in channels", self.config.name, line.params[0])
@@ -106,6 +116,8 @@ class Session:
 
     def tick(self, now: float) -> None:
         """Do what is due: ping, join, claim the wanted nick, and ask about the channels."""
+        if now < self._next_tick:
+            return
         if not self.welcomed and now - self._opened > LOGIN_SECONDS:
             raise ConnectionError("the server did not finish the login; check port and tls")
         if self.welcomed and now - self._last_ping > self.config.ping_seconds:
@@ -124,6 +136,22 @@ class Session:
                 self.paced.append(query)
             if not self.paced and self._bot_queries:
                 self.paced.append(self._bot_queries.popleft())
+        self._next_tick = 0.0 if self.paced else now + TICK_SECONDS / 4
+
+    def expect_delivery(self, target: str, own: Heard | None, now: float) -> None:
+        """A message has been written. `own` is heard once the server has taken it."""
+        self.delivery.follow(target, own)
+        self.targets.use(target, now)
+        self.refusals.lift(self.roster.fold(target))  # if it still holds, the server says so again
+        if own:
+            self.replies.await_echo(own.text, own.event_id)
+
+    def close(self) -> list[Event]:
+        """Returns the events that were still waiting for a WHO."""
+        events = self.accounts.release(math.inf)
+        self.ready = False
+        self.roster.channels.clear()
+        return events
 
     def audience(self, place: Place) -> Audience:
         if place.private:
