@@ -7,7 +7,6 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Thread
 
 from rich.console import Console
 from rich.text import Text
@@ -49,7 +48,6 @@ class Demo:
         self.console = Console(highlight=False, soft_wrap=True)
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self._decided: asyncio.Queue[Record] = asyncio.Queue()
-        self._typed: asyncio.Queue[str | None] = asyncio.Queue()
         bot.pipeline.listeners.append(self._show)
 
     async def run(self) -> None:
@@ -63,7 +61,7 @@ class Demo:
             self.console.print(f"{CHANNEL} on {HOST}:{self.crowd.port}. The bot is rarm.\n")
             for nick, text in SCRIPT:
                 await self._say(nick, text)
-                await asyncio.sleep(READING_SECONDS * self.interactive)
+                await asyncio.sleep(READING_SECONDS if self.interactive else 0)
             if self.interactive:
                 await self._take_turns()
         finally:
@@ -83,23 +81,22 @@ class Demo:
         self.console.print(
             "\nYour turn. Try 'rarm: how do you work?', then a follow-up. Ctrl-D ends.\n"
         )
-        Thread(target=self._read_keyboard, args=[asyncio.get_running_loop()], daemon=True).start()
-        while (text := await self._typed.get()) is not None:
-            self.crowd.say(YOU, text)  # a line that is off the record gets no verdict to wait for
-
-    def _read_keyboard(self, loop: asyncio.AbstractEventLoop) -> None:
-        # Unbuffered, since a daemon thread that holds stdin's lock would break the exit.
-        with suppress(RuntimeError):  # the loop has closed
-            while typed := os.read(sys.stdin.fileno(), 4096):
-                loop.call_soon_threadsafe(self._typed.put_nowait, decode(typed))
-            loop.call_soon_threadsafe(self._typed.put_nowait, None)
+        loop = asyncio.get_running_loop()
+        typed: asyncio.Queue[bytes] = asyncio.Queue()
+        loop.add_reader(sys.stdin, lambda: typed.put_nowait(os.read(sys.stdin.fileno(), 4096)))
+        try:
+            # A line that is off the record gets no verdict, so none is waited for.
+            while line := await typed.get():
+                self.crowd.say(YOU, decode(line))
+        finally:
+            loop.remove_reader(sys.stdin)
 
     def _show(self, record: Record) -> None:
         self._decided.put_nowait(record)
         post = record.post
         judged = record.verdict
         decision = record.decision
-        said = f"{f'<{post.speaker}>':>6} {post.text}"
+        said = f"<{post.speaker}>".rjust(6) + f" {post.text}"
         if post.person == ME or post.is_command or not judged or not decision:
             self.console.print(Text(said, "green" if post.person == ME else ""))
             return
