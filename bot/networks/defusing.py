@@ -1,7 +1,8 @@
 """Keeps the bot's lines from commanding another bot, or highlighting a crowd."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from rarm.chat.text import ZERO_WIDTH_SPACE
 
@@ -56,24 +57,19 @@ def safe_name(reply: Reply, audience: Audience) -> str:
 
 def safe_items(reply: Reply, audience: Audience) -> list[str]:
     """The entries of a listing."""
-    names, links_too = _to_unhighlight("\n".join(reply.items), reply, audience)
-    return [_unhighlight_prose(item, names, links_too) for item in reply.items]
+    unhighlighted = _unhighlighter("\n".join(reply.items), reply, audience)
+    return list(map(unhighlighted, reply.items))
 
 
 def safe_blocks(blocks: Sequence[Block], reply: Reply, audience: Audience) -> list[Block]:
     """Code is never altered, as it will be pasted. If it would call others, it is left out."""
     blocks = _without_calling_code(blocks, reply, audience)
     prose = "\n".join(CODE.sub(" ", block.text) for block in blocks if not block.is_code)
-    names, links_too = _to_unhighlight(prose, reply, audience)
-    safe = []
-    for block in blocks:
-        if block.is_code:
-            safe.append(block)
-        else:
-            parts = CODE.split(block.text)
-            parts[::2] = [_unhighlight_prose(part, names, links_too) for part in parts[::2]]
-            safe.append(Block(["".join(parts)]))
-    return safe
+    unhighlighted = _unhighlighter(prose, reply, audience)
+    return [
+        block if block.is_code else Block([_changed_outside(CODE, block.text, unhighlighted)])
+        for block in blocks
+    ]
 
 
 def unhighlight(text: str, names: Iterable[str]) -> str:
@@ -107,19 +103,20 @@ def _without_calling_code(
     return blocks
 
 
-def _to_unhighlight(text: str, reply: Reply, audience: Audience) -> tuple[list[str], bool]:
-    """The names, and whether in links too. A reply may refer to one person who is no bot."""
+def _unhighlighter(whole: str, reply: Reply, audience: Audience) -> Callable[[str], str]:
+    """For the parts of a reply, which as a whole may refer to one person who is no bot."""
     others, bots = _others(reply, audience)
     # A broken link is useless, so links stay whole unless they are made of names.
-    if len(_named(" ".join(LINKS.findall(text)), others)) > MOST_NAMES_IN_LINKS:
-        return others, True
-    names = _named(LINKS.sub(" ", text), others)
-    return names if len(names) > MOST_NAMES else bots, False
+    if len(_named(" ".join(LINKS.findall(whole)), others)) > MOST_NAMES_IN_LINKS:
+        return partial(unhighlight, names=others)
+    named = _named(LINKS.sub(" ", whole), others)
+    names = named if len(named) > MOST_NAMES else bots
+    return lambda text: _changed_outside(LINKS, text, partial(unhighlight, names=names))
 
 
-def _unhighlight_prose(text: str, names: list[str], links_too: bool) -> str:
-    parts = [text] if links_too else LINKS.split(text)
-    parts[::2] = [unhighlight(part, names) for part in parts[::2]]
+def _changed_outside(pattern: re.Pattern[str], text: str, change: Callable[[str], str]) -> str:
+    parts = pattern.split(text)  # the pattern is one group, so every other part is a match
+    parts[::2] = map(change, parts[::2])
     return "".join(parts)
 
 

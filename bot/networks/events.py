@@ -14,7 +14,7 @@ class Heard(Utterance):
     place: Place
     nick: str | None = None  # on IRC, the id that the person would get after a reconnection
     host: str | None = None  # on IRC, the sender's user@host
-    connection: str | None = None  # on IRC, where the bot can follow the sender's
+    connection: str | None = None  # on IRC, an id that lasts while the sender shares a channel
     # With a privacy command on IRC: the nick of everyone else who is present, by their id.
     others: Mapping[str, str] = field(default_factory=dict, compare=False)
     reply_to_event: str | None = None

@@ -17,7 +17,7 @@ class NetworkTables(Table):
 
     @property
     def networks(self) -> list[NetworkConfig]:
-        return [table for kind in NetworkTables.model_fields for table in getattr(self, kind)]
+        return [*self.irc, *self.matrix]
 
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def bounded(event: T) -> T:
-    """Words are cut. An id gives way to its hash, so that two ids stay two."""
+    """Long texts and names are cut. A long id is hashed, so that two ids stay different."""
     value: Any = event
     changes = {}
     for field in fields(value):

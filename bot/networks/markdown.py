@@ -40,7 +40,7 @@ class Block:
 
 def parse(text: str) -> list[Block]:
     blocks: list[Block] = []
-    bare: list[str] = []
+    bare: list[str] = []  # the lines since the last fence
     lines = map(str.rstrip, text.splitlines())
     for line in lines:
         if fence := FENCE.fullmatch(line):
@@ -68,7 +68,7 @@ def wrapped(blocks: Iterable[Block], max_bytes: int) -> Iterator[Block]:
 
 
 def within(blocks: Sequence[Block], budget: float, cost: Callable[[Block], float]) -> list[Block]:
-    """It ends before the first block that does not fit, as later steps may depend on that one."""
+    """Stops at the first block that is over the budget, as later steps may depend on that one."""
     for index, block in enumerate(blocks):
         budget -= cost(block)
         if budget < 0:
@@ -77,7 +77,7 @@ def within(blocks: Sequence[Block], budget: float, cost: Callable[[Block], float
 
 
 def cut(blocks: Sequence[Block], index: int, why: str) -> list[Block]:
-    """Leaves the blocks from `index` on to the link."""
+    """Replaces the blocks from `index` on with `why`, and the answer's link if it has one."""
     return [*blocks[:index], Block([f"{why} {closing_link(blocks)}".rstrip()])]
 
 

@@ -11,6 +11,7 @@ from time import monotonic
 from cachetools import LRUCache
 
 from ..health import StageHealth
+from ..values import Place
 from .changes import Changes
 from .events import Dispatch, Reply
 
@@ -28,12 +29,18 @@ class _Waiting:
     deadline: float
 
     @property
-    def sender(self) -> tuple[str, str]:
-        """Whose turn it takes: a channel's, and a person's there."""
-        reply = self.dispatch.reply
-        if reply.place.private:
-            return PRIVATE, reply.place.name
-        return reply.place.name, reply.person
+    def place(self) -> Place:
+        return self.dispatch.reply.place
+
+    @property
+    def channel(self) -> str:
+        """The channel whose turn it takes."""
+        return PRIVATE if self.place.private else self.place.name
+
+    @property
+    def asker(self) -> tuple[str, str]:
+        """The person whose turn it takes in that channel."""
+        return self.channel, self.place.name if self.place.private else self.dispatch.reply.person
 
 
 class SendQueue:
@@ -43,7 +50,7 @@ class SendQueue:
         self.changes = Changes()  # the network notifies it when a reply may have become ready
         self._waiting: list[_Waiting] = []
         self._sending: set[str] = set()  # the places that a reply is on its way to
-        self._served: LRUCache[object, int] = LRUCache(5000)  # each one's latest turn
+        self._served: LRUCache[object, int] = LRUCache(5000)  # the latest turn of each
         self._turns = count(1)
 
     def __len__(self) -> int:
@@ -57,11 +64,10 @@ class SendQueue:
         self._waiting.append(_Waiting(dispatch, monotonic() + dispatch.patience_seconds))
         self.changes.notify()
         if len(self._waiting) > MAX_WAITING:
-            people = Counter(waiting.sender for waiting in self._waiting)
-            channels = Counter(waiting.sender[0] for waiting in self._waiting)
-            greediest = max(
-                reversed(self._waiting), key=lambda w: (channels[w.sender[0]], people[w.sender])
-            )
+            askers = Counter(waiting.asker for waiting in self._waiting)
+            channels = Counter(waiting.channel for waiting in self._waiting)
+            newest_first = reversed(self._waiting)
+            greediest = max(newest_first, key=lambda w: (channels[w.channel], askers[w.asker]))
             self._waiting.remove(greediest)
             self._drop(greediest, "too many are waiting")
 
@@ -85,20 +91,18 @@ class SendQueue:
             self._drop(stale, "it came too late")
             self.changes.notify()
         served = self._served
-        free = (w for w in self._waiting if w.dispatch.reply.place.name not in self._sending)
+        free = (waiting for waiting in self._waiting if waiting.place.name not in self._sending)
+        due = (waiting for waiting in free if ready(waiting.dispatch.reply))
         chosen = min(
-            (waiting for waiting in free if ready(waiting.dispatch.reply)),
-            key=lambda waiting: (served.get(waiting.sender[0], 0), served.get(waiting.sender, 0)),
-            default=None,
+            due, key=lambda w: (served.get(w.channel, 0), served.get(w.asker, 0)), default=None
         )
         if chosen:
             self._waiting.remove(chosen)
-            served[chosen.sender[0]] = served[chosen.sender] = next(self._turns)
+            served[chosen.channel] = served[chosen.asker] = next(self._turns)
         return chosen
 
     async def _send(self, waiting: _Waiting, send: Callable[[Dispatch], Awaitable[bool]]) -> None:
-        place = waiting.dispatch.reply.place.name
-        self._sending.add(place)
+        self._sending.add(waiting.place.name)
         grace = GRACE_SECONDS + GRACE_SECONDS_A_LINE * len(waiting.dispatch.reply.items)
         try:
             with self.health.working():
@@ -111,10 +115,10 @@ class SendQueue:
             self.health.note(succeeded=True)
             waiting.dispatch.done(sent)
         finally:
-            self._sending.remove(place)
+            self._sending.remove(waiting.place.name)
             self.changes.notify()
 
     def _drop(self, waiting: _Waiting, why: str) -> None:
-        where = waiting.sender[0] or "private"
+        where = waiting.channel or "private"
         logger.warning("%s: dropped a reply in %s: %s", self.network, where, why)
         waiting.dispatch.done(False)

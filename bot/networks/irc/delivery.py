@@ -40,7 +40,8 @@ class Delivery:
             return None
         if self._is_refusal(line):
             self.refused = True
-            self.settled = not self.needs_ison  # or its answer would settle the next message
+            # An ISON's answer is still waited for, or it would settle the next message.
+            self.settled = not self.needs_ison
         elif line.command == "ison" or (line.command == "unknowncommand" and "ISON" in line.params):
             self.settled = self.needs_ison
         elif self._is_echo(line, self._target) and not self.needs_ison:

@@ -30,7 +30,8 @@ class Login:
         self._offered: set[str] = set()
         self._requested: set[str] = set()
         self._answered = False
-        self._presented = self._authenticated = False
+        self._presented = False  # the credentials have been sent
+        self._authenticated = False
 
     @property
     def _unfinished(self) -> bool:
@@ -43,11 +44,9 @@ class Login:
                 return [] if more else [self._request()]
             case "cap", [_, "ACK" | "NAK" as answer, *_] if not self._answered:
                 self._answered = True
-                return [
-                    f"AUTHENTICATE {self.mechanism}"
-                    if self.mechanism and answer == "ACK"
-                    else "CAP END"
-                ]
+                if self.mechanism and answer == "ACK":
+                    return [f"AUTHENTICATE {self.mechanism}"]
+                return ["CAP END"]
             case "authenticate", ["+"] if self.mechanism:
                 self._presented = True
                 return self._authenticate()
@@ -62,10 +61,7 @@ class Login:
             # soju withdraws it after a good login, if the network behind it has none.
             case "cap", [_, "DEL", names] if self._unfinished and "sasl" in names.split():
                 raise ConnectionError("the server withdrew SASL; its services may be down")
-            # ngIRCd sends no numeric, only an ERROR.
-            case "passwdmismatch" | "error" as command, [*_, reason] if (
-                command != "error" or "bad password" in reason.lower()
-            ):
+            case _, [*_, reason] if _refuses_password(line.command, reason):
                 raise RarmError(
                     f"the server password was refused ({reason}): "
                     "check password_env or password_file"
@@ -107,6 +103,11 @@ class Login:
         encoded = b64encode(self._credentials.encode()).decode()
         starts = range(0, len(encoded) + 1, SASL_CHUNK)  # a last, short chunk ends the message
         return [f"AUTHENTICATE {encoded[start : start + SASL_CHUNK] or '+'}" for start in starts]
+
+
+def _refuses_password(command: str, reason: str) -> bool:
+    """ngIRCd sends no numeric, only an ERROR."""
+    return command == "passwdmismatch" or (command == "error" and "bad password" in reason.lower())
 
 
 def _names(capabilities: str) -> set[str]:

@@ -62,7 +62,9 @@ def local_server(port: int, channels: Sequence[str] = ()) -> Iterator[int]:
             logger.info(
                 "Started an IRC server for this machine only. To join, type in any IRC client: "
                 "/connect %s %d (without TLS), then /join %s",
-                *(HOST, port, channels[0]),
+                HOST,
+                port,
+                channels[0],
             )
         try:
             yield port

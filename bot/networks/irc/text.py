@@ -1,19 +1,18 @@
 """Text on its way into and out of IRC."""
 
 import re
-import string
 from collections.abc import Iterator, Sequence
+from string import ascii_lowercase, ascii_uppercase
 
 from rarm.chat.text import without_formatting, without_reordering
 
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 CONTROLS_BUT_TAB = re.compile(rf"(?!\t){CONTROLS.pattern}")
 SEPARATOR = " | "
-ASCII = string.ascii_uppercase, string.ascii_lowercase
 CASE_MAPPINGS = {
-    "ascii": str.maketrans(*ASCII),
-    "strict-rfc1459": str.maketrans(ASCII[0] + "[]\\", ASCII[1] + "{}|"),
-    "rfc1459": str.maketrans(ASCII[0] + "[]\\~", ASCII[1] + "{}|^"),
+    "ascii": str.maketrans(ascii_uppercase, ascii_lowercase),
+    "strict-rfc1459": str.maketrans(ascii_uppercase + "[]\\", ascii_lowercase + "{}|"),
+    "rfc1459": str.maketrans(ascii_uppercase + "[]\\~", ascii_lowercase + "{}|^"),
 }
 
 
@@ -38,8 +37,8 @@ def pack(items: Sequence[str], max_bytes: int) -> list[str]:
     """The items in as few lines as will hold them. Only an item too long for a line is split."""
     lines: list[str] = []
     for item in filter(None, map(plain, items)):
-        if lines and len((joined := lines[-1] + SEPARATOR + item).encode()) <= max_bytes:
-            lines[-1] = joined
+        if lines and len((lines[-1] + SEPARATOR + item).encode()) <= max_bytes:
+            lines[-1] += SEPARATOR + item
         else:
             lines += _split(item, max_bytes)
     return lines
