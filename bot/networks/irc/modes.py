@@ -93,7 +93,7 @@ class Modes:
         return True
 
     def _channel(self, name: str) -> _Channel:
-        return self._channels.get(self._roster.fold(name), _Channel())
+        return self._channels.get(self._roster.fold(name)) or _Channel()
 
     def _gets_silenced_lines(self, name: str) -> bool:
         """Servers that have no list of quiets use +z for TLS."""

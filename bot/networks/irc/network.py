@@ -5,7 +5,7 @@ import logging
 import socket
 import ssl
 from collections.abc import Collection
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from time import monotonic
 
@@ -74,13 +74,8 @@ class IrcNetwork:
 
     async def check(self) -> list[str]:
         self.config = self.config.model_copy(update={"channels": []})
-        connecting = asyncio.create_task(self._connect_once())
-        connecting.add_done_callback(self._changes.notify)
-        await self._changes.until(lambda: connecting.done() or self.connected)
-        connecting.cancel()
         try:
-            with suppress(asyncio.CancelledError):
-                await connecting
+            await self._connect_once(only_log_in=True)
         except OSError as error:
             raise RarmError(self._explain(error)) from None
         if any(words.startswith(INVALID_NICK) for words in self.refusals):
@@ -170,7 +165,7 @@ class IrcNetwork:
                 logger.warning("%s: %s. Connecting again in %.0f s", self.name, problem, wait)
                 await asyncio.sleep(wait)
 
-    async def _connect_once(self) -> None:
+    async def _connect_once(self, only_log_in: bool = False) -> None:
         self._session = self._new_session()
         self._failure = None
         config = self.config
@@ -183,7 +178,10 @@ class IrcNetwork:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 await connection.open(config.address, self._tls, config.nick, **login)
-            await self._serve(connection)
+            while not (only_log_in and self.connected):
+                await self._serve(connection)
+                if self._failure or connection.closed.is_set():
+                    raise self._failure or ConnectionError("the server closed the connection")
         finally:
             closing.cancel()
             self._unstored += self._session.close()
@@ -191,20 +189,18 @@ class IrcNetwork:
             self._changes.notify()
 
     async def _serve(self, connection: Connection) -> None:
-        while True:
-            if self._failure or connection.closed.is_set():
-                raise self._failure or ConnectionError("the server closed the connection")
-            now = monotonic()
-            if len(self._unstored) > MAX_UNSTORED:
-                connection.transport.pause_reading()
-            else:
-                connection.transport.resume_reading()
-                self._session.tick(now)
-            self._unstored += self._session.accounts.release(now)
-            self._sender.flush(now)
-            self._changes.notify()  # it may be a reply's turn now
-            tick = min(TICK_SECONDS, self.config.ping_seconds)
-            await self._changes.wait(min(self._sender.pace.wait(now) or tick, tick))
+        """Do what is due, and then sleep until something may be."""
+        now = monotonic()
+        if len(self._unstored) > MAX_UNSTORED:
+            connection.transport.pause_reading()
+        else:
+            connection.transport.resume_reading()
+            self._session.tick(now)
+        self._unstored += self._session.accounts.release(now)
+        self._sender.flush(now)
+        self._changes.notify()  # it may be a reply's turn now
+        tick = min(TICK_SECONDS, self.config.ping_seconds)
+        await self._changes.wait(min(self._sender.pace.wait(now) or tick, tick))
 
     def _on_line(self, line: Line) -> None:
         if self._failure:

@@ -43,8 +43,8 @@ class MessageParser:
         self.private.update(line)
         self._replays.update(line)
         match line.command, line.params:
-            case "privmsg" | "notice", [_, text] if self.roster.is_me(line.nick):
-                self.replies.note_echo(line, text)
+            case "privmsg" | "notice", [_, _] if self.roster.is_me(line.nick):
+                self.replies.note(line, Original("", ME, line.nick))
             case "privmsg" | "notice", [target, text] if self._is_wanted(line, target):
                 return self._message(line, target, text, time)
         return None

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from cachetools import FIFOCache
 
-from rarm.bot.values import ME
-
 from .connection import Line
 from .roster import Roster
 
@@ -25,18 +23,11 @@ class Replies:
 
     def __init__(self) -> None:
         self._originals: FIFOCache[str, Original] = FIFOCache(REMEMBERED)  # by msgid
-        self._unechoed: FIFOCache[str, str] = FIFOCache(100)  # event ids, by text
 
     def note(self, line: Line, original: Original) -> None:
+        """The first note of a line stands."""
         if (msgid := line.tags.get("msgid")) and msgid.isprintable():
             self._originals.setdefault(msgid, original)
-
-    def await_echo(self, text: str, event_id: str) -> None:
-        """The bot stores a line as it sends it, and only the echo tells its msgid."""
-        self._unechoed[text] = event_id
-
-    def note_echo(self, line: Line, text: str) -> None:
-        self.note(line, Original(self._unechoed.pop(text, ""), ME, line.nick))
 
     def original_of(self, line: Line) -> Original | None:
         msgid = next(filter(None, (line.tags.get(f"+{tag}") for tag in REPLY_TAGS)), None)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from rarm.bot.backoff import back_off
-from rarm.bot.values import Place
+from rarm.bot.values import ME, Place
 
 from ..audience import BEGINNING, Audience
 from ..events import Event, Heard
@@ -22,7 +22,7 @@ from .modes import Modes
 from .parsing import MessageParser
 from .refusals import LISTED_SECONDS, Refusals
 from .replays import announces_replay
-from .replies import Replies
+from .replies import Original, Replies
 from .roster import Roster
 from .services import says_server_is_lost
 from .targets import Targets
@@ -97,6 +97,7 @@ class Session:
         self.refusals.note(line, self.roster, now)
         if own := self.delivery.update(line):
             self.accounts.hold([own])
+            self.replies.note(line, Original(own.event_id, ME, own.speaker))  # if it is an echo
         self.targets.update(line, now)
         if line.command == "pong" or self._is_own_join(line):  # a bouncer's welcome can be old
             self.clock.set_by(line)
@@ -143,8 +144,6 @@ class Session:
         self.delivery.follow(target, own)
         self.targets.use(target, now)
         self.refusals.lift(self.roster.fold(target))  # if it still holds, the server says so again
-        if own:
-            self.replies.await_echo(own.text, own.event_id)
 
     def close(self) -> list[Event]:
         """Returns the events that were still waiting for a WHO."""
