@@ -55,7 +55,7 @@ async def test_after_znc_loses_its_server_the_servers_history_is_context(
 ):
     alice.send(f"MODE {channel} +H 20:1h")
     await bot.hears(alice, OLD_QUESTION)
-    bot.bot.networks[0]._connection.send_raw("PRIVMSG *status :jump")
+    bot.bot.networks[0]._sender.connection.send_raw("PRIVMSG *status :jump")
     await alice.expect(":rarm!", "QUIT")
     await alice.say("!help")
     assert (await bot.decision("!help")).reason == "stale"
