@@ -112,13 +112,7 @@ class WeightsFile:
         for name, array in self.arrays.items():
             if name.startswith(STORED_AS_INT8) and array.ndim == 2:
                 arrays[name], arrays[name + SCALES] = to_int8(array)
-        header = Header.model_construct(
-            format=FORMAT,
-            encoder=self.encoder,
-            w2w=self.w2w,
-            rarm=self.rarm,
-            calibration=self.calibration,
-        )
+        header = Header.model_construct(format=FORMAT, **vars(self))  # it takes only its own fields
         with replacing(self.path) as partial:
             save_file(arrays, str(partial), {"rarm": header.model_dump_json()})
             partial.chmod(0o644)

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -15,8 +14,6 @@ from rarm.model.w2w.live import LiveW2W, W2WConfig
 
 from ..weights_file import PROBE, STATIC, Calibration, WeightsFile, unusable
 from .encoder import Encoder
-
-Module = TypeVar("Module", bound=nn.Module)
 
 
 @dataclass
@@ -31,35 +28,36 @@ class Weights:
     @staticmethod
     def of(file: WeightsFile, encoder: Encoder) -> "Weights":
         try:
-            w2w = _filled(LiveW2W(W2WConfig(**file.w2w)), file, "w2w")
-            rarm = _filled(LiveRarm(RarmConfig(**file.rarm)), file, "rarm")
-            reader = None
-            if file.has_reader:
-                reader = _filled(Reader(encoder.transformer), file, "reader")
+            w2w = LiveW2W(W2WConfig(**file.w2w))
+            rarm = LiveRarm(RarmConfig(**file.rarm))
+            reader = Reader(encoder.transformer) if file.has_reader else None
+            weights = Weights(encoder, file.table, w2w, rarm, reader, file.calibration)
+            for part, model in weights._models().items():
+                state = {name: torch.tensor(array) for name, array in file.part(part).items()}
+                if state.keys() != _state(model).keys():
+                    raise RuntimeError(f"its {part} has other parts")
+                model.load_state_dict(state, strict=False)
         except (ArithmeticError, AssertionError, RuntimeError, TypeError, ValueError) as error:
             raise unusable(file.path, error) from error
-        for model in filter(None, [w2w, rarm, reader]):  # a full GPU is no fault of the file
+        for model in weights._models().values():  # a full GPU is no fault of the file
             model.to(encoder.device).eval()
-        return Weights(encoder, file.table, w2w, rarm, reader, file.calibration)
+        return weights
 
     def save(self, path: Path) -> None:
-        arrays = {}
-        for part, model in ("w2w", self.w2w), ("rarm", self.rarm), ("reader", self.reader):
-            state = _state(model) if model else {}
-            arrays |= {f"{part}.{name}": tensor.cpu().numpy() for name, tensor in state.items()}
+        arrays = {
+            f"{part}.{name}": tensor.cpu().numpy()
+            for part, model in self._models().items()
+            for name, tensor in _state(model).items()
+        }
         arrays["probe"] = self.encoder.embed([PROBE])[0]
         if self.table is not None:
             arrays[STATIC] = self.table
         sizes = asdict(self.w2w.config), asdict(self.rarm.config)
         WeightsFile(path, self.encoder.source, *sizes, self.calibration, arrays).write()
 
-
-def _filled(model: Module, file: WeightsFile, part: str) -> Module:
-    state = {name: torch.tensor(array) for name, array in file.part(part).items()}
-    if state.keys() != _state(model).keys():
-        raise RuntimeError(f"its {part} has other parts")
-    model.load_state_dict(state, strict=False)
-    return model
+    def _models(self) -> dict[str, nn.Module]:
+        models: dict[str, nn.Module] = {"w2w": self.w2w, "rarm": self.rarm}
+        return models | {"reader": self.reader} if self.reader else models
 
 
 def _state(model: nn.Module) -> dict[str, Tensor]:
