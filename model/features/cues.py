@@ -128,7 +128,8 @@ class Cues:
             mentions[:, self.now] @ view.speakers.mT,  # how I name its speaker
             view.me @ mentions.mT,  # and it me
         ]
-        minutes, alike, since, named, naming = shortlist.pick(pairs).split([1, 2, 2, 2, 2], 3)
+        picked = shortlist.pick(pairs)
+        minutes, alike, since, named, naming = torch.split(picked, [1, 2, 2, 2, 2], 3)
         distance = shortlist.distance[..., None].float()
         since = since.clamp(min=0)
         alike = alike * (shortlist.valid[..., None] & (distance > 0))

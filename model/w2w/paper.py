@@ -90,8 +90,9 @@ class PaperW2W(nn.Module):
         padded = pad_sequence(tokens).to(self.A_0.device)
         ids = pack_padded_sequence(padded, lengths, enforce_sorted=False)
         _, last_states = self.word_gru(ids._replace(data=self.embeddings[ids.data]))
-        sentences = torch.cat(last_states.unbind(), 1).unflatten(0, (len(sessions), -1))
-        utterances: Tensor = self.sentence_gru(sentences)[0]
+        sentences = torch.cat(last_states.unbind(), 1)
+        by_session = sentences.view(len(sessions), -1, self.sizes.width)
+        utterances: Tensor = self.sentence_gru(by_session)[0]
         return utterances
 
 
