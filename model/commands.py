@@ -57,15 +57,17 @@ def train(
 
     torch.set_flush_denormal(True)  # tiny gradients are very slow on CPUs
     sentences = Encoder(encoder or (base.encoder if base else DEFAULT_ENCODER), device)
-    trainer = Trainer(sentences, work, seed, effort)
-    if not data:
-        trainer.fine_tune(base or WeightsFile.read(SHIPPED), logs, own_scenes).save(output)
-    elif not paper:
-        trainer.train(Corpus(data, work), base).save(output)
-    else:
+    if data and paper:
         for name in runs:
             experiments.train(name, Corpus(data, work), sentences, output, seed, effort)
             logger.info("Wrote %s", output / f"{name}.safetensors")
+        return
+    trainer = Trainer(sentences, work, seed, effort)
+    if data:
+        trained = trainer.train(Corpus(data, work), base)
+    else:
+        trained = trainer.fine_tune(base or WeightsFile.read(SHIPPED), logs, own_scenes)
+    trained.save(output)
 
 
 def evaluate_papers(data: Path, work: Path, split: str, weights: Path, device: str) -> list[Row]:

@@ -98,7 +98,7 @@ def _log_loss(probabilities: Iterable[tuple[float, bool]]) -> float:
 
 
 def _temperature(cases: Sequence[Case]) -> float:
-    """The one whose confidences best predict which verdicts are right."""
+    """The temperature whose confidences best predict which verdicts are right."""
 
     def loss(temperature: float) -> float:
         results = _outcomes(cases, Calibration(live_temperature=temperature), veto=False)
@@ -108,7 +108,7 @@ def _temperature(cases: Sequence[Case]) -> float:
 
 
 def _with_threshold(found: Calibration, cases: Sequence[Case]) -> Calibration:
-    """The lowest that reaches PRECISION."""
+    """Sets the lowest threshold that reaches PRECISION."""
     results = _outcomes(cases, replace(found, threshold=0), veto=False)
     thresholds = (percent / 100 for percent in range(50, 100))
     precise = (t for t in thresholds if at_threshold(results, t)["precision"] >= PRECISION)
@@ -116,7 +116,10 @@ def _with_threshold(found: Calibration, cases: Sequence[Case]) -> Calibration:
 
 
 def _with_room_weight(found: Calibration, cases: Sequence[Case]) -> Calibration:
-    """The lowest that costs next to no accuracy, as few channels have as many openers as these."""
+    """Sets the lowest weight for "nobody" that costs next to no accuracy.
+
+    Few channels have as many lines for the whole room as these logs do.
+    """
 
     def accuracy(calibration: Calibration) -> float:
         return rates(_outcomes(cases, calibration))["accuracy"]
@@ -127,7 +130,7 @@ def _with_room_weight(found: Calibration, cases: Sequence[Case]) -> Calibration:
 
 
 def _with_vetoes(found: Calibration, cases: Sequence[Case]) -> Calibration:
-    """The strongest that cost little recall."""
+    """Sets the strongest vetoes that cost little recall."""
     unvetoed = rates(_outcomes(cases, found, veto=False))["recall"]
 
     def strongest(candidates: Iterable[Calibration], cost: float) -> Calibration:
@@ -136,7 +139,7 @@ def _with_vetoes(found: Calibration, cases: Sequence[Case]) -> Calibration:
                 break
         return candidate
 
-    offsets = [*(-tenths / 10 for tenths in range(100)), NO_VETO]
+    offsets = [-tenths / 10 for tenths in range(100)] + [NO_VETO]
     found = replace(found, noise_offset=NO_VETO, shortest_noise=SHORTEST_NOISE)
     found = strongest((replace(found, other_world_offset=x) for x in offsets), RECALL_FOR_ONE_VETO)
     return strongest((replace(found, noise_offset=x) for x in offsets), RECALL_FOR_BOTH_VETOES)
@@ -180,6 +183,7 @@ def _read(stage: ReaderStage, own: Sequence[Example]) -> list[Example]:
 
 
 def _misfit(own: Sequence[Example], calibration: ReaderCalibration) -> float:
+    """The mean log loss of the reader's calibrated probabilities."""
     read = ((e.scores.reader, e.for_bot) for e in own if e.scores.reader)
     loss = _log_loss((probability_for_bot(score, calibration), truth) for score, truth in read)
     return loss / max(len(own), 1)

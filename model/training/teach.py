@@ -39,10 +39,11 @@ def model_labelled(
 def _label(segment: Segment, teachers: Sequence[LiveW2W]) -> list[object]:
     """The teachers' mean output, except that a call by name is taken as it stands."""
     # The scans would triple the time, and change next to nothing.
-    models = (TorchModels(teacher, None, scan=False) for teacher in teachers)
-    outputs = (score_in_hindsight(m, segment.lines, segment.vectors.numpy()) for m in models)
+    models = [TorchModels(teacher, None, scan=False) for teacher in teachers]
+    outputs = [list(score_in_hindsight(m, segment.lines, segment.vectors.numpy())) for m in models]
     rows: list[object] = []
-    for row, (line, *scores) in enumerate(zip(segment.lines, *outputs, strict=True)):
+    for row, line in enumerate(segment.lines):
+        scores = [output[row] for output in outputs]
         parents = [(row - back, p) for back, p in _mean([s.parents for s in scores]).items()]
         addressees = {line.called: 1.0} if line.called else _mean([s.addressees for s in scores])
         rows.append([parents, list(addressees.items())])  # pairs, as JSON's keys are only strings
