@@ -16,6 +16,7 @@ Settings = TypeVar("Settings", bound=ChannelSettings)
 
 MODES = get_args(Mode)  # from the one that speaks most
 KINDS = list(NetworkTables.model_fields)
+# What a reload takes up, in the form of pydantic's `exclude`: a whole table, or some of its keys.
 RELOADED: dict[str, Any] = {
     **dict.fromkeys(["bot", "responder", "responders", "export", *KINDS], True),
     "store": {"retention_days"},
@@ -98,8 +99,12 @@ def _with_tables(running: NetworkConfig, changed: NetworkConfig, default: Mode) 
         if name.lower() in listed:
             table = _with_mode_kept(name, table, _table(changed, name), default)
         tables[name] = table
-    [key] = (key for key, value in running if value is old)
-    return running.model_copy(update={key: tables})
+    return running.model_copy(update={_key_of_tables(running): tables})
+
+
+def _key_of_tables(network: NetworkConfig) -> str:
+    """The key under which a network has its channels' tables, such as "channel" or "room"."""
+    return next(key for key, value in network if value is network.channel_tables)
 
 
 def _names(config: Config) -> str:
@@ -111,8 +116,6 @@ def _fixed(config: Config) -> dict[str, Any]:
     """What only a restart can change. Of a network, that is all but its channels' own tables."""
     fixed = config.model_dump(exclude=RELOADED)
     for kind in KINDS:
-        fixed[kind] = [
-            {key: value for key, value in network if value is not network.channel_tables}
-            for network in getattr(config, kind)
-        ]
+        networks = getattr(config, kind)
+        fixed[kind] = [own.model_dump(exclude={_key_of_tables(own)}) for own in networks]
     return fixed

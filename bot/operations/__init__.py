@@ -1,1 +1,1 @@
-"""What keeps a bot running: checks, scheduled jobs, health, metrics and benchmarks."""
+"""What keeps a bot running: start-up, checks, reloads, scheduled jobs, health and metrics."""

@@ -58,7 +58,7 @@ class Jobs:
         self._indexer = indexer
         # APScheduler drops a job that starts a second late, unless told not to.
         self._scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-        self._background = ThreadPoolExecutor(REVIEWED_AT_ONCE, "housekeeping")
+        self._threads = ThreadPoolExecutor(REVIEWED_AT_ONCE, "housekeeping")
         self._reviewing = asyncio.Lock()
         self._stopping = threading.Event()
         self._retaining = asyncio.Lock()
@@ -80,7 +80,7 @@ class Jobs:
         self._stopping.set()
         self._indexer.stop()
         self._scheduler.shutdown(wait=False)
-        await asyncio.to_thread(self._background.shutdown, cancel_futures=True)
+        await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
 
     async def apply_retention(self) -> None:
         async with self._retaining:
@@ -143,7 +143,7 @@ class Jobs:
             if channel.private or self._stopping.is_set():
                 continue
             try:
-                await asyncio.get_running_loop().run_in_executor(self._background, work, channel)
+                await asyncio.get_running_loop().run_in_executor(self._threads, work, channel)
             except Unavailable as error:
                 logger.warning("%s: a job must wait: %s", channel.title, describe(error))
             except Exception as error:
