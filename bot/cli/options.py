@@ -73,7 +73,7 @@ def configured_models(
 def stored(config: Path) -> Iterator["Store"]:
     from ..config import read_config
     from ..store import Store
-    from ..store.database import faults_explained, verify
+    from ..store.faults import faults_explained, verify
 
     with closing(Store(read_config(config).store, create=False)) as store, faults_explained():
         verify(store.engine)

@@ -20,7 +20,7 @@ from ..responders.knowledge.library import Library
 from ..responders.knowledge.sites.fetching import Unreachable
 from ..responders.knowledge.sites.links import dead_links, sample_of
 from ..store import Store
-from ..store.database import verify
+from ..store.faults import verify
 from . import opinion_trial
 from .startup import load_tracker, require_networks
 

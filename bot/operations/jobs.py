@@ -20,8 +20,8 @@ from ..judging.hindsight import review_channel
 from ..judging.live import Judge
 from ..policy.mutes import Mutes
 from ..store import Store, Unavailable
-from ..store.database import describe
 from ..store.eraser import Eraser
+from ..store.faults import describe
 from ..values import Channel
 from .indexer import Indexer
 from .memory import give_back_freed_memory
@@ -87,8 +87,8 @@ class Jobs:
             now = datetime.now(UTC)
             channels = await self.run(self._own_channels)
             days = self._retention_days(channels)
-            await self.run(self.store.purge, now, days)
-            self._mutes.discard(await self.run(self.store.end_mutes, now, days.keys()))
+            await self.run(self.store.retention.purge, now, days)
+            self._mutes.discard(await self.run(self.store.retention.end_mutes, now, days.keys()))
             await self.run(self.exports.clear, channels, now)
 
     @asynccontextmanager
@@ -100,11 +100,11 @@ class Jobs:
             yield
             after = self._retention_days(channels)
             longer = {id: days for id, days in after.items() if days > before[id]}
-            await self.run(self.store.set_retention, longer)
+            await self.run(self.store.retention.set_days, longer)
             if shorter := {id: days for id, days in after.items() if days < before[id]}:
                 due = datetime.now(UTC) + timedelta(seconds=HOUR)
                 self._retention.modify(next_run_time=due)
-                expiring = await self.run(self.store.count_expired, due, shorter)
+                expiring = await self.run(self.store.retention.count_expired, due, shorter)
                 logger.warning(
                     "The shorter retention will delete %d lines in an hour. To keep them, "
                     "raise retention_days and reload",

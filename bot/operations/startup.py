@@ -15,7 +15,7 @@ from ..responders import Responder
 from ..responders.kinds import build_responders
 from ..responders.knowledge.library import read_faqs
 from ..store import Store, Unavailable
-from ..store.database import faults_explained
+from ..store.faults import faults_explained
 
 if TYPE_CHECKING:
     from rarm.model import Tracker

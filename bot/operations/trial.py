@@ -24,7 +24,8 @@ from ..responders.knowledge.library import Library, read_faqs
 from ..responders.phrases import TELL
 from ..schema.settings import ChannelConfig
 from ..store import Store
-from ..store.database import exists, faults_explained
+from ..store.database import exists
+from ..store.faults import faults_explained
 from ..values import Lesson, Place
 
 logger = logging.getLogger(__name__)

@@ -1,6 +1,6 @@
 """All SQL. Frozen values go in and come out, and no row leaves this folder."""
 
-from .database import Unavailable
+from .faults import Unavailable
 from .records import Record
 from .store import Store
 

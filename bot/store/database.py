@@ -1,8 +1,7 @@
-"""Opens the database, brings its schema up to date, and explains its faults."""
+"""Opens the database, and brings its schema up to date."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 from alembic import command
@@ -10,26 +9,15 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select
-from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy.exc import DBAPIError
 
 from rarm.chat.errors import RarmError
 
 from ..config import StoreConfig
-from ..policy.reasons import Reason
-from .tables import Base, MessageRow
+from .faults import damaged, describe, explain, is_damage
 
 BUSY_SECONDS = 5
 MIGRATION_LOCK = 1
-SQLITE_DAMAGE = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
-SQLITE_DAMAGE_WITHOUT_CODE = (
-    "Could not decode to UTF-8",
-    "unsupported file format",
-    "no such table",
-    "no such column",
-)
-POSTGRESQL_DAMAGE = "XX001", "XX002"  # to data, and to an index
-
-Unavailable = OperationalError  # the database is locked, full or out of reach
 
 
 def open_database(config: StoreConfig, create: bool) -> Engine:
@@ -53,7 +41,7 @@ def open_database(config: StoreConfig, create: bool) -> Engine:
                 raise explain(error) from None
             raise RarmError(f"cannot open the database {engine.url}: {describe(error)}") from None
         except UnicodeDecodeError:  # SQLite's own message quotes the damage
-            raise _damaged("its schema is unreadable") from None
+            raise damaged("its schema is unreadable") from None
         unless_opened.pop_all()
     return engine
 
@@ -62,67 +50,6 @@ def exists(config: StoreConfig) -> bool:
     """A database on a server is assumed to exist."""
     url = make_url(config.url)
     return url.get_backend_name() != "sqlite" or Path(url.database or "").exists()
-
-
-@contextmanager
-def faults_explained() -> Iterator[None]:
-    try:
-        yield
-    except DBAPIError as error:
-        raise explain(error) from None
-
-
-def explain(error: DBAPIError) -> RarmError:
-    if not is_damage(error):
-        return RarmError(f"cannot use the database: {describe(error)}")
-    if isinstance(error.orig, sqlite3.Error):
-        return _damaged(describe(error))
-    return RarmError(f"the database is damaged ({describe(error)}): restore a backup")
-
-
-def is_damage(error: DBAPIError) -> bool:
-    """Whether the stored data is at fault, so that trying again cannot help."""
-    if isinstance(error.orig, sqlite3.Error):
-        primary_code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
-        uncoded = describe(error).startswith(SQLITE_DAMAGE_WITHOUT_CODE)
-        return primary_code in SQLITE_DAMAGE or uncoded
-    return getattr(error.orig, "sqlstate", None) in POSTGRESQL_DAMAGE
-
-
-def describe(error: DBAPIError) -> str:
-    """One line, without the text that sqlite3 quotes if it cannot decode it."""
-    return str(error.orig).strip().partition("\n")[0].partition(" with text ")[0]
-
-
-def verify(engine: Engine) -> None:
-    """Read a whole SQLite file, as a query on a damaged index may just leave out some rows."""
-    if engine.dialect.name != "sqlite":
-        return
-    with faults_explained(), engine.connect() as connection:
-        try:
-            found = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar_one()
-            if found != "ok":
-                raise _damaged(found.splitlines()[-1])
-            _read_every_value(connection)  # that check does not look inside them
-        except (TypeError, ValueError):
-            raise _damaged("a value is unreadable") from None
-
-
-def _read_every_value(connection: Connection) -> None:
-    for table in Base.metadata.sorted_tables:
-        with connection.execute(select(table)) as rows:
-            if any(bytes in map(type, row) for row in rows):
-                raise ValueError("no column holds bytes")
-    if set(connection.scalars(select(MessageRow.reason).distinct())) - {None, *Reason.__members__}:
-        raise ValueError("an unknown reason")
-
-
-def _damaged(problem: str) -> RarmError:
-    return RarmError(
-        f"the database is damaged ({problem}): stop the bot and restore a backup, or salvage it "
-        "with `umask 077; sqlite3 FILE .dump | sed 's/^ROLLBACK;.*/COMMIT;/' | sqlite3 NEW` "
-        "and point store.url at NEW"
-    )
 
 
 def _prepare_file(path: Path, create: bool) -> None:

@@ -7,7 +7,8 @@ from enum import Enum, auto
 from sqlalchemy import Connection, Engine, Table, exists, select, text, update
 from sqlalchemy.exc import OperationalError, ProgrammingError
 
-from .database import BUSY_SECONDS, describe
+from .database import BUSY_SECONDS
+from .faults import describe
 from .tables import Base, ChannelRow, SafeText
 
 logger = logging.getLogger(__name__)

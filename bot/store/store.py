@@ -4,7 +4,6 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from datetime import datetime
 
 from sqlalchemy import ColumnElement, bindparam, func, select, update
 from sqlalchemy.exc import DBAPIError
@@ -22,13 +21,14 @@ from ..values import ME, Channel, Command, Post
 from . import erasure
 from .archive import Archive, Period
 from .claims import claim
-from .database import describe, open_database
+from .database import open_database
 from .exports import ExportLog
+from .faults import describe
 from .history import History
 from .intake import Intake, Received
 from .lessons import Lessons
 from .records import HINDSIGHT, Record, channel_of, decided_columns, record_of, verdict_columns
-from .retention import count_expired, end_mutes, expire, set_retention
+from .retention import Retention
 from .scrubbing import Files, scrub
 from .sqlite_file import SqliteFile
 from .tables import ChannelRow, CursorRow, MessageRow, MuteRow
@@ -51,6 +51,7 @@ class Store:
         self.history = History(sessions)
         self.exports = ExportLog(sessions)
         self.lessons = Lessons(sessions)
+        self.retention = Retention(sessions)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -154,28 +155,6 @@ class Store:
     def archive(self, period: Period) -> Archive:
         self.finish_erasures()
         return Archive(self.engine, period)
-
-    def set_retention(self, retention_days: Mapping[int, float]) -> None:
-        with self.transaction() as session:
-            for channel, days in retention_days.items():
-                set_retention(session, channel, days)
-
-    def count_expired(self, now: datetime, retention_days: Mapping[int, float]) -> int:
-        with self.transaction() as session:
-            channels = retention_days.items()
-            return sum(count_expired(session, channel, days, now) for channel, days in channels)
-
-    def purge(self, now: datetime, retention_days: Mapping[int, float]) -> None:
-        """Set some channels' retention, and apply every channel's."""
-        with self.transaction() as session:
-            stored = session.execute(select(ChannelRow.id, ChannelRow.retention_days)).all()
-        for channel, own_days in stored:
-            with self.transaction() as session:
-                expire(session, channel, retention_days.get(channel, own_days), now)
-
-    def end_mutes(self, now: datetime, channels: Collection[int]) -> list[Mute]:
-        with self.transaction() as session:
-            return end_mutes(session, channels, now)
 
     def erase(self, name: str, networks: Collection[str]) -> int:
         """Erase someone by name, unless several of the networks know it. Counts their messages."""

@@ -7,21 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy.exc import DBAPIError
 
 from ..backoff import back_off
-from .database import describe, explain, is_damage
+from .faults import describe, explain, is_damage, is_transient
 
 logger = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
-TRANSIENT_ON_SQLITE = tuple(
-    f"SQLITE_{fault}"
-    for fault in ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "NOMEM", "PROTOCOL")
-)
-# Connections, a read-only standby, deadlocks, resources, locks, shutdowns and the disk.
-TRANSIENT_ON_POSTGRESQL = "08", "25006", "40", "53", "55", "57", "58"
 
 
 class StoreWorker:
@@ -40,7 +34,7 @@ class StoreWorker:
             except DBAPIError as error:
                 if is_damage(error):
                     raise explain(error) from None
-                if not _is_transient(error):
+                if not is_transient(error):
                     raise
                 self.failing = True
                 failed = True
@@ -53,12 +47,3 @@ class StoreWorker:
                     self.failing = False
                     logger.info("The database works again.")
                 return result
-
-
-def _is_transient(error: DBAPIError) -> bool:
-    """Whether the fault lies with the database's state, and not with what it was given."""
-    if sqlite := getattr(error.orig, "sqlite_errorname", None):
-        return str(sqlite).startswith(TRANSIENT_ON_SQLITE)
-    if state := getattr(error.orig, "sqlstate", None):
-        return str(state).startswith(TRANSIENT_ON_POSTGRESQL)
-    return isinstance(error, OperationalError)  # the connection is lost

@@ -28,7 +28,7 @@ async def test_a_dismissal_ends_with_the_persons_last_line(tmp_path, tracker):
         held = bot.bot.pipeline.policy.mutes._until
         await bot.bot.jobs.apply_retention()
         assert [person for *_, person in held] == ["guest0", "guest1"]
-        bot.store.purge(datetime.now(UTC) + timedelta(days=31), {})
+        bot.store.retention.purge(datetime.now(UTC) + timedelta(days=31), {})
         await bot.bot.jobs.apply_retention()
         assert not held
         assert not bot.store.mutes()

@@ -77,7 +77,7 @@ async def test_other_bots_respect_a_longer_retention_at_once(tmp_path, tracker):
     async with offline(tmp_path, tracker) as bot:
         await say_long_ago(bot)
         await bot.bot.reload(write_config(tmp_path, *CAREFUL, NETWORK))
-        bot.store.purge(datetime.now(UTC), {})  # as another bot on this database does
+        bot.store.retention.purge(datetime.now(UTC), {})  # as another bot on this database does
         await assert_still_careful(bot)
 
 

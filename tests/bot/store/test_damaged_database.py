@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from rarm.bot.config import StoreConfig, read_config
 from rarm.bot.operations.check import checks
 from rarm.bot.store import Store
-from rarm.bot.store.database import explain, is_damage
+from rarm.bot.store.faults import explain, is_damage
 from rarm.model import RarmError
 from support.records import add, heard
 from support.running import rarm_bot

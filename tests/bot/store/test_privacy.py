@@ -121,7 +121,7 @@ def test_each_channel_has_its_own_retention(store):
     then = datetime.now(UTC) - timedelta(days=3)
     add(store, heard("brief", time=then), happened("join", "zelda", time=then))
     add(store, heard("kept", time=then, place=Place("#other")))
-    store.purge(datetime.now(UTC), {store.channels()[0].id: 2})
+    store.retention.purge(datetime.now(UTC), {store.channels()[0].id: 2})
     assert texts(store) == ["kept"]
     assert "zelda" not in everything(store)
 

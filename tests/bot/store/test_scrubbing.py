@@ -49,7 +49,7 @@ async def test_expired_text_leaves_a_large_database(store, large, others):
     add(store, *(heard("harmless") for _ in range(others)))
     analyse(store)
     assert b"secret" in in_files(store)
-    store.purge(datetime.now(UTC), {})
+    store.retention.purge(datetime.now(UTC), {})
     assert await Eraser(store).finish() is Files.clean
     files = in_files(store)
     assert b"secret" not in files
@@ -90,7 +90,7 @@ def test_a_plain_owner_clears_postgresql_once_older_transactions_end(postgresql)
         with psycopg.connect(url) as backup:
             backup.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             backup.execute("SELECT 1")
-            store.purge(datetime.now(UTC), {})
+            store.retention.purge(datetime.now(UTC), {})
             assert store.scrub() is Files.uncleared
         assert store.scrub() is Files.clean
     with closing(Store(StoreConfig(url=url))) as superuser:
@@ -108,6 +108,6 @@ def test_a_role_that_cannot_clear_the_statistics_is_told(postgresql, caplog):
         connection.execute(f"GRANT CREATE ON SCHEMA public TO {name}")
     with closing(Store(StoreConfig(url=url.replace("rarm@", f"{name}@")))) as store:
         add(store, heard("secret", time=LONG_AGO))
-        store.purge(datetime.now(UTC), {})
+        store.retention.purge(datetime.now(UTC), {})
         store.scrub()
     assert "OWNER TO" in caplog.text

@@ -101,7 +101,7 @@ def test_bots_that_share_a_database_keep_their_own_messages_and_retention(store,
         for days in 29, 31:
             add(store, heard(f"{days} days", time=now - timedelta(days=days)))
             add(other, heard(f"{days} days", time=now - timedelta(days=days)), network="other")
-    store.purge(now, {})
+    store.retention.purge(now, {})
     assert texts(store, network="net") == ["29 days"]
     assert texts(store, network="other") == ["29 days", "31 days"]
     assert len(store.undecided(["net"], 10)) == 1
