@@ -16,10 +16,11 @@ from .entries import Found, Unreadable
 from .files import MAX_LINE_CHARACTERS, json_lines, repaired, rows
 from .matrix_calls import marked_addressees
 from .matrix_changes import Changes
-from .matrix_events import Content, at, membership_change, read_content, text_at, user_name
+from .matrix_events import Content, RoomEvent, at, text_at, user_name
 
 REMEMBERED_EVENTS = 10_000
 MAX_DEPTH = 32
+ENCRYPTED = "m.room.encrypted"
 UNDECRYPTED = "m.bad.encrypted"
 CHANGE = re.compile(r'"m\.(?:replace|room\.redaction)"')
 ORDER_EVENTS = 50
@@ -52,7 +53,8 @@ def read_event_lines(file: TextIO) -> Iterator[Found]:
 def _oldest_first(events: Events) -> Events:
     """A server pages backwards through a room. Such a dump is turned round, and counted afresh."""
     first = list(islice(events, ORDER_EVENTS))
-    times = [time for _, event in first if isinstance(time := at(event, "origin_server_ts"), int)]
+    stamps = (at(event, "origin_server_ts") for _, event in first)
+    times = [stamp for stamp in stamps if isinstance(stamp, int)]
     if len(times) > 2 and times[0] > times[-1] and times == sorted(times, reverse=True):
         return enumerate(reversed([event for _, event in chain(first, events)]), 1)
     return chain(first, events)
@@ -62,10 +64,12 @@ def _shallow(tokens: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
     """Empties what is nested too deeply, as ijson's memory grows with the square of the depth."""
     depth = 0
     for kind, value in tokens:
-        depth -= kind in ("end_map", "end_array")
+        if kind in ("end_map", "end_array"):
+            depth -= 1
         if depth < MAX_DEPTH:
             yield kind, value
-        depth += kind in ("start_map", "start_array")
+        if kind in ("start_map", "start_array"):
+            depth += 1
 
 
 @dataclass
@@ -73,7 +77,7 @@ class _Utf8:
     """The bytes that ijson wants, whatever the file's encoding."""
 
     file: TextIO
-    unquoted: int = 0
+    unquoted: int = 0  # the characters since the last read that held a quote
 
     def read(self, size: int) -> bytes:
         text = self.file.read(size)
@@ -86,39 +90,39 @@ class _Utf8:
 class _Room:
     def __init__(self, changes: Changes) -> None:
         self._changes = changes
-        self._owners: dict[str, str] = {}
+        self._owners: dict[str, str] = {}  # the first user id that had each user name
         self._display_names: dict[str, str | None] = {}
-        self._earlier = FIFOCache[str, tuple[int, str]](REMEMBERED_EVENTS)
+        self._earlier = FIFOCache[str, tuple[int, str]](REMEMBERED_EVENTS)  # line and sender, by id
         self._threads: dict[str, int] = {}
 
     def read_all(self, events: Iterable[tuple[int, Any]]) -> Iterator[Found]:
         for line, event in events:
             try:
-                yield from self._read(line, event)
+                yield from self._read(line, RoomEvent(event))
             except (KeyError, TypeError, ValueError, OverflowError, OSError):
                 yield Unreadable.of(line, event)
 
-    def _read(self, line: int, event: Any) -> Iterator[Found]:
-        time = datetime.fromtimestamp(int(event["origin_server_ts"]) / 1000, UTC)
-        speaker = self._name(text_at(event, "sender"))
-        if kind := membership_change(event):
-            self._display_names[event["state_key"]] = text_at(event, "content", "displayname")
-        if kind and kind != "rename":
-            name = self._name(event["state_key"])
-            reason = text_at(event, "content", "reason")
-            other = None if name == speaker else speaker
-            yield MembershipEvent(time=time, kind=kind, name=name, other=other, reason=reason)
-        if event["type"] == "m.room.encrypted" or at(event, "content", "msgtype") == UNDECRYPTED:
+    def _read(self, line: int, event: RoomEvent) -> Iterator[Found]:
+        time = datetime.fromtimestamp(int(event.source["origin_server_ts"]) / 1000, UTC)
+        speaker = self._name(event.sender)
+        if (kind := event.membership_change) and event.state_key:
+            self._display_names[event.state_key] = text_at(event.content, "displayname")
+            if kind != "rename":  # people go by their user names, which do not change
+                name = self._name(event.state_key)
+                reason = text_at(event.content, "reason")
+                other = None if name == speaker else speaker
+                yield MembershipEvent(time=time, kind=kind, name=name, other=other, reason=reason)
+        if event.source["type"] == ENCRYPTED or at(event.content, "msgtype") == UNDECRYPTED:
             yield Unreadable(line, "an encrypted message")
-        event_id = text_at(event, "event_id") or str(line)
-        content = read_content(at(event, "content")) if event["type"] == "m.room.message" else None
-        if not content or content.replaces or event_id in self._changes.redacted:
+        content = event.message
+        if not content or content.replaces or event.id in self._changes.redacted:
             return
         if edit := self._changes.last_edit(event):
             content = replace(content, text=edit.text, pills=edit.pills)
         reply_to, author = self._earlier.get(content.reply_to or "", (None, None))
         called = map(self._name, marked_addressees(content, author, self._shown))
-        self._earlier[event_id] = line, event["sender"]
+        if event.id:
+            self._earlier[event.id] = line, event.sender
         yield Message(
             line=line,
             time=time,
@@ -140,12 +144,13 @@ class _Room:
 
     def _thread(self, root: str, line: int) -> int:
         """The root's line. Where the log lacks the root, the first reply stands in."""
-        return self._threads.setdefault(root, self._earlier.get(root, (line,))[0])
+        root_line, _ = self._earlier.get(root, (line, None))
+        return self._threads.setdefault(root, root_line)
 
     def _shown(self, user: str) -> str:
         return self._display_names.get(user) or user_name(user)
 
-    def _name(self, user: str | None) -> str:
+    def _name(self, user: str) -> str:
         """The user name, which outlasts display names, or the whole id where two share it."""
         if not user:
             raise ValueError("no sender")

@@ -4,39 +4,42 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from .matrix_events import Content, at, read_content, text_at
+from .matrix_events import Content, RoomEvent, at, read_content
 
 
 class Edit(NamedTuple):
-    time: int
-    id: str | None
-    sender: str | None
+    """Only this much of an edit's event is kept, as a log can hold many."""
+
+    milliseconds: int
+    id: str
+    sender: str
     content: Content
 
 
 class Changes:
     def __init__(self, events: Iterable[tuple[int, Any]]) -> None:
         self.redacted: set[str] = set()
-        self._edits: defaultdict[str | None, list[Edit]] = defaultdict(list)
-        for _, event in events:
-            if at(event, "type") == "m.room.redaction":
-                target = text_at(event, "redacts") or text_at(event, "content", "redacts")
-                self.redacted.add(target or "")
+        self._edits: defaultdict[str, list[Edit]] = defaultdict(list)
+        for _, source in events:
+            event = RoomEvent(source)
+            if event.redacts:
+                self.redacted.add(event.redacts)
             self._note_edit(event)
             # A server attaches the latest edit to its original.
-            self._note_edit(at(event, "unsigned", "m.relations", "m.replace"))
+            if attached := at(source, "unsigned", "m.relations", "m.replace"):
+                self._note_edit(RoomEvent(attached))
 
-    def last_edit(self, event: Any) -> Content | None:
-        """Only the author's count."""
+    def last_edit(self, event: RoomEvent) -> Content | None:
+        """Only its author can edit a message."""
         edits = [
             edit
-            for edit in self._edits.get(text_at(event, "event_id"), [])
-            if edit.sender == event["sender"] and edit.id not in self.redacted
+            for edit in self._edits.get(event.id, [])
+            if edit.sender == event.sender and edit.id not in self.redacted
         ]
-        return max(reversed(edits), key=lambda edit: edit.time).content if edits else None
+        return max(reversed(edits), key=lambda edit: edit.milliseconds).content if edits else None
 
-    def _note_edit(self, event: Any) -> None:
-        if (content := read_content(at(event, "content"))) and content.replaces:
-            time = time if isinstance(time := at(event, "origin_server_ts"), int) else 0
-            edit = Edit(time, text_at(event, "event_id"), text_at(event, "sender"), content)
+    def _note_edit(self, event: RoomEvent) -> None:
+        content = read_content(event.content)
+        if content and content.replaces:
+            edit = Edit(event.milliseconds, event.id, event.sender, content)
             self._edits[content.replaces].append(edit)

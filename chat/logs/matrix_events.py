@@ -19,15 +19,70 @@ PILL = re.compile(
 MAX_MENTIONS = 20
 
 
+def at(value: Any, *keys: str) -> Any:
+    """What nested JSON objects hold under these keys, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def text_at(value: Any, *keys: str) -> str | None:
     found = at(value, *keys)
     return found if isinstance(found, str) else None
 
 
-def at(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+def strings_at(value: Any, *keys: str) -> list[str]:
+    found = at(value, *keys)
+    return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []
+
+
+def user_name(user: str) -> str:
+    return user.removeprefix("@").partition(":")[0]
+
+
+class RoomEvent:
+    """An event's JSON, read once. A field that is missing or of the wrong type is left empty."""
+
+    def __init__(self, source: Any) -> None:
+        self.source = source
+        self.id = text_at(source, "event_id") or ""
+        self.type = text_at(source, "type")
+        self.sender = text_at(source, "sender") or ""
+        self.state_key = text_at(source, "state_key")
+        self.content = at(source, "content")
+        self.prev_content = at(source, "unsigned", "prev_content")
+        stamp = at(source, "origin_server_ts")
+        self.milliseconds = stamp if isinstance(stamp, int) else 0  # by the server's clock
+
+    @property
+    def message(self) -> "Content | None":
+        return read_content(self.content) if self.type == "m.room.message" else None
+
+    @property
+    def redacts(self) -> str | None:
+        """The id of the event that this one erases. Room version 11 moved it into the content."""
+        if self.type != "m.room.redaction":
+            return None
+        return text_at(self.source, "redacts") or text_at(self.content, "redacts")
+
+    @property
+    def membership_change(self) -> Change | None:
+        """What it did to the user in its `state_key`."""
+        if self.type != "m.room.member" or not self.state_key:
+            return None
+        match text_at(self.prev_content, "membership"), text_at(self.content, "membership"):
+            case "join", "join":
+                renamed = at(self.prev_content, "displayname") != at(self.content, "displayname")
+                return "rename" if renamed else None
+            case _, "join":
+                return "join"
+            case _, "ban":
+                return "ban"
+            case "ban", "leave":
+                return "unban"
+            case "join" | None, "leave":
+                return "leave" if self.state_key == self.sender else "kick"
+        return None
 
 
 class Pill(NamedTuple):
@@ -37,6 +92,8 @@ class Pill(NamedTuple):
 
 @dataclass(frozen=True)
 class Content:
+    """What a message says, and whom and what it refers to."""
+
     text: str
     notice: bool
     pills: list[Pill]
@@ -45,6 +102,11 @@ class Content:
     reply_to: str | None
     thread: str | None
     replaces: str | None
+
+    @property
+    def marked(self) -> list[str]:
+        """The users in its pills and then in its `m.mentions`, each once."""
+        return list(dict.fromkeys([*(pill.user for pill in self.pills), *self.mentions]))
 
 
 def read_content(content: Any) -> Content | None:
@@ -69,7 +131,7 @@ def read_content(content: Any) -> Content | None:
         text=text.strip(),
         notice=type == "m.notice" or at(content, AUTOMATED) is True,
         pills=_pills(content),
-        mentions=_users(at(content, "m.mentions", "user_ids")),
+        mentions=strings_at(content, "m.mentions", "user_ids")[:MAX_MENTIONS],
         copies_mentions=copies_mentions,
         reply_to=reply_to,
         thread=target if kind == "m.thread" else None,
@@ -77,37 +139,7 @@ def read_content(content: Any) -> Content | None:
     )
 
 
-def _users(listed: Any) -> list[str]:
-    return (
-        [u for u in listed[:MAX_MENTIONS] if isinstance(u, str)] if isinstance(listed, list) else []
-    )
-
-
 def _pills(content: Any) -> list[Pill]:
     html = (text_at(content, "formatted_body") or "").rpartition("</mx-reply>")[2]
     found = PILL.findall(html)[:MAX_MENTIONS]
     return [Pill(unquote(user), unescape(label).strip()) for user, label in found]
-
-
-def user_name(user: str) -> str:
-    return user.removeprefix("@").partition(":")[0]
-
-
-def membership_change(event: Any) -> Change | None:
-    """What an event did to the user in its `state_key`."""
-    if at(event, "type") != "m.room.member" or not text_at(event, "state_key"):
-        return None
-    before = at(event, "unsigned", "prev_content")
-    after = at(event, "content")
-    match text_at(before, "membership"), text_at(after, "membership"):
-        case "join", "join":
-            return "rename" if at(before, "displayname") != at(after, "displayname") else None
-        case _, "join":
-            return "join"
-        case _, "ban":
-            return "ban"
-        case "ban", "leave":
-            return "unban"
-        case "join" | None, "leave":
-            return "leave" if event["state_key"] == at(event, "sender") else "kick"
-    return None

@@ -9,7 +9,6 @@ from urllib.parse import urlencode
 from nio import Api, DirectRoomsResponse, InviteMemberEvent, JoinResponse, SyncResponse
 
 from rarm.bot.backoff import back_off
-from rarm.chat.logs.matrix_events import text_at
 
 from .errors import RequestError, checked
 from .timeline import Timeline
@@ -59,9 +58,9 @@ class Membership:
         """Each with the user who made the upgrade."""
         rooms = self.timeline.rooms
         return {
-            room.replacement: text_at(room.tombstone, "sender") or ""
+            room.replacement: room.tombstone.sender
             for room in rooms.values()
-            if room.replacement and room.replacement not in rooms
+            if room.tombstone and room.replacement and room.replacement not in rooms
         }
 
     async def _join(self, name: str, guide: str) -> None:

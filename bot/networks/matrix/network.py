@@ -224,7 +224,7 @@ class MatrixNetwork:
 
     def _may_drop_notices(self, reply: Reply) -> bool:
         room = self._timeline and self._timeline.rooms.get(reply.place.name)
-        is_bridged = room and room.bridges.may_carry(reply.person, room.state.users)
+        is_bridged = room and room.is_bridged_for(reply.person)
         return bool(is_bridged) or not self.config.notices
 
     def _has_opened(self, place: Place) -> bool:

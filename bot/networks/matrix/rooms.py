@@ -8,26 +8,25 @@ from nio import MatrixRoom
 
 from rarm.bot.values import ME, Place
 from rarm.chat.calls import NICK
-from rarm.chat.logs.matrix_events import at, membership_change, text_at, user_name
+from rarm.chat.logs.matrix_events import RoomEvent, at, strings_at, text_at, user_name
 
 from ..audience import BEGINNING, Audience
-from .bridges import Bridges
-from .clock import milliseconds
-from .privacy import Privacy
-from .visibility import Visibility
+from .access import Access
+from .bridges import seems_bridged
 
 
 class Room:
     def __init__(self, state: MatrixRoom, moderator_level: int) -> None:
         self.state = state
+        self.id: str = state.room_id
+        self.me: str = state.own_user_id
         self.moderator_level = moderator_level
         self.configured_as: str | None = None
-        self.privacy = Privacy()
-        self.bridges = Bridges()
+        self.access = Access()
         self.predecessor: str | None = None  # what it claims to be an upgrade of
-        self.tombstone: Any = None
-        self.successor: Room | None = None  # once both rooms agree
-        self._visibility = Visibility()
+        self.tombstone: RoomEvent | None = None  # the event that closed it for an upgrade
+        self.successor: Room | None = None  # its upgrade, once each room names the other
+        self._bridges: dict[tuple[str, str], bool] = {}  # whether each announced one is still on
         self._bots: set[str] = set()  # those whose last message was a notice, or relayed
         self._joined_at = 0  # the server's time, in milliseconds
         self._creators: set[str] | None = None
@@ -39,29 +38,29 @@ class Room:
 
     def place_at(self, milliseconds: float) -> Place:
         """A room that has been upgraded is one place with its successor."""
-        private = not self.configured_as and self.privacy.held_at(milliseconds)
+        private = not self.configured_as and self.access.was_private(milliseconds)
         latest = self
         while latest.successor:
             latest = latest.successor
-        state = latest.state
-        configured = latest.configured_as
-        alias = configured if configured not in (None, state.room_id) else state.canonical_alias
-        return Place(state.room_id, alias, private)
+        alias = latest.configured_as
+        if alias in (None, latest.id):
+            alias = latest.state.canonical_alias
+        return Place(latest.id, alias, private)
 
     @property
     def replacement(self) -> str | None:
-        return text_at(self.tombstone, "content", "replacement_room")
+        return text_at(self.tombstone.content, "replacement_room") if self.tombstone else None
 
     def is_history(self, milliseconds: int) -> bool:
-        """Whoever opens a direct chat may write before the bot has come."""
+        """Whether an event is only context. A direct chat's first lines can precede the join."""
         before_joining = milliseconds < self._joined_at and not self.place_at(milliseconds).private
         return before_joining or self.tombstone is not None
 
     @property
     def my_name(self) -> str:
         """The bot's display name if that is one word, or else its user name."""
-        shown = self.name(self.state.own_user_id)
-        return shown if re.fullmatch(NICK, shown) else user_name(self.state.own_user_id)
+        shown = self.name(self.me)
+        return shown if re.fullmatch(NICK, shown) else user_name(self.me)
 
     @property
     def members(self) -> dict[str, str]:
@@ -73,8 +72,8 @@ class Room:
         return Audience(
             members=self.members,
             bots=frozenset(self._bots),
-            arrived=BEGINNING if self.place.private else self._visibility.arrived,
-            hidden_until=self._visibility.hidden_until,
+            arrived=BEGINNING if self.place.private else self.access.arrived,
+            hidden_until=self.access.hidden_until,
         )
 
     def note_sender(self, user: str, is_bot: bool) -> None:
@@ -84,7 +83,7 @@ class Room:
             self._bots.discard(user)
 
     def person(self, user: str) -> str:
-        return ME if user == self.state.own_user_id else user
+        return ME if user == self.me else user
 
     def name(self, user: str) -> str:
         """A display name, with the user id added where two people share it."""
@@ -106,28 +105,29 @@ class Room:
         level = next((level for level in levels if isinstance(level, int)), 0)
         return user in (self._creators or ()) or level >= self.moderator_level
 
-    def note_state(self, event: Any) -> None:
-        self.privacy.note(event, milliseconds(event))
-        self._visibility.note(event)
-        self.bridges.note(event)
-        content = at(event, "content")
-        match at(event, "type"), at(event, "state_key"):
+    def is_bridged_for(self, person: str) -> bool:
+        return any(self._bridges.values()) or seems_bridged(person, self.state.users)
+
+    def note_state(self, event: RoomEvent) -> None:
+        self.access.note(event)
+        match event.type, event.state_key:
+            case "m.room.member", self.me if event.membership_change == "join":
+                self._joined_at = event.milliseconds
+                self.access.direct |= at(event.prev_content, "is_direct") is True
             case "m.room.create", "" if self._creators is None:
-                self.predecessor = text_at(content, "predecessor", "room_id")
+                self.predecessor = text_at(event.content, "predecessor", "room_id")
                 self._creators = _creators(event)
             case "m.room.power_levels", "":
-                self._power_levels = content
+                self._power_levels = event.content
             case "m.room.tombstone", "":
-                self.tombstone = event if text_at(content, "replacement_room") else None
-            case _, self.state.own_user_id if membership_change(event) == "join":
-                self._joined_at = milliseconds(event)
-                self.privacy.direct |= at(event, "unsigned", "prev_content", "is_direct") is True
+                self.tombstone = event if text_at(event.content, "replacement_room") else None
+            case "m.bridge" | "uk.half-shot.bridge" as kind, str(key):
+                self._bridges[kind, key] = bool(event.content)
 
 
-def _creators(create: Any) -> set[str]:
+def _creators(create: RoomEvent) -> set[str]:
     """From room version 12, creators outrank everyone, but have no power level."""
-    version = text_at(create, "content", "room_version") or "1"
-    others = at(create, "content", "additional_creators")
-    if not (version.isdecimal() and int(version) >= 12):
-        return set()
-    return set(map(str, [at(create, "sender"), *(others if isinstance(others, list) else [])]))
+    version = text_at(create.content, "room_version") or "1"
+    if version.isdecimal() and int(version) >= 12:
+        return {create.sender, *strings_at(create.content, "additional_creators")}
+    return set()

@@ -6,21 +6,14 @@ from contextlib import suppress
 from typing import Any
 
 from cachetools import FIFOCache, LRUCache
-from nio import (
-    EncryptionError,
-    MegolmEvent,
-    MessageDirection,
-    RoomMessage,
-    SyncResponse,
-)
-from nio import Event as RoomEvent
+from nio import EncryptionError, MegolmEvent, MessageDirection, RoomMessage, SyncResponse
+from nio import Event as NioEvent
 
-from rarm.chat.logs.matrix_events import at, text_at
+from rarm.chat.logs.matrix_events import RoomEvent, at, text_at
 
 from ..events import Event, Redacted, Upgraded
 from ..interface import Inbox
 from .client import Client
-from .clock import milliseconds
 from .config import MatrixConfig
 from .errors import RequestError, checked
 from .parsing import MessageParser
@@ -31,10 +24,7 @@ logger = logging.getLogger(__name__)
 SYNC_MILLISECONDS = 30_000
 PAGE = 50
 NOTHING = {"not_types": ["*"]}
-FILTER = {
-    "room": {"timeline": {"limit": PAGE}, "ephemeral": NOTHING},
-    "presence": NOTHING,
-}
+FILTER = {"room": {"timeline": {"limit": PAGE}, "ephemeral": NOTHING}, "presence": NOTHING}
 MAX_UNDECRYPTED = 200
 
 
@@ -55,7 +45,8 @@ class Timeline:
         since = await self.inbox.cursor()
         timeout = SYNC_MILLISECONDS if self.synced else 0
         self.client.next_batch = since
-        response = checked(await self.client.sync(timeout, FILTER, since, not self.synced or None))
+        full_state = None if self.synced else True
+        response = checked(await self.client.sync(timeout, FILTER, since, full_state))
         if not self.synced and response.next_batch == since:
             self.client.next_batch = None  # nio skips a response that brings no new position
             await self.client.receive_response(response)
@@ -63,7 +54,7 @@ class Timeline:
         for room_id, joined in response.rooms.join.items():
             room = self._room(room_id)
             for event in *joined.state, *filter(_may_be_state, joined.timeline.events):
-                room.note_state(event.source)
+                room.note_state(RoomEvent(event.source))
         if upgrades := self._link_upgrades():
             await self.inbox.deliver(upgrades, None)
 
@@ -87,30 +78,31 @@ class Timeline:
             self.rooms[room_id] = Room(self.client.rooms[room_id], self.config.moderator_level)
         room = self.rooms[room_id]
         room.configured_as = self.configured.get(room_id)
-        room.privacy.direct |= room_id in self.direct
+        room.access.direct |= room_id in self.direct
         return room
 
     def _link_upgrades(self) -> list[Upgraded]:
         """Each room must name the other, or anyone could claim a room's history. Oldest first."""
         upgrades = []
-        replaced = [room for room in self.rooms.values() if room.tombstone and not room.successor]
-        for old in sorted(replaced, key=lambda room: milliseconds(room.tombstone)):
-            old_id = old.state.room_id
+        closed_at = {
+            room: room.tombstone.milliseconds
+            for room in self.rooms.values()
+            if room.tombstone and not room.successor
+        }
+        for old in sorted(closed_at, key=lambda room: closed_at[room]):
             new = self.rooms.get(old.replacement or "")
-            if new and new.predecessor == old_id and new.place.name != old_id:
+            if new and new.predecessor == old.id and new.place.name != old.id:
                 if name := new.configured_as or old.configured_as:
-                    new.configured_as = self.configured[new.state.room_id] = name
-                new.privacy.direct |= old.privacy.direct
+                    new.configured_as = self.configured[new.id] = name
+                new.access.direct |= old.access.direct
                 old.successor = new
-                upgrades.append(Upgraded(new.place, old_id))
+                upgrades.append(Upgraded(new.place, old.id))
         return upgrades
 
     async def _fill_gap(self, room: Room, start: str | None, end: str) -> None:
         """Fetch what a `limited` timeline skipped."""
         while start:
-            request = self.client.room_messages(
-                room.state.room_id, start, end, MessageDirection.front, PAGE
-            )
+            request = self.client.room_messages(room.id, start, end, MessageDirection.front, PAGE)
             try:
                 page = checked(await request)
             except RequestError as error:
@@ -124,18 +116,18 @@ class Timeline:
     async def _hear(self, room: Room, events: Sequence[Any], history: bool) -> list[Event]:
         heard = []
         parser = MessageParser(self.config, room, self._authors)
-        for event in events:
-            if isinstance(event, MegolmEvent):
-                self._keep_undecrypted(room, event, history)
+        for received in events:
+            if isinstance(received, MegolmEvent):
+                self._keep_undecrypted(room, received, history)
                 continue
-            source = event.source
-            if not _is_as_sent(event) and not isinstance(event, RoomMessage):
+            if not _is_as_sent(received) and not isinstance(received, RoomMessage):
                 continue
-            if (event_id := text_at(source, "event_id")) and (sender := text_at(source, "sender")):
-                self._authors[event_id] = sender
-            relation = at(source, "content", "m.relates_to")
-            await self._look_up_author(room, text_at(relation, "m.in_reply_to", "event_id"))
-            if found := parser.hear(source, history):
+            event = RoomEvent(received.source)
+            if event.id and event.sender:
+                self._authors[event.id] = event.sender
+            reply_to = text_at(event.content, "m.relates_to", "m.in_reply_to", "event_id")
+            await self._look_up_author(room, reply_to)
+            if found := parser.hear(event, history):
                 heard.append(found)
             if isinstance(found, Redacted):
                 self._undecrypted.pop(found.event_id, None)
@@ -146,16 +138,14 @@ class Timeline:
             return
         # Without it the reply has no explicit addressee, which is no reason to stall the room.
         with suppress(RequestError):
-            found = checked(await self.client.room_get_event(room.state.room_id, event_id[:255]))
+            found = checked(await self.client.room_get_event(room.id, event_id[:255]))
             if sender := text_at(found.event.source, "sender"):
                 self._authors[event_id] = sender
 
     def _keep_undecrypted(self, room: Room, event: Any, history: bool) -> None:
         if not history and not room.is_history(event.server_timestamp):
-            logger.warning(
-                "%s: no key yet for a message in %s", self.config.name, room.state.room_id
-            )
-            event.room_id = room.state.room_id
+            logger.warning("%s: no key yet for a message in %s", self.config.name, room.id)
+            event.room_id = room.id
             event.source.pop("unsigned", None)  # its age will be out of date
             self._undecrypted[event.event_id] = room, event
 
@@ -176,4 +166,4 @@ def _may_be_state(event: Any) -> bool:
 
 def _is_as_sent(event: Any) -> bool:
     """Whether the server vouches for an event's type. Inside encryption, anyone can claim any."""
-    return isinstance(event, RoomEvent) and not event.decrypted
+    return isinstance(event, NioEvent) and not event.decrypted

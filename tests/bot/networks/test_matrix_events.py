@@ -17,6 +17,7 @@ from rarm.bot.networks.matrix.parsing import MessageParser
 from rarm.bot.networks.matrix.rooms import Room
 from rarm.bot.store import Store
 from rarm.bot.values import ME, Place
+from rarm.chat.logs.matrix_events import RoomEvent
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 LONG_NAME = "rarm (bot run by @ann:example.org)"
@@ -32,12 +33,13 @@ def make_room():
     for user, name in MEMBERS.items():
         state.add_member(user, name, None)
         joined = {"type": "m.room.member", "state_key": user, "content": {"membership": "join"}}
-        room.note_state(joined)
+        room.note_state(RoomEvent(joined))
     return room
 
 
 def hear(event, authors, room=None):
-    return MessageParser(CONFIG, room or make_room(), authors).hear(event, history=False)
+    parser = MessageParser(CONFIG, room or make_room(), authors)
+    return parser.hear(RoomEvent(event), history=False)
 
 
 def pilled(text, label=LONG_NAME, user="@rarm:x", **content):
@@ -191,7 +193,7 @@ def test_no_event_breaks_the_adapter_or_the_store(tmp_path):
     def check(events):
         room = make_room()
         for event in events:
-            room.note_state(event)
+            room.note_state(RoomEvent(event))
         heard = [found for event in events if (found := hear(event, {}, room))]
         store.add("net", heard, None, commands={})
         accepted.extend(heard)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rarm.bot.networks.matrix.bridges import Bridges
+from rarm.bot.networks.matrix.bridges import seems_bridged
 from rarm.bot.networks.matrix.config import MatrixConfig
 from rarm.bot.networks.matrix.discovery import delegated
 from rarm.bot.networks.matrix.timeline import FILTER
@@ -37,7 +37,7 @@ def test_without_a_delegation_the_url_stays(well_known):
     ],
 )
 def test_who_is_behind_an_unannounced_bridge(person, members, bridged):
-    assert Bridges().may_carry(person, members) == bridged
+    assert seems_bridged(person, members) == bridged
 
 
 def test_no_filter_has_a_limit_of_zero():
