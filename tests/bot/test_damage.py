@@ -86,8 +86,8 @@ def test_a_damaged_device_file(tmp_path, monkeypatch, text):
     config = MatrixConfig.model_validate(
         keys | {"password_env": "PASSWORD"}, context={"folder": tmp_path}
     )
-    (account := Account(config)).folder.mkdir(parents=True)
-    (account.folder / "device.json").write_text(text, "latin-1")
+    (account := Account(config)).state.path.mkdir(parents=True)
+    (account.state.path / "device.json").write_text(text, "latin-1")
     with pytest.raises(RarmError, match="is damaged: restore it"):
         account.client()
 

@@ -14,7 +14,7 @@ OPEN = "shared", "world_readable"
 
 
 class _Member(NamedTuple):
-    """Where events were missed, the two times differ, so that neither hides a newcomer."""
+    """The time of arrival can be uncertain. Each use takes the bound that reveals less."""
 
     event_id: str
     membership: str

@@ -1,4 +1,4 @@
-"""matrix-nio's client, mended where it falls short of the spec. Every workaround is here."""
+"""matrix-nio's client, mended where it falls short of the spec."""
 
 import asyncio
 import json
@@ -9,26 +9,16 @@ from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 from uuid import uuid4
 
 from aiohttp import ClientConnectionError, ClientPayloadError, ClientResponse
-from nio import (
-    Api,
-    AsyncClient,
-    ErrorResponse,
-    MatrixRoom,
-    MegolmEvent,
-    RoomCreateResponse,
-    ShareGroupSessionResponse,
-)
-from nio.crypto import Olm
+from nio import Api, AsyncClient, ErrorResponse, MatrixRoom, responses
 
 from ..changes import Changes
+from .encryption import Devices, Encryption, Json, with_deprecated_fields
 from .errors import checked
 
-Json = dict[str, Any]
-Devices = set[tuple[str, str]]  # user ids and device ids
-KEY_TYPE = "signed_curve25519"
 LONGEST_WAIT = 3600  # seconds, whatever the server asks
 GATEWAY_ERRORS = 502, 503, 504
 RETRY_SECONDS = 0.2
@@ -37,7 +27,7 @@ RETRY_SECONDS = 0.2
 class Client(AsyncClient):  # type: ignore[misc]
     """`renew` replaces a refused access token. It is told whether the logout was soft."""
 
-    olm: "Encryption"
+    olm: Encryption
 
     def __init__(self, renew: Callable[["Client", bool], Awaitable[None]], **options: Any) -> None:
         super().__init__(**options)
@@ -75,9 +65,19 @@ class Client(AsyncClient):  # type: ignore[misc]
         return await self.create_matrix_response(ErrorResponse, response)
 
     async def own_keys(self) -> Any:
-        """With the cross-signing keys, which nio's own query drops."""
+        """The account's keys, with the cross-signing ones, which nio's own query drops."""
         query: Json = {"device_keys": {self.user_id: []}}
-        return await self.request("keys/query", query, self.access_token)
+        return checked(await self.request("keys/query", query, self.access_token))
+
+    async def join_via(self, room: str, servers: list[str]) -> None:
+        """nio's `join` names no servers. Those before Matrix 1.12 know `via` as `server_name`."""
+        method, path = Api.join(self.access_token, room)
+        query = urlencode({"via": servers, "server_name": servers}, doseq=True)
+        checked(await self._send(responses.JoinResponse, method, f"{path}&{query}", "{}"))
+
+    async def set_direct_rooms(self, rooms: dict[str, list[str]]) -> None:
+        _, path = Api.direct_room_list(self.access_token, self.user_id)
+        checked(await self._send(responses.DirectRoomsResponse, "PUT", path, json.dumps(rooms)))
 
     def load_store(self) -> None:
         if not self.store:
@@ -88,22 +88,20 @@ class Client(AsyncClient):  # type: ignore[misc]
         self, response_class: type, transport_response: ClientResponse, **options: Any
     ) -> Any:
         """Some of nio's error classes cannot be built, such as that of `/keys/claim`."""
-        if transport_response.ok:
-            return await super().create_matrix_response(
-                response_class, transport_response, **options
-            )
-        return await super().create_matrix_response(ErrorResponse, transport_response)
+        if not transport_response.ok:
+            return await super().create_matrix_response(ErrorResponse, transport_response)
+        return await super().create_matrix_response(response_class, transport_response, **options)
 
     async def parse_body(self, response: ClientResponse) -> Json:
         body: Json = {}
         with suppress(ValueError, TypeError):  # a proxy's error page
-            body |= json.loads(await response.read(), object_hook=_with_deprecated_fields)
+            body |= json.loads(await response.read(), object_hook=with_deprecated_fields)
         if not response.ok:
             body = {"error": response.reason or "error", "errcode": ""} | body
             if (seconds := _retry_after(response)) is not None:
                 body["retry_after_ms"] = round(1000 * seconds)
         elif response.url.path.endswith("/sync"):
-            self.olm.note_stock(body)
+            self.olm.note_key_counts(body)
         return body
 
     async def receive_response(self, response: Any) -> None:
@@ -131,15 +129,16 @@ class Client(AsyncClient):  # type: ignore[misc]
 
     async def _send_room_key(self, room_id: str, devices: Devices, messages: Json) -> Any:
         request = Api.to_device(self.access_token, "m.room.encrypted", messages, uuid4())
-        kind = ShareGroupSessionResponse
+        kind = responses.ShareGroupSessionResponse
         return await self._send(kind, *request, response_data=(room_id, devices))
 
     async def _send(self, kind: type, *arguments: Any, **options: Any) -> Any:
+        """Each of nio's requests honours Retry-After, and outlives an expired token."""
         if (wait := self._not_before.get(kind, 0) - time.monotonic()) > 0:
             await asyncio.sleep(wait)
         token = self.access_token
         send = partial(self._send_once, kind, *arguments, **options)
-        may_repeat = kind is not RoomCreateResponse  # that would make a second room
+        may_repeat = kind is not responses.RoomCreateResponse  # that would make a second room
         response = await (_with_one_retry(send) if may_repeat else send())
         if isinstance(response, ErrorResponse) and response.status_code == "M_UNKNOWN_TOKEN":
             async with self._renewing:
@@ -156,57 +155,6 @@ class Client(AsyncClient):  # type: ignore[misc]
         return await super()._send(*arguments, **options)
 
 
-class Encryption(Olm):  # type: ignore[misc]
-    _lacks_fallback_key = False
-
-    def note_stock(self, sync: Json) -> None:
-        """A missing count means zero. A missing list means a server without fallback keys."""
-        self.uploaded_key_count = sync.get("device_one_time_keys_count", {}).get(KEY_TYPE, 0)
-        unused = sync.get("device_unused_fallback_key_types")
-        self._lacks_fallback_key = unused is not None and KEY_TYPE not in unused
-
-    @property
-    def should_upload_keys(self) -> bool:
-        return self._lacks_fallback_key or super().should_upload_keys
-
-    def share_keys(self) -> Json:
-        fallback = {"fallback_keys": self._fallback_keys()} if self._lacks_fallback_key else {}
-        return fallback | (super().share_keys() if super().should_upload_keys else {})
-
-    def room_key_batches(self, room: MatrixRoom) -> list[tuple[Devices, Json]]:
-        """For the devices that can be reached and lack it. With none left, it counts as shared."""
-        room_id = room.room_id
-        if session := self.outbound_group_sessions.get(room_id):
-            holders = {user for user, _ in session.users_shared_with}
-            if session.expired or holders - room.users.keys():  # they left while it was half shared
-                del self.outbound_group_sessions[room_id]
-        batches = list(self.share_group_session_parallel(room_id, list(room.users), True))
-        if not batches:
-            self.outbound_group_sessions[room_id].shared = True
-        return batches
-
-    def decrypt_megolm_event(self, event: MegolmEvent, room_id: str | None = None) -> Any:
-        """nio finds a session by the event's `sender_key`, but its id is enough."""
-        by_sender = self.inbound_group_store[room_id or event.room_id]
-        holders = [key for key, sessions in by_sender.items() if event.session_id in sessions]
-        if holders and event.sender_key not in holders:
-            event.sender_key = holders[0]
-        if device := self.device_store.device_from_sender_key(event.sender, event.sender_key):
-            event.device_id = device.id
-        return super().decrypt_megolm_event(event, room_id)
-
-    def _fallback_keys(self) -> Json:
-        """The account keeps the previous key too, for messages that are still on their way."""
-        account = self.account._account
-        if not account.fallback_key:  # it lists only one that is not yet published
-            account.generate_fallback_key()
-            self.save_account()
-        [(key_id, public)] = account.fallback_key.items()
-        key = {"key": public.to_base64(), "fallback": True}
-        signatures = {self.user_id: {f"ed25519:{self.device_id}": self.sign_json(key)}}
-        return {f"{KEY_TYPE}:{key_id}": key | {"signatures": signatures}}
-
-
 async def _with_one_retry(send: Callable[[], Awaitable[Any]]) -> Any:
     """A single failure at a gateway is common, and not worth a fresh start."""
     with suppress(ClientConnectionError, ClientPayloadError):
@@ -216,13 +164,6 @@ async def _with_one_retry(send: Callable[[], Awaitable[Any]]) -> Any:
             return response
     await asyncio.sleep(RETRY_SECONDS)
     return await send()
-
-
-def _with_deprecated_fields(content: Json) -> Json:
-    """nio discards a Megolm event that lacks them."""
-    if content.get("algorithm") == "m.megolm.v1.aes-sha2" and "ciphertext" in content:
-        return {"sender_key": "unknown", "device_id": "unknown"} | content
-    return content
 
 
 def _retry_after(response: ClientResponse) -> float | None:

@@ -56,7 +56,7 @@ def write_content(reply: Reply, audience: Audience) -> dict[str, Any]:
 
 
 def _message(call: str, reply: Reply, audience: Audience) -> dict[str, Any]:
-    """A listing quotes members, so it stays plain text."""
+    """`call` is what opens it, such as "ann: ". A listing quotes members, so it stays plain."""
     if reply.listing:
         return notice(call + "\n".join(safe_items(reply, audience)))
     blocks = safe_blocks(parse("\n".join(reply.items)), reply, audience)
@@ -87,14 +87,15 @@ def _html(call: str, blocks: Sequence[Block]) -> str:
         else:
             if html and not html.endswith("</pre>"):
                 html += "<br>"
-            html += _text(not_a_command(call)) + _inline(block.text, opens_line=not call)
+            html += _text(not_a_command(call))
+            html += _inline(block.text if call else not_a_command(block.text))
         call = ""
     return html
 
 
-def _inline(line: str, opens_line: bool) -> str:
+def _inline(line: str) -> str:
     html = ""
-    for index, part in enumerate(MARKUP.split(not_a_command(line) if opens_line else line)):
+    for index, part in enumerate(MARKUP.split(line)):
         if index % 2 == 0:
             html += _text(part)
         elif part.startswith("`"):
@@ -123,5 +124,5 @@ def _clean(text: str) -> str:
 
 
 def _without_at_room(text: str) -> str:
-    """Servers that predate m.mentions look for it in the body."""
+    """Servers that predate `m.mentions` notify everyone when the body holds `@room`."""
     return re.sub("@(?=room)", f"@{ZERO_WIDTH_SPACE}", text, flags=re.IGNORECASE)

@@ -5,7 +5,7 @@ from typing import Any
 from aiohttp import ClientError
 from nio import ErrorResponse
 
-PASSING = OSError, ClientError
+CONNECTION_ERRORS = OSError, ClientError  # RequestError is one too
 
 
 class RequestError(ConnectionError):

@@ -3,7 +3,7 @@
 from mimetypes import guess_type
 from pathlib import Path
 
-from nio import MatrixRoom, RoomPreset
+from nio import RoomPreset
 
 from .client import Client
 from .content import notice
@@ -14,7 +14,7 @@ SYNC_SECONDS = 60
 
 
 async def send_file(client: Client, user: str, file: Path, text: str) -> None:
-    room = await room_of_two(client, user)
+    room_id = await room_of_two(client, user)
     mimetype = guess_type(file)[0] or "application/octet-stream"
     size = file.stat().st_size
     # The file is encrypted too, as its address alone would let others fetch it.
@@ -27,22 +27,23 @@ async def send_file(client: Client, user: str, file: Path, text: str) -> None:
         "info": {"mimetype": mimetype, "size": size},
     }
     for message in notice(text), content:
-        await client.send_message(room.room_id, message)
+        await client.send_message(room_id, message)
 
 
-async def room_of_two(client: Client, user: str) -> MatrixRoom:
-    return _private_room(client, user) or await _create_room(client, user)
+async def room_of_two(client: Client, user: str) -> str:
+    """The room's id. It is created if there is none."""
+    if not _find_room(client, user):
+        options = {"preset": RoomPreset.private_chat, "initial_state": [ENCRYPTION]}
+        checked(await client.room_create(invite=[user], is_direct=True, **options))
+        await client.changes.until(lambda: _find_room(client, user), SYNC_SECONDS)
+    if room_id := _find_room(client, user):
+        return room_id
+    raise TimeoutError("the new room never came in a sync")
 
 
-def _private_room(client: Client, user: str) -> MatrixRoom | None:
-    closed = (r for r in client.rooms.values() if r.encrypted and r.join_rule == "invite")
-    two = {user, client.user_id}
-    return next((room for room in closed if not room.is_named and set(room.users) == two), None)
-
-
-async def _create_room(client: Client, user: str) -> MatrixRoom:
-    private = {"is_direct": True, "preset": RoomPreset.private_chat, "initial_state": [ENCRYPTION]}
-    checked(await client.room_create(invite=[user], **private))
-    if not await client.changes.until(lambda: _private_room(client, user), SYNC_SECONDS):
-        raise TimeoutError("the new room never came in a sync")
-    return _private_room(client, user)
+def _find_room(client: Client, user: str) -> str | None:
+    for room in client.rooms.values():
+        is_closed = room.encrypted and room.join_rule == "invite"
+        if is_closed and not room.is_named and room.users.keys() == {user, client.user_id}:
+            return str(room.room_id)
+    return None

@@ -1,46 +1,36 @@
 """Logs in to a homeserver, as the same device every time."""
 
-import json
-import re
-import secrets
 from contextlib import suppress
 from hashlib import sha256
-from pathlib import Path
 
 from nio import AsyncClientConfig, LocalProtocolError
-from pydantic import TypeAdapter, ValidationError
 
 from rarm.chat.errors import RarmError
-from rarm.chat.files import replacing
 from rarm.chat.logs.matrix_events import at
 
-from .client import Client, Json
+from .client import Client
 from .config import MatrixConfig
 from .discovery import find_homeserver
+from .encryption import Json
 from .errors import RequestError, checked
+from .state_folder import StateFolder
 
 REFUSALS = "M_FORBIDDEN", "M_UNKNOWN_TOKEN", "M_MISSING_TOKEN", "M_USER_DEACTIVATED"
-SIGNING_KEYS = "master", "self_signing", "user_signing"
 
 
 class Account:
-    """The device's id, tokens and keys live in a folder that only the bot's user can read."""
-
     def __init__(self, config: MatrixConfig) -> None:
         self.config = config
+        self.state = StateFolder(config.state_folder / config.name, config.user_id)
         self._password = config.secret("password")
-        self._given = config.secret("token")
-        self.folder = config.state_folder / config.name
-        self._path = self.folder / "device.json"
+        self._given_token = config.secret("token")
 
     def client(self) -> Client:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        self.folder.chmod(0o700)
-        self._device = self._read()
+        self.state.load_device()
         # Retries are ours: nio's own go on for ever, and in silence.
         settings = AsyncClientConfig(
             encryption_enabled=True,
-            pickle_key=self._device["pickle_key"],
+            pickle_key=self.state.device["pickle_key"],
             max_limit_exceeded=0,
             max_timeouts=0,
         )
@@ -48,8 +38,8 @@ class Account:
             self._renew,
             homeserver=self.config.url,
             user=self.config.user_id,
-            device_id=self._device["device_id"],
-            store_path=str(self.folder),
+            device_id=self.state.device["device_id"],
+            store_path=str(self.state.path),
             config=settings,
         )
 
@@ -57,7 +47,7 @@ class Account:
         """Raises RarmError if the credentials are refused."""
         client.homeserver = await find_homeserver(self.config.url)
         if not (token := self._tokens().get("token")):
-            if self._given:
+            if self._given_token:
                 raise RarmError("the token starts with a space: check token_env or token_file")
             await self._use_password(client)
             return
@@ -74,17 +64,7 @@ class Account:
             )
         client.restore_login(owner.user_id, owner.device_id, client.access_token)
 
-    def seeds(self) -> dict[str, bytes]:
-        """Of the cross-signing keys, which outlive any one device."""
-        path = self.folder / "cross-signing.json"
-        if not path.exists():
-            _write(path, {usage: secrets.token_hex(32) for usage in SIGNING_KEYS})
-        seeds = _read(path, *SIGNING_KEYS)
-        if not all(re.fullmatch("[0-9a-f]{64}", seed) for seed in seeds.values()):
-            raise RarmError(f"{path} is damaged: restore it, or delete it")
-        return {usage: bytes.fromhex(seeds[usage]) for usage in SIGNING_KEYS}
-
-    async def tend_keys(self, client: Client) -> None:
+    async def maintain_keys(self, client: Client) -> None:
         """What nio's `sync_forever` does for encryption between syncs."""
         try:
             if client.should_upload_keys:
@@ -92,7 +72,7 @@ class Account:
         except RequestError as error:
             if not error.is_final:
                 raise
-            if self._given and not client.olm_account_shared:
+            if self._given_token and not client.olm_account_shared:
                 raise RarmError(
                     "the token's device has another client's keys: use a token from a fresh login"
                 ) from None
@@ -108,20 +88,20 @@ class Account:
     async def _renew(self, client: Client, soft_logout: bool) -> None:
         """Replace a refused access token, and stay the same device."""
         # `rarm-bot check` may have renewed it, or the operator may have given another.
-        given = self._given
-        self._given = self.config.secret("token")
-        self._device = self._read()
-        if self._given != given and client.store:
+        earlier = self._given_token
+        self._given_token = self.config.secret("token")
+        self.state.load_device()
+        if self._given_token != earlier and client.store:
             owner = await client.request("account/whoami", token=self._tokens()["token"])
             if at(owner, "device_id") != client.device_id:
                 raise ConnectionError("the token has changed")
-        if not self._given and client.device_id != self._device["device_id"]:
+        if not self._given_token and client.device_id != self.state.device["device_id"]:
             raise ConnectionError("the bot's device was logged out")
 
         tokens = self._tokens()
         if await self._refresh(client, tokens.get("refresh_token")):
             return
-        if not self._given:
+        if not self._given_token:
             await self._use_password(client)
         elif tokens["token"] != client.access_token:
             client.access_token = tokens["token"]
@@ -162,10 +142,10 @@ class Account:
             ) from None
         client.restore_login(granted["user_id"], granted["device_id"], granted["access_token"])
         if client.olm_account_shared:
-            known = checked(await client.own_keys())
+            known = await client.own_keys()
             # Logging a device out deletes its keys on the server, so it starts again as a new one.
             if not at(known, "device_keys", client.user_id, client.device_id):
-                self._save(self._new_device())
+                self.state.replace_device()
                 await client.request("logout", {}, client.access_token)
                 raise ConnectionError("the bot's device was logged out")
         self._keep(client, granted)
@@ -173,50 +153,18 @@ class Account:
     @property
     def _origin(self) -> str:
         """Names the configured token that the saved ones descend from. Empty for a password."""
-        return sha256(self._given.encode()).hexdigest() if self._given else ""
+        return sha256(self._given_token.encode()).hexdigest() if self._given_token else ""
 
     def _tokens(self) -> dict[str, str]:
-        if self._device.get("origin", "") == self._origin:
-            return self._device
-        token, _, refresh_token = (self._given or "").partition(" ")
+        """The saved tokens, unless the operator has configured another since."""
+        if self.state.device.get("origin", "") == self._origin:
+            return self.state.device
+        token, _, refresh_token = (self._given_token or "").partition(" ")
         return {"token": token, "refresh_token": refresh_token.strip()}
 
     def _keep(self, client: Client, granted: Json) -> None:
-        """Saved first, as using the new token ends the old ones."""
-        tokens = {
-            "token": granted["access_token"],
-            "refresh_token": granted.get("refresh_token") or "",
-        }
-        self._save(self._device | tokens | {"origin": self._origin})
-        client.access_token = tokens["token"]
-
-    def _read(self) -> dict[str, str]:
-        if not self._path.exists():
-            self._save(self._new_device())
-        device = _read(self._path, "user_id", "device_id", "pickle_key")
-        if device["user_id"] != self.config.user_id:
-            raise RarmError(f"{self.folder} is another account's: give this network another name")
-        return device
-
-    def _new_device(self) -> dict[str, str]:
-        device_id = secrets.token_hex(5).upper()
-        key = secrets.token_urlsafe()
-        return {"user_id": self.config.user_id, "device_id": device_id, "pickle_key": key}
-
-    def _save(self, device: dict[str, str]) -> None:
-        _write(self._path, device)
-        self._device = device
-
-
-def _read(path: Path, *required: str) -> dict[str, str]:
-    with suppress(ValidationError):
-        fields = TypeAdapter(dict[str, str]).validate_json(path.read_bytes())
-        if fields.keys() >= set(required):
-            return fields
-    raise RarmError(f"{path} is damaged: restore it, or delete its folder")
-
-
-def _write(path: Path, fields: dict[str, str]) -> None:
-    with replacing(path) as partial:
-        partial.touch(mode=0o600)
-        partial.write_text(json.dumps(fields))
+        """The new tokens are saved before they are used, as their first use ends the old ones."""
+        token = granted["access_token"]
+        tokens = {"token": token, "refresh_token": granted.get("refresh_token") or ""}
+        self.state.save_device(self.state.device | tokens | {"origin": self._origin})
+        client.access_token = token

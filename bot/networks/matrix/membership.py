@@ -1,12 +1,10 @@
 """Gets the bot into its rooms: those configured, those it is invited to, and their upgrades."""
 
-import json
 import logging
 from collections.abc import Iterator
 from time import monotonic
-from urllib.parse import urlencode
 
-from nio import Api, DirectRoomsResponse, InviteMemberEvent, JoinResponse, SyncResponse
+from nio import InviteMemberEvent, SyncResponse
 
 from rarm.bot.backoff import back_off
 
@@ -23,7 +21,7 @@ class Membership:
         self.config = timeline.config
         self.refusals: dict[str, str] = {}  # by room
         self._invites: dict[str, InviteMemberEvent] = {}
-        self._retries: dict[str, tuple[float, Iterator[float]]] = {}
+        self._retries: dict[str, tuple[float, Iterator[float]]] = {}  # when, and the later waits
 
     def note_invites(self, response: SyncResponse) -> None:
         for room_id, invite in response.rooms.invite.items():
@@ -45,17 +43,18 @@ class Membership:
         if not timeline.synced:
             await self._read_direct_chats()
         joined = {name for room, name in timeline.configured.items() if room in timeline.rooms}
-        wanted = dict.fromkeys((name for name in self.config.rooms if name not in joined), "")
-        wanted |= self._replacements() | {room: e.sender for room, e in self._invites.items()}
+        wanted = {name: "" for name in self.config.rooms if name not in joined}
+        wanted |= self._replacements()
+        wanted |= {room_id: invite.sender for room_id, invite in self._invites.items()}
         self.refusals = {name: why for name, why in self.refusals.items() if name in wanted}
-        for name, guide in wanted.items():
+        for name, member in wanted.items():
             due, waits = self._retries.get(name, (0, back_off(30, 900)))
             if monotonic() >= due:
                 self._retries[name] = monotonic() + next(waits), waits
-                await self._join(name, guide)
+                await self._join(name, member)
 
     def _replacements(self) -> dict[str, str]:
-        """Each with the user who made the upgrade."""
+        """The upgraded rooms that are still to be joined, each with the user who made it."""
         rooms = self.timeline.rooms
         return {
             room.replacement: room.tombstone.sender
@@ -63,19 +62,19 @@ class Membership:
             if room.tombstone and room.replacement and room.replacement not in rooms
         }
 
-    async def _join(self, name: str, guide: str) -> None:
-        """`guide` is someone whose server is in the room."""
+    async def _join(self, name: str, member: str) -> None:
+        """`member` is a user in the room, if one is known, whose server can let the bot in."""
         try:
             if name in self.config.rooms:
+                room_id = name
+                if name.startswith("#"):
+                    room_id = checked(await self.client.room_resolve_alias(name)).room_id
                 # Known before joining, so that an invite to a closed room is recognised.
-                resolved = name.startswith("#") and checked(
-                    await self.client.room_resolve_alias(name)
-                )
-                self.timeline.configured[resolved.room_id if resolved else name] = name
+                self.timeline.configured[room_id] = name
             if (invite := self._invites.get(name)) and invite.content.get("is_direct") is True:
                 await self._note_direct_chat(name, invite.sender)
-            servers = [*self.config.via, *(id.partition(":")[2] for id in (guide, name))]
-            await self._join_via(name, list(filter(None, servers)))
+            servers = [*self.config.via, member.partition(":")[2], name.partition(":")[2]]
+            await self.client.join_via(name, list(filter(None, servers)))
         except RequestError as error:
             logger.warning("%s: cannot join %s: %s", self.config.name, name, error)
             self.refusals[name] = f"cannot join {name}: {error}"
@@ -85,14 +84,8 @@ class Membership:
             logger.info("%s: joined %s", self.config.name, name)
         self._invites.pop(name, None)
 
-    async def _join_via(self, name: str, servers: list[str]) -> None:
-        """nio names no servers. Those before Matrix 1.12 know `via` as `server_name`."""
-        method, path = Api.join(self.client.access_token, name)
-        query = urlencode({"via": servers, "server_name": servers}, doseq=True)
-        checked(await self.client._send(JoinResponse, method, f"{path}&{query}", "{}"))
-
     async def _read_direct_chats(self) -> dict[str, list[str]]:
-        """The account's m.direct."""
+        """The account's `m.direct`, which lists the direct chats with each user."""
         try:
             listed = checked(await self.client.list_direct_rooms()).rooms
         except RequestError as error:
@@ -104,10 +97,9 @@ class Membership:
         return direct
 
     async def _note_direct_chat(self, room_id: str, user: str) -> None:
-        """Only the invite says that it is one, so the account must remember."""
+        """Only the invite says that a room is a direct chat, so the account must remember it."""
         direct = await self._read_direct_chats()
         if room_id not in direct.setdefault(user, []):
             direct[user].append(room_id)
-            _, path = Api.direct_room_list(self.client.access_token, self.config.user_id)
-            checked(await self.client._send(DirectRoomsResponse, "PUT", path, json.dumps(direct)))
+            await self.client.set_direct_rooms(direct)
         self.timeline.direct.add(room_id)

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from uuid import uuid4
 
-from nio import AsyncClient, ErrorResponse
+from nio import ErrorResponse
 
 from rarm.bot.backoff import back_off
 from rarm.bot.schema.settings import BotConfig
@@ -23,10 +23,11 @@ from ..queue import SendQueue
 from .client import Client
 from .config import MatrixConfig
 from .content import as_text, write_content
-from .errors import PASSING, RequestError, checked
+from .errors import CONNECTION_ERRORS, RequestError, checked
 from .files import room_of_two, send_file
 from .login import Account
 from .membership import Membership
+from .rooms import Room
 from .signing import cross_sign
 from .timeline import Timeline
 from .typing_notices import TypingNotices
@@ -45,7 +46,7 @@ class MatrixNetwork:
         self._user_name = user_name(config.user_id)
         self._profile = f"{self._user_name} ({bot.label})" if bot.contact else None
         self._account = Account(config)
-        self._timeline: Timeline | None = None
+        self._timeline: Timeline | None = None  # from a connection's first sync until it fails
         self._membership: Membership | None = None
         self._queue = SendQueue(config.name)
         self.sending = self._queue.health
@@ -53,7 +54,7 @@ class MatrixNetwork:
         self._stopped = asyncio.Event()
 
     def my_name(self, place: Place) -> str:
-        room = self._timeline and self._timeline.rooms.get(place.name)
+        room = self._room(place)
         return room.my_name if room else self._user_name
 
     @property
@@ -76,11 +77,9 @@ class MatrixNetwork:
                 for alias in (room for room in self.config.rooms if room.startswith("#")):
                     if isinstance(await client.room_resolve_alias(alias), ErrorResponse):
                         raise RarmError(f"there is no room {alias}: check rooms")
-        except PASSING as error:
-            fix = (
-                "check homeserver" if self.config.homeserver else "check user_id, or set homeserver"
-            )
-            raise RarmError(f"{str(error) or 'no answer'}: {fix}") from None
+        except CONNECTION_ERRORS as error:
+            suspect = "homeserver" if self.config.homeserver else "user_id, or set homeserver"
+            raise RarmError(f"{str(error) or 'no answer'}: check {suspect}") from None
         finally:
             await client.close()
 
@@ -96,7 +95,7 @@ class MatrixNetwork:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
         finally:
-            tasks += self._typing.tasks
+            tasks += self._typing.tasks.values()
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
@@ -131,15 +130,15 @@ class MatrixNetwork:
         return next((name for name in candidates if name in names), place.name)
 
     def members(self, place: Place) -> dict[str, str]:
-        room = self._timeline and self._timeline.rooms.get(place.name)
+        room = self._room(place)
         return room.members if room else {}
 
     def moderates(self, place: Place, post: Post) -> bool:
-        room = self._timeline and self._timeline.rooms.get(place.name)
+        room = self._room(place)
         return room.is_moderator(post.person) if room else False
 
     def audience(self, place: Place) -> Audience:
-        room = self._timeline and self._timeline.rooms.get(place.name)
+        room = self._room(place)
         return room.audience if room else Audience()
 
     async def _stay_synced(self, inbox: Inbox) -> None:
@@ -149,7 +148,7 @@ class MatrixNetwork:
             client = self._account.client()
             timeline = Timeline(client, self.config, inbox)
             try:
-                await self._sync(client, timeline)
+                await self._sync(timeline)
             except RarmError:
                 raise
             except Exception as error:
@@ -157,7 +156,7 @@ class MatrixNetwork:
                 asked = error.wait_seconds if isinstance(error, RequestError) else 0
                 wait = max(next(waits), asked)
                 problem = str(error) or type(error).__name__
-                unforeseen = not isinstance(error, PASSING)
+                unforeseen = not isinstance(error, CONNECTION_ERRORS)
                 message = "%s: %s. Connecting again in %.0f s"
                 logger.warning(message, self.name, problem, wait, exc_info=unforeseen)
             finally:
@@ -166,21 +165,22 @@ class MatrixNetwork:
                 await client.close()
             await asyncio.sleep(wait)
 
-    async def _sync(self, client: Client, timeline: Timeline) -> None:
-        self._membership = membership = Membership(timeline)
+    async def _sync(self, timeline: Timeline) -> None:
+        client = timeline.client
+        self._membership = Membership(timeline)
         await self._account.log_in(client)
         logger.info("%s: connected as %s, device %s", self.name, client.user_id, client.device_id)
         await self._set_profile(client)
-        await self._account.tend_keys(client)
-        await cross_sign(self._account, client)
+        await self._account.maintain_keys(client)
+        await cross_sign(client, self._account.state, self.name)
         while True:
-            await membership.join()
-            membership.note_invites(await timeline.advance())
+            await self._membership.join()
+            self._membership.note_invites(await timeline.advance())
             self._timeline = timeline
             self._queue.changes.notify()
-            await self._account.tend_keys(client)
+            await self._account.maintain_keys(client)
 
-    async def _set_profile(self, client: AsyncClient) -> None:
+    async def _set_profile(self, client: Client) -> None:
         if not self._profile:
             return
         try:
@@ -195,23 +195,24 @@ class MatrixNetwork:
         # The server ignores a transaction id that it has seen, so a retry cannot answer twice.
         transaction = sha256((reply.event_id or uuid4().hex).encode(errors="replace")).hexdigest()
         content = write_content(reply, self.audience(reply.place))
-        if self._may_drop_notices(reply):
+        room = self._room(reply.place)
+        if not self.config.notices or (room and room.is_bridged_for(reply.person)):
             content = as_text(content)
         while await dispatch.still_wanted() and not self._has_opened(reply.place):
             try:
                 if self._timeline:
                     client = self._timeline.client
-                    room = reply.place.name
+                    room_id = reply.place.name
                     if reply.whisper:
-                        room = (await room_of_two(client, reply.person)).room_id
-                    await client.send_message(room, content, transaction)
+                        room_id = await room_of_two(client, reply.person)
+                    await client.send_message(room_id, content, transaction)
                     return True
             except RequestError as error:
                 if error.is_final:
                     raise
                 logger.warning("%s: sending a reply again after: %s", self.name, error)
                 await asyncio.sleep(error.wait_seconds)
-            except PASSING as error:
+            except CONNECTION_ERRORS as error:
                 logger.warning("%s: sending a reply again after: %r", self.name, error)
             await asyncio.sleep(next(waits))
         return False
@@ -219,15 +220,13 @@ class MatrixNetwork:
     async def _set_typing(self, room_id: str, typing: bool) -> None:
         """It is only a courtesy, so a failure does not matter."""
         if self._timeline:
-            with suppress(*PASSING, RarmError):
+            with suppress(*CONNECTION_ERRORS, RarmError):
                 await self._timeline.client.room_typing(room_id, typing)
 
-    def _may_drop_notices(self, reply: Reply) -> bool:
-        room = self._timeline and self._timeline.rooms.get(reply.place.name)
-        is_bridged = room and room.is_bridged_for(reply.person)
-        return bool(is_bridged) or not self.config.notices
+    def _room(self, place: Place) -> Room | None:
+        return self._timeline.rooms.get(place.name) if self._timeline else None
 
     def _has_opened(self, place: Place) -> bool:
         """Whether a room that was private has let others in."""
-        room = self._timeline and self._timeline.rooms.get(place.name)
+        room = self._room(place)
         return bool(room and place.private and not room.place.private)

@@ -8,9 +8,10 @@ from nio import Api
 
 from rarm.chat.logs.matrix_events import at
 
-from .client import Client, Json
+from .client import Client
+from .encryption import Json
 from .errors import RequestError, checked
-from .login import Account
+from .state_folder import StateFolder
 
 logger = logging.getLogger(__name__)
 
@@ -29,33 +30,31 @@ class SigningKey:
         return bare | {"signatures": {self._user_id: {self.id: _base64(signature)}}}
 
 
-async def cross_sign(account: Account, client: Client) -> None:
+async def cross_sign(client: Client, state: StateFolder, network: str) -> None:
     """The bot works without it, so a refusal is only logged."""
-    name = account.config.name
     fingerprint = client.olm.account.identity_keys["ed25519"]
     device = f"device {client.device_id} with fingerprint {fingerprint}"
     try:
-        await _sign_device(account, client)
+        await _sign_device(client, state, fingerprint)
     except (RequestError, PermissionError) as error:
-        logger.warning("%s: %s is not cross-signed: %s", name, device, error)
+        logger.warning("%s: %s is not cross-signed: %s", network, device, error)
     else:
-        logger.info("%s: %s is cross-signed", name, device)
+        logger.info("%s: %s is cross-signed", network, device)
 
 
-async def _sign_device(account: Account, client: Client) -> None:
+async def _sign_device(client: Client, state: StateFolder, fingerprint: str) -> None:
     user = client.user_id
     device_id = client.device_id
     token = client.access_token
-    known = checked(await client.own_keys())
+    known = await client.own_keys()
     device = at(known, "device_keys", user, device_id)
-    fingerprint = client.olm.account.identity_keys["ed25519"]
     if not device or not client.olm.verify_json(device, fingerprint, user, device_id):
         raise PermissionError("the server does not list its keys")
     signers = at(known, "self_signing_keys", user, "keys") or {}
     if signers.keys() & device["signatures"][user].keys():
         return
 
-    keys = {usage: SigningKey(user, usage, seed) for usage, seed in account.seeds().items()}
+    keys = {usage: SigningKey(user, usage, seed) for usage, seed in state.signing_seeds().items()}
     master = keys.pop("master")
     signer = keys["self_signing"]
     if not at(known, "master_keys", user):

@@ -15,18 +15,14 @@ class TypingNotices:
     def __init__(self, set_typing: Callable[[str, bool], Awaitable[None]]) -> None:
         self._set_typing = set_typing
         self._answers: Counter[str] = Counter()  # under way, by room
-        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self.tasks: dict[str, asyncio.Task[None]] = {}  # by room
         self._changes = Changes()
-
-    @property
-    def tasks(self) -> list[asyncio.Task[None]]:
-        return list(self._tasks.values())
 
     @contextmanager
     def shown(self, room: str) -> Iterator[None]:
         self._answers[room] += 1
-        if room not in self._tasks:
-            self._tasks[room] = asyncio.create_task(self._show(room))
+        if room not in self.tasks:
+            self.tasks[room] = asyncio.create_task(self._show(room))
         try:
             yield
         finally:
@@ -44,4 +40,4 @@ class TypingNotices:
                     await self._changes.until(is_idle, RENEW_SECONDS)
                 await self._set_typing(room, False)
         finally:
-            del self._tasks[room]
+            del self.tasks[room]
