@@ -1,4 +1,4 @@
-"""The one notion of being called by name, for the tracker and for every network.
+"""Finds whom a line calls by name, in the same way for the tracker and for every network.
 
 Users' text can be 64 kB of anything, so each pattern is possessive, and takes linear time.
 """
@@ -58,11 +58,8 @@ def find_call(text: str, names: Container[str], bot: str | None = None) -> Call 
 
     `ann, bob: ...` calls the first of them that is known, unless another is the `bot`.
     """
-    if (
-        bot
-        and (shared := SHARED_CALL.match(text))
-        and bot in re.findall(NICK, shared[1].casefold())
-    ):
+    shared = SHARED_CALL.match(text) if bot else None
+    if bot and shared and bot in re.findall(NICK, shared[1].casefold()):
         return Call(bot, text[shared.end() :].strip())
     for opening in OPENING_CALL.match(text), HAIL.match(text):
         if opening and opening[1].casefold() in names:
@@ -103,7 +100,7 @@ def _opening_list(text: str, names: Container[str]) -> list[str]:
 
 
 def _listed(text: str, names: Container[str]) -> list[str]:
-    """Nothing, if the text is more than a list. An unknown word in one may be an absent name."""
+    """The `names` in a list, which may hold unknown names too. Empty if it is more than a list."""
     found = []
     for item in BETWEEN_NAMES.split(text):
         name = item.strip(" @")
@@ -129,7 +126,8 @@ def without_call(text: str, addressee: str) -> str:
     """A text that is known to be for `addressee`, less the call, whatever name that uses."""
     if text.startswith(f"{addressee}:"):
         return text.removeprefix(f"{addressee}:").strip()
-    if call := find_call(text, {name := addressee.casefold()}, name):
+    name = addressee.casefold()
+    if call := find_call(text, {name}, name):
         return call.rest
     opening = OPENING_CALL.match(text)
     return text[opening.end() :] if opening and ":" in opening[0] else text

@@ -36,8 +36,9 @@ def clear_abandoned(folder: Path, own: str | None = None) -> None:
 
 @contextmanager
 def _claimed(path: Path, wait: bool) -> Iterator[Path]:
-    """The partial file, absent before and after. The system frees a killed writer's lock."""
-    partial, lock = (path.parent / (path.name + ending) for ending in (PARTIAL, LOCK))
+    """Locks the partial file, and deletes it before and after. A killed writer's lock is freed."""
+    partial = path.parent / (path.name + PARTIAL)
+    lock = path.parent / (path.name + LOCK)
     with FileLock(lock, timeout=-1 if wait else 0):
         try:
             _delete(partial)

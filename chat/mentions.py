@@ -51,10 +51,11 @@ def find_mentions(text: str, names: Collection[str]) -> tuple[dict[str, Mention]
     words = words_in(text)
     for place, found in reversed(list(enumerate(words))):
         word = found[0].casefold()
-        first = place == 0
         last = place == len(words) - 1
         if word in names:
-            kind = Mention.FIRST_WORD if first else Mention.LAST_WORD if last else Mention.PASSING
+            kind = Mention.LAST_WORD if last else Mention.PASSING
+            if place == 0:
+                kind = Mention.FIRST_WORD
             mentions[word] = max(kind, mentions.get(word, kind))
             text = text[: found.start()] + text[found.end() :]
         elif (place < 2 or last) and (name := _shortened(word, names)):

@@ -40,7 +40,8 @@ def short_forms(name: str) -> list[str]:
     user_name = name[1:].partition(":")[0] if name.startswith("@") else ""
     words = re.findall(SPACED_WORD, user_name or name)
     surname = words[-1:] if name.istitle() else []
-    spaced = user_name, *words[:1], *surname, name.rstrip("0123456789_")
-    parts = UNSPACED_WORD.findall(name)
-    forms = *(form for form in spaced if len(form) > 2), *parts, "".join(parts)
-    return [lowered(form) for form in forms if form]
+    spaced = [user_name, *words[:1], *surname, name.rstrip("0123456789_")]
+    forms = [form for form in spaced if len(form) > 2]
+    if parts := UNSPACED_WORD.findall(name):
+        forms += [*parts, "".join(parts)]
+    return list(map(lowered, forms))

@@ -39,10 +39,12 @@ class Clock:
     """Follows midnight, the new year, and 12-hour clocks without am or pm."""
 
     def __init__(self, path: str, head: str) -> None:
-        self.last = self._day = self._eve = UNDATED  # the eve is the last stamp of the day before
-        self._twelve_hours = True
+        self.last = UNDATED
+        self._day = UNDATED  # when the hours of a stamp start from
+        self._eve = UNDATED  # the last stamp of the day before
+        self._twelve_hours = True  # whether every stamp so far could be a 12-hour clock's
         self._head = head
-        self._written: str | None = None
+        self._written: str | None = None  # the last stamp's date, as it was written
         self._weekday: int | None = None
         self._before_replay: tuple[datetime, datetime] | None = None  # the day and the last stamp
         if address := OWN_ADDRESS.search(head):
@@ -70,7 +72,9 @@ class Clock:
         written, hours, minutes, seconds, half, zone = stamp.group(
             "date", "hour", "minute", "second", "half", "zone"
         )
-        hour = int(hours) % 12 + 12 * (half in "Pp") if half else int(hours)
+        hour = int(hours)
+        if half:
+            hour = hour % 12 + (12 if half in "Pp" else 0)
         since_midnight = timedelta(0, 3600 * hour + 60 * int(minutes) + int(seconds or 0))
         self._twelve_hours &= 1 <= hour <= 12 and not half
         if written in WEEKDAYS:
@@ -99,8 +103,8 @@ class Clock:
             return time - turn
         while self.last - time > STEP_BACK:
             self._eve = self.last
-            self._day = self._day + turn
-            time = time + turn
+            self._day += turn
+            time += turn
         self.last = time
         return time
 
@@ -109,12 +113,13 @@ class Clock:
         found = readings(text)
         if len(found) < 2:
             return found[0] if found else None
+        day_first, month_first = found
         for first, second in SLASHED_DATE.findall(self._head):
             if max(int(first), int(second)) > 12:
-                return found[int(second) > 12]
+                return month_first if int(second) > 12 else day_first
         if is_dated(self._day):
             return min(found, key=lambda date: abs(self._midnight(date) - self._day))
-        return found[am_or_pm]
+        return month_first if am_or_pm else day_first
 
     def _turn_to(self, date: Date) -> None:
         if (midnight := self._midnight(date)) > self.last > self._day:

@@ -28,7 +28,7 @@ class Date(NamedTuple):
 
 @lru_cache(256)
 def readings(text: str) -> tuple[Date, ...]:
-    """None, one, or for the like of 04/05/2021 two: day first, and then month first."""
+    """The dates that a text can mean. 04/05/2021 has two: day first, and then month first."""
     text = TIME_OF_DAY.sub("", text)
     if found := YEAR_FIRST.search(text):
         return (Date(*map(int, found.groups())),)
@@ -41,15 +41,17 @@ def readings(text: str) -> tuple[Date, ...]:
         if found[2] == "." or first > 12:
             return (day_first,)
         return (month_first,) if second > 12 else (day_first, month_first)
-    year = int(found[0]) if (found := YEAR.search(text)) else None
+    found = YEAR.search(text)
+    year = int(found[0]) if found else None
     if found := NUMBERED_MONTH.search(text):
         return (Date(year, int(found[1]), int(found[2])),)
     if day := DAY.search(text):
         # Only the words beside the day count, as a weekday can look like a month: "mar. 4 mai".
         after = re.findall(WORD, text[day.end() :])
         before = re.findall(WORD, text[: day.start()])
-        if month := next(filter(None, map(_month, after[:1] + before[-1:])), None):
-            return (Date(year, month, int(day[0])),)
+        for word in after[:1] + before[-1:]:
+            if month := _month(word):
+                return (Date(year, month, int(day[0])),)
     return ()
 
 

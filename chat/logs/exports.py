@@ -3,13 +3,12 @@
 import csv
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import dropwhile
 from typing import Any
 
 from ..message import Addressee, Message
 from ..text import without_formula_guard
 from .entries import Found, NewChannel, Unreadable
-from .files import MAX_LINE_CHARACTERS, json_lines
+from .files import MAX_LINE_CHARACTERS
 
 COLUMNS = {"time", "speaker", "text"}
 DELIMITERS = ",;\t"
@@ -17,29 +16,26 @@ DELIMITERS = ",;\t"
 
 def csv_delimiter(row: str) -> str | None:
     """The delimiter, if this is the header of our CSV."""
-    return next((d for d in DELIMITERS if set(_names(row.split(d))) >= COLUMNS), None)
+    return next((d for d in DELIMITERS if COLUMNS.issubset(_names(row.split(d)))), None)
 
 
-def read_jsonl(rows: Iterable[str]) -> Iterator[Found]:
-    return _read(json_lines(rows))
-
-
-def read_csv(rows: Iterable[str], delimiter: str) -> Iterator[Found]:
+def csv_rows(rows: Iterable[str], delimiter: str) -> Iterator[tuple[int, Any]]:
+    """Skips what precedes the header, empty rows, and the header where it is repeated."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     reader = csv.reader(rows, delimiter=delimiter, skipinitialspace=True)
-    header = _names(next(dropwhile(lambda cells: not set(_names(cells)) >= COLUMNS, reader), []))
-    filled = (cells for cells in reader if "".join(cells).strip() and _names(cells) != header)
-    return _read(
-        (reader.line_num, dict(zip(header, map(without_formula_guard, cells), strict=False)))
-        for cells in filled
-    )
+    header = next(filter(COLUMNS.issubset, map(_names, reader)), [])
+    for cells in reader:
+        if "".join(cells).strip() and _names(cells) != header:
+            values = map(without_formula_guard, cells)
+            yield reader.line_num, dict(zip(header, values, strict=False))
 
 
 def _names(cells: list[str]) -> list[str]:
     return [cell.strip().strip('"').lower() for cell in cells]
 
 
-def _read(rows: Iterable[tuple[int, Any]]) -> Iterator[Found]:
+def read_rows(rows: Iterable[tuple[int, Any]]) -> Iterator[Found]:
+    """From each line's number and its values by column."""
     channel = ""
     for line, row in rows:
         try:
@@ -49,7 +45,8 @@ def _read(rows: Iterable[tuple[int, Any]]) -> Iterator[Found]:
             yield Unreadable.of(line, row)
             continue
         if name != channel:
-            yield NewChannel(channel := name)
+            channel = name
+            yield NewChannel(name)
         yield message
 
 

@@ -5,32 +5,33 @@ import gzip
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import Any, TextIO
 
 from ..errors import RarmError
 from ..text import decode
 
 MAX_LINE_CHARACTERS = 256 * 1024
 HEAD_BYTES = 16 * 1024
+GZIP_MAGIC = b"\x1f\x8b"
 NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     """Opens plain or gzipped text, in UTF-8 or UTF-16."""
-    with ExitStack() as stack:
-        data: IO[bytes] | gzip.GzipFile = stack.enter_context(path.open("rb"))
-        if _head(data).startswith(b"\x1f\x8b"):
-            data = stack.enter_context(gzip.GzipFile(fileobj=data))
-        head = _head(data)
+    with path.open("rb") as file:
+        data = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_MAGIC) else file
+        head = data.read(HEAD_BYTES)
+        data.seek(0)
         encoding = _encoding(head)
         errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
         # Messages can hold other line breaks, so CR counts only in a file without LF.
         newline = "\r" if b"\r" in head and b"\n" not in head else "\n"
-        yield stack.enter_context(TextIOWrapper(data, encoding, errors, newline))
+        with TextIOWrapper(data, encoding, errors, newline) as text:
+            yield text
 
 
 def rows(file: TextIO) -> Iterator[str]:
@@ -52,18 +53,16 @@ def json_lines(rows: Iterable[str]) -> Iterator[tuple[int, Any]]:
 
 
 def repaired(text: str) -> str:
+    """Text from `open_text`, read again as Latin-1 if it turns out not to be UTF-8."""
     return decode(text.encode(errors="surrogateescape")) if NOT_UTF_8.search(text) else text
-
-
-def _head(data: IO[bytes] | gzip.GzipFile) -> bytes:
-    head = data.read(HEAD_BYTES)
-    data.seek(0)
-    return head
 
 
 def _encoding(head: bytes) -> str:
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    if head[1:8:2] == bytes(4) != head[0:8:2]:
-        return "utf-16-le"
-    return "utf-16-be" if head[0:8:2] == bytes(4) != head[1:8:2] else "utf-8-sig"
+    # Without a byte order mark, UTF-16 shows by the zero in each ASCII character.
+    zero_first = head[0:8:2] == bytes(4)
+    zero_second = head[1:8:2] == bytes(4)
+    if zero_first == zero_second:
+        return "utf-8-sig"
+    return "utf-16-be" if zero_first else "utf-16-le"

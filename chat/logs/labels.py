@@ -1,7 +1,6 @@
 """Reads the reply links of the disentanglement corpus, and the addressees that they imply."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,12 +34,7 @@ def read_labelled(links: Path) -> LabelledLog:
     raw = links.with_name(f"{stem}.raw.txt")
     plain = links.with_name(f"{stem}.ascii.txt")
     messages = read_log(plain if plain.exists() and not raw.exists() else raw)
-    parents: dict[int, set[int]] = defaultdict(set)
-    for ends in re.findall(r"^[ \t]*(\d+)[ \t]+(\d+)", links.read_text("utf-8-sig"), re.MULTILINE):
-        parent, child = sorted(int(end) + 1 for end in ends)
-        parents[child].add(parent)
-
-    log = LabelledLog(messages, dict(parents), {}, {}, {})
+    log = LabelledLog(messages, _read_parents(links), named={}, leads={}, addressees={})
     speakers: dict[int, str] = {}
     seen: set[str] = set()
     for message in messages:
@@ -50,15 +44,24 @@ def read_labelled(links: Path) -> LabelledLog:
         log.named[line] = [word for word in words if word in seen and word != speaker]
         if log.named[line] and log.named[line][0] == words[0]:
             log.leads[line] = words[0]
-        if line in parents:
-            answered = sorted(parent for parent in parents[line] if parent in speakers)
+        if line in log.parents:
+            answered = sorted(parent for parent in log.parents[line] if parent in speakers)
             others = {speakers[parent] for parent in answered} - {speaker}
             if others or not answered:
                 log.addressees[line] = others
-            elif answered[-1] in log.leads:
+            elif answered[-1] in log.leads:  # it continues the speaker's own line
                 log.addressees[line] = {log.leads[answered[-1]]}
             elif answered[-1] in log.addressees:
                 log.addressees[line] = log.addressees[answered[-1]]
         speakers[line] = speaker
         seen.add(speaker)
     return log
+
+
+def _read_parents(links: Path) -> dict[int, set[int]]:
+    """Each row links two lines, in either order, and counts them from zero."""
+    parents: dict[int, set[int]] = {}
+    for ends in re.findall(r"^[ \t]*(\d+)[ \t]+(\d+)", links.read_text("utf-8-sig"), re.MULTILINE):
+        parent, child = sorted(int(end) + 1 for end in ends)
+        parents.setdefault(child, set()).add(parent)
+    return parents

@@ -13,8 +13,8 @@ from ..errors import RarmError
 from ..message import Message
 from .clock import UNDATED, is_dated
 from .entries import Entry, Found, NewChannel, Unreadable
-from .exports import csv_delimiter, read_csv, read_jsonl
-from .files import HEAD_BYTES, open_text, repaired, rows
+from .exports import csv_delimiter, csv_rows, read_rows
+from .files import HEAD_BYTES, json_lines, open_text, repaired, rows
 from .irc import PROGRAMS, read_irc
 from .matrix import read_event_lines, read_event_list
 from .relayed import Relays, Speakers
@@ -26,7 +26,7 @@ JSON_LINES = re.compile(r'^[ \t]*\{.*"speaker"\s*:', re.MULTILINE)
 EVENT_LINES = re.compile(r'^[ \t]*\{.*"origin_server_ts"\s*:', re.MULTILINE)
 JSON_LIST = re.compile(r'\s*\[\s*\{\s*"')
 HEADER_ROWS = 20
-PATIENCE = 500  # unreadable lines before the first message
+MOST_UNREADABLE = 500  # lines, before the first that can be read
 SHOWN_CHARACTERS = 120
 NOT_A_LOG = (
     "not a chat log in a format that is read. Those are the logs of "
@@ -43,9 +43,9 @@ class Log:
         self.path = path
         self.name = name or str(path)
         self._relays = relays
-        self.messages = self.unreadable = 0
-        self.dated = False
-        self.start = UNDATED
+        self.messages = 0
+        self.unreadable = 0
+        self.start = UNDATED  # the first time that has a date
         self.end = UNDATED
         self.last_line = 0  # of a message
         self.names: set[str] = set()
@@ -58,7 +58,7 @@ class Log:
             if isinstance(found, Unreadable):
                 first_unreadable = first_unreadable or found
                 self.unreadable += 1
-                if self.unreadable > PATIENCE and not readable:
+                if self.unreadable > MOST_UNREADABLE and not readable:
                     break
             elif isinstance(found, NewChannel):
                 self.channel_names.add(found.name)
@@ -68,18 +68,21 @@ class Log:
         if self.unreadable > 10 * readable:
             raise RarmError(f"{self.name}: {NOT_A_LOG}")
         if first := first_unreadable:
-            facts = self.name, self.unreadable, first.line, first.text.strip()[:SHOWN_CHARACTERS]
-            logger.warning("%s: skipped %d unreadable lines, from line %d: %r", *facts)
+            warning = "%s: skipped %d unreadable lines, from line %d: %r"
+            shown = first.text.strip()[:SHOWN_CHARACTERS]
+            logger.warning(warning, self.name, self.unreadable, first.line, shown)
+
+    @property
+    def dated(self) -> bool:
+        return is_dated(self.start)
 
     def _note(self, entry: Entry) -> None:
-        self.dated = self.dated or is_dated(entry.time)
-        if not is_dated(self.start):
+        if not self.dated:
             self.start = entry.time
         self.end = entry.time
         if not isinstance(entry, Message):
-            self.names.update(
-                filter(None, [entry.other, None if entry.names_a_mask else entry.name])
-            )
+            name = None if entry.names_a_mask else entry.name
+            self.names.update(filter(None, [name, entry.other]))
             return
         self.messages += 1
         self.last_line = max(self.last_line, entry.line)
@@ -90,6 +93,9 @@ class Log:
         self.names.update(other.name for other in entry.also_called)
         if entry.thread:
             self.thread_roots.add(entry.thread)
+
+    def entries(self) -> Iterator[Entry]:
+        return (entry for _, entry in self._named_entries())
 
     def channels(self) -> Iterator[tuple[str, Iterator[Entry]]]:
         """Each channel's name and entries. Only our own exports name one, or hold several."""
@@ -122,7 +128,7 @@ def _read_any(file: TextIO, path: Path) -> Iterator[Found]:
     if ELEMENT.match(head):
         return read_event_list(file, "messages.item")
     if JSON_LINES.search(head):
-        return read_jsonl(rows(file))
+        return read_rows(json_lines(rows(file)))
     if JSON_LIST.match(head):
         if '"origin_server_ts"' not in head:
             raise RarmError(NOT_A_LOG)
@@ -130,7 +136,7 @@ def _read_any(file: TextIO, path: Path) -> Iterator[Found]:
     if EVENT_LINES.search(head):
         return read_event_lines(file)
     if delimiter := next(filter(None, map(csv_delimiter, head.splitlines()[:HEADER_ROWS])), None):
-        return read_csv(rows(file), delimiter)
+        return read_rows(csv_rows(rows(file), delimiter))
     return read_irc(rows(file), path.as_posix(), head)
 
 
@@ -155,5 +161,4 @@ def find_logs(paths: Iterable[Path], relays: Relays | None = None) -> Iterator[L
 
 def read_log(path: Path) -> list[Message]:
     """All the messages of one log."""
-    channels = Log(path).channels()
-    return [entry for _, entries in channels for entry in entries if isinstance(entry, Message)]
+    return [entry for entry in Log(path).entries() if isinstance(entry, Message)]

@@ -27,23 +27,18 @@ class Relays:
     pattern: re.Pattern[str] | None = None
 
     def unwrap(self, entries: Iterable[Found]) -> Iterator[Found]:
-        bridges = {form for name in self.names for form in _spellings(name)}
+        # A log knows a Matrix user by their user name, unless two share it.
+        bridges = {form.casefold() for name in self.names for form in (name, user_name(name))}
         authors = FIFOCache[int | None, str](REMEMBERED_LINES)
         for entry in entries:
             if isinstance(entry, Message):
                 if entry.addressee and entry.addressee.casefold() in bridges:
                     entry = replace(entry, addressee=authors.get(entry.reply_to))
-                if entry.speaker.casefold() in bridges and (
-                    real := relayed(without_formatting(entry.text), self.pattern)
-                ):
+                is_bridge = entry.speaker.casefold() in bridges
+                if is_bridge and (real := relayed(without_formatting(entry.text), self.pattern)):
                     entry = replace(entry, speaker=real.name, text=real.text)
                     authors[entry.line] = real.name
             yield entry
-
-
-def _spellings(relay: str) -> set[str]:
-    """A log knows a Matrix user by their user name, unless two share it."""
-    return {relay.casefold(), user_name(relay).casefold()}
 
 
 class Speakers:

@@ -1,7 +1,7 @@
 """Reads scenes: short exchanges with the bot, in which each line has its addressee."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -42,14 +42,14 @@ class JudgedLine:
 
     @property
     def is_counted(self) -> bool:
-        """Towards caught and butt-in. Others' lines count only once the bot has spoken."""
+        """Whether it counts in the figures. Others' lines do only once the bot has spoken."""
         return self.for_bot or any(message.speaker.casefold() == BOT for message in self.messages)
 
 
 def read_scenes(path: Path) -> list[Scene]:
     try:
         with open_text(path) as file:
-            scenes = [scene for scene in _scenes(enumerate(rows(file), 1)) if scene.messages]
+            scenes = [_checked(scene) for scene in _scenes(rows(file)) if scene.messages]
     except RarmError as error:
         raise RarmError(f"{path}: {error}") from None
     if not scenes:
@@ -57,40 +57,32 @@ def read_scenes(path: Path) -> list[Scene]:
     return scenes
 
 
-def _scenes(numbered: Iterator[tuple[int, str]]) -> Iterator[Scene]:
+def _scenes(rows: Iterable[str]) -> Iterator[Scene]:
     scene = Scene([], {})
-    time = START
-    for line, row in numbered:
+    for line, row in enumerate(rows, 1):
         if row.lstrip().startswith("#"):
-            yield _checked(scene)
+            yield scene
             scene = Scene([], {})
-            time = START
         elif row.strip():
-            seconds, speaker, text, to = _fields(line, row)
-            time += timedelta(seconds=seconds)
-            scene.messages.append(
-                Message(line=line, time=time, speaker=speaker, text=text, bot=BOT)
-            )
+            gap, speaker, text, to = _fields(line, row)
+            time = (scene.messages[-1].time if scene.messages else START) + gap
+            message = Message(line=line, time=time, speaker=speaker, text=text, bot=BOT)
+            scene.messages.append(message)
             if to != UNCLEAR:
                 scene.addressees[line] = None if to == NOBODY else to
-    yield _checked(scene)
+    yield scene
 
 
-def _fields(line: int, row: str) -> tuple[float, str, str, str]:
+def _fields(line: int, row: str) -> tuple[timedelta, str, str, str]:
     """A nick can hold a bar too, so only one between spaces counts."""
-    try:
-        gap, speaker, *text, to = (
-            field.strip() for field in row.replace("\t", " ").split(SEPARATOR)
-        )
-        seconds = float(gap)
-    except ValueError:
-        seconds = math.nan
-    if not (0 <= seconds <= LONGEST_GAP and speaker and text and to):
-        raise RarmError(
-            f"line {line} is no row of a scene: write `seconds | speaker | text | addressee`, "
-            "with a space on each side of each bar"
-        )
-    return seconds, speaker, SEPARATOR.join(text), to.casefold()
+    with suppress(ValueError):
+        gap, speaker, *text, to = map(str.strip, row.replace("\t", " ").split(SEPARATOR))
+        if 0 <= float(gap) <= LONGEST_GAP and speaker and text and to:
+            return timedelta(seconds=float(gap)), speaker, SEPARATOR.join(text), to.casefold()
+    raise RarmError(
+        f"line {line} is no row of a scene: write `seconds | speaker | text | addressee`, "
+        "with a space on each side of each bar"
+    )
 
 
 def _checked(scene: Scene) -> Scene:

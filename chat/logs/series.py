@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from itertools import accumulate, chain
+from itertools import accumulate
 from pathlib import Path
 
 from ..message import Message
@@ -27,9 +27,8 @@ class Series:
         self.dated = logs[0].dated
         self.names = {name for log in logs for name in log.names}
         self._offsets = list(accumulate((log.last_line for log in logs[:-1]), initial=0))
-        self.thread_roots = {
-            offset + root for offset, log in self._parts() for root in log.thread_roots
-        }
+        self._parts = list(zip(self._offsets, logs, strict=True))
+        self.thread_roots = {at + root for at, log in self._parts for root in log.thread_roots}
 
     @property
     def title(self) -> str:
@@ -41,16 +40,22 @@ class Series:
         if len(self.logs) == 1:
             yield from self.logs[0].channels()
         else:
-            parts = (_renumbered(log, offset) for offset, log in self._parts())
-            yield min(self.logs[0].channel_names, default=""), chain.from_iterable(parts)
+            yield min(self.logs[0].channel_names, default=""), self._renumbered()
 
     def place_of(self, line: int) -> tuple[str, int]:
         """The name of a line's file, and its number there."""
         part = bisect_left(self._offsets, line) - 1
         return self.logs[part].name, line - self._offsets[part]
 
-    def _parts(self) -> Iterator[tuple[int, Log]]:
-        return zip(self._offsets, self.logs, strict=True)
+    def _renumbered(self) -> Iterator[Entry]:
+        for offset, log in self._parts:
+            for entry in log.entries():
+                if isinstance(entry, Message):
+                    line = offset + entry.line
+                    reply_to = entry.reply_to and offset + entry.reply_to
+                    thread = entry.thread and offset + entry.thread
+                    entry = replace(entry, line=line, reply_to=reply_to, thread=thread)
+                yield entry
 
 
 def in_series(logs: Iterable[Log]) -> list[Series]:
@@ -75,13 +80,3 @@ def _continues(log: Log, earlier: Log) -> bool:
     one_channel = len(log.channel_names) <= 1 and log.channel_names == earlier.channel_names
     follows = -STEP_BACK <= log.start - earlier.end <= LONGEST_PAUSE
     return one_channel and log.dated and earlier.dated and follows
-
-
-def _renumbered(log: Log, offset: int) -> Iterator[Entry]:
-    for _, entries in log.channels():
-        for entry in entries:
-            if isinstance(entry, Message):
-                reply_to = entry.reply_to and offset + entry.reply_to
-                thread = entry.thread and offset + entry.thread
-                entry = replace(entry, line=offset + entry.line, reply_to=reply_to, thread=thread)
-            yield entry

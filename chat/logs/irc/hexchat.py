@@ -103,10 +103,10 @@ MEMBERSHIP_EVENTS: list[tuple[Change, str]] = [
     ("rename", rf"{NAME} {_in_any_language('rename')} {OTHER}$"),
     ("ban", rf"{OTHER} {_in_any_language('ban')} {NAME}$"),
     ("unban", rf"{OTHER} {_in_any_language('unban')} {NAME}$"),
-    *(
-        ("kick", rf"{OTHER} {language.kick.format(NAME)} [#&]\S+(?: \w+)?(?:{REASON})?")
-        for language in LANGUAGES
-    ),
+]
+MEMBERSHIP_EVENTS += [
+    ("kick", rf"{OTHER} {language.kick.format(NAME)} [#&]\S+(?: \w+)?(?:{REASON})?")
+    for language in LANGUAGES
 ]
 OWN_LINE = any_of(
     *(pattern for _, pattern in MEMBERSHIP_EVENTS),

@@ -24,6 +24,7 @@ BREAK = re.compile(r"<br ?/?>")
 TAG = re.compile(r"<[^<>]*>")
 TARGET = re.compile(r"(?<=.):[@%+]?[#&]\S{1,60}$")  # irssi's, where a window shows several channels
 MOST_CONTINUED_CHARACTERS = 10_000
+MULTILINE_STAMPS = {program.stamp for program in PROGRAMS if program.multiline}
 
 
 def read_irc(rows: Iterable[str], path: str, head: str) -> Iterator[Found]:
@@ -35,16 +36,19 @@ def read_irc(rows: Iterable[str], path: str, head: str) -> Iterator[Found]:
     for line, row in enumerate(rows, 1):
         if COLOURED.match(row):
             row = without_formatting(TERMINAL_COLOUR.sub("", row))
-        found = reader.read(line, row := row.rstrip(" \r\n"))
+        row = row.rstrip(" \r\n")
+        found = reader.read(line, row)
         if isinstance(found, Unreadable) and NO_BREAK_SPACE in row:  # copied from a web page
             found = reader.read(line, row.replace(NO_BREAK_SPACE, " "))
-        if unfinished and not reader.had_stamp and _continues(unfinished, found, row):
+        if unfinished and not reader.last_stamp and _continues(unfinished, found, row):
             unfinished = replace(unfinished, text=f"{unfinished.text}\n{row}".strip())
             continue
         if unfinished:
             yield unfinished
-        unfinished = found if reader.multiline and isinstance(found, Message) else None
-        if found and not unfinished:
+            unfinished = None
+        if isinstance(found, Message) and reader.last_stamp in MULTILINE_STAMPS:
+            unfinished = found
+        elif found:
             yield found
     if unfinished:
         yield unfinished
@@ -63,8 +67,7 @@ class _Reader:
         self._status_glyphs: set[str] = set()
         self._stamped: dict[re.Pattern[str], Rules] = {}
         self._unstamped: Rules = []
-        self._multiline_stamps = {program.stamp for program in PROGRAMS if program.multiline}
-        self.had_stamp = self.multiline = False  # of the line that was last read
+        self.last_stamp: str | None = None  # the pattern of the last line's stamp, if it had one
         for program in PROGRAMS:
             if program.fits(head):
                 rules = self._stamped.setdefault(re.compile(program.stamp), [])
@@ -74,14 +77,13 @@ class _Reader:
     def read(self, line: int, row: str) -> Found | None:
         for pattern, rules in self._stamped.items():
             if stamp := pattern.match(row):
-                self.had_stamp = True
-                self.multiline = pattern.pattern in self._multiline_stamps
+                self.last_stamp = pattern.pattern
                 try:
                     time = self._clock.read(stamp)
                 except (ValueError, OverflowError):
                     return Unreadable(line, row)
                 return self._apply(rules, line, row, stamp.end(), time)
-        self.had_stamp = self.multiline = False
+        self.last_stamp = None
         return self._apply(self._unstamped, line, row, 0, self._clock.last) if row.strip() else None
 
     def _apply(self, rules: Rules, line: int, row: str, start: int, time: datetime) -> Found | None:
