@@ -51,7 +51,7 @@ class Clock:
             path = f"{path} {address[1]}"
         written = chain.from_iterable(map(readings, WRITTEN_IN_PATH.findall(path)))
         numeric = (Date(*map(int, parts)) for parts in DATE_IN_PATH.findall(path))
-        for date in (*written, *numeric):
+        for date in chain(written, numeric):
             with suppress(ValueError):
                 self._turn_to(date)
 

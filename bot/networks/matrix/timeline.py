@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from cachetools import FIFOCache, LRUCache
@@ -53,7 +54,8 @@ class Timeline:
 
         for room_id, joined in response.rooms.join.items():
             room = self._room(room_id)
-            for event in *joined.state, *filter(_may_be_state, joined.timeline.events):
+            changes = filter(_may_be_state, joined.timeline.events)
+            for event in chain(joined.state, changes):
                 room.note_state(RoomEvent(event.source))
         if upgrades := self._link_upgrades():
             await self.inbox.deliver(upgrades, None)
@@ -82,7 +84,7 @@ class Timeline:
         return room
 
     def _link_upgrades(self) -> list[Upgraded]:
-        """Each room must name the other, or anyone could claim a room's history. Oldest first."""
+        """Oldest first. The two rooms must name each other, or anyone could claim a history."""
         upgrades = []
         closed_at = {
             room: room.tombstone.milliseconds
@@ -160,7 +162,7 @@ class Timeline:
 
 
 def _may_be_state(event: Any) -> bool:
-    """nio rejects the first event of an upgrade to version 12. A room takes only one such."""
+    """nio rejects the create event of an upgrade to version 12. `Room` heeds only the first."""
     return _is_as_sent(event) or at(event.source, "type") == "m.room.create"
 
 
