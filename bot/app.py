@@ -83,7 +83,7 @@ class Bot:
             store=store,
             backlog=self.backlog,
             judge=judge,
-            doubts=doubts,
+            second_opinions=doubts,
             policy=policy,
             commands=commands,
             dialogue=Dialogue(store, policy.exchanges, self.responders),
@@ -111,7 +111,10 @@ class Bot:
             if address.port:
                 from .operations.monitoring import Monitoring  # slow to import
 
-                stages = {"intake": self.pipeline.intake, "judging": self.pipeline.judge.health}
+                stages = {
+                    "intake": self.pipeline.intake_health,
+                    "judging": self.pipeline.judge.health,
+                }
                 monitoring = Monitoring(
                     self._by_name, self.store, self.backlog, self.background, stages
                 )

@@ -1,10 +1,14 @@
 """The path of one message, in five steps.
 
-1. Store it, as a `Post`. One that is off the record stays in memory, and has no `id`.
+1. Store it, as a `Post`. One that its author keeps off the record, with `[nolog]` or by opting
+   out, stays in memory and is passed to no other service.
 2. Judge whom it is for. That is its `Verdict`.
-3. Decide whether to answer, by the rules of the gate.
+3. Decide whether to answer. The rules are the pure functions of `gate`. They see the verdict and
+   the `Situation`, such as mutes and rate limits, which `policy` keeps track of.
 4. Find a reply. The reply, or the reason for silence, is the `Decision`.
 5. Send it. A `Record` is a post with its verdict and decision.
+
+The backlog is the stored posts that have no decision, so even a crash repeats no answer.
 """
 
 import logging
@@ -33,7 +37,7 @@ from .policy.gate import Decision, Situation
 from .policy.reasons import Reason
 from .policy.state import PolicyState
 from .responders.dialogue import Dialogue
-from .retry import failures_of
+from .retry import run_with_retries
 from .store import Record, Store
 from .values import Channel, Post
 
@@ -45,21 +49,22 @@ UNFINISHED = Decision(Reason.unfinished)  # what is stored while work goes on in
 
 @dataclass(frozen=True, kw_only=True)
 class Pipeline:
-    current: CurrentConfig
+    current: CurrentConfig  # a reload changes it
     store: Store
     backlog: Backlog
     judge: Judge
-    doubts: Doubts
+    second_opinions: Doubts
     policy: PolicyState
     commands: Commands
-    dialogue: Dialogue
+    dialogue: Dialogue  # finds the reply to anything but a command
     background: Background
-    audience: Callable[[Channel], Audience]
+    audience: Callable[[Channel], Audience]  # who is there now
     send: Callable[[str, Dispatch], None]  # on the network of that name
     typing: Callable[[Channel], AbstractContextManager[None]]
     listeners: list[Callable[[Record], None]] = field(default_factory=list)
-    intake: StageHealth = field(default_factory=StageHealth)
+    intake_health: StageHealth = field(default_factory=StageHealth)
     _catching_up: Lock = field(default_factory=Lock)
+    # A lock is here only for as long as some task holds it or waits for it.
     _locks: WeakValueDictionary[tuple[int, str], Lock] = field(default_factory=WeakValueDictionary)
 
     async def receive(
@@ -68,33 +73,34 @@ class Pipeline:
         """1. Store the events, and the `cursor` to resume from. Returns first-time joiners."""
         newcomers = []
 
-        async def store(batch: Sequence[Event | str]) -> None:
-            events = [bounded(item) for item in batch if not isinstance(item, str)]
+        async def store_batch(batch: Sequence[Event | str]) -> None:
+            new = [bounded(item) for item in batch if not isinstance(item, str)]  # cut to size
             position = cursor if cursor in batch else None
-            commands = find_commands(events, self.current.config.bot.prefix)
-            with self.intake.working():
-                received = await self.store.run(self.store.add, network, events, position, commands)
-            if events:
-                self.intake.note(succeeded=True)
+            commands = find_commands(new, self.current.config.bot.prefix)
+            with self.intake_health.working():
+                received = await self.store.run(self.store.add, network, new, position, commands)
+            if new:
+                self.intake_health.note(succeeded=True)
             newcomers.extend(received.newcomers)
             self.backlog.off_record.extend(filter(self._may_be_for_the_bot, received.off_record))
 
         # The cursor goes last, so a line-by-line retry stores it only after all the events.
         batch: Sequence[Event | str] = [*events, cursor] if cursor else events
-        async for _, error in failures_of(store, batch):
+        async for _, error in run_with_retries(store_batch, batch):
             logger.error("%s: passed over a line that cannot be stored", network, exc_info=error)
-            self.intake.note(succeeded=False)
+            self.intake_health.note(succeeded=False)
         return newcomers
 
     def _may_be_for_the_bot(self, post: Post) -> bool:
-        return self.judge.may_call_the_bot(post) or bool(self.dialogue.factoid(post.text))
+        asks_for_an_entry = bool(self.dialogue.factoid(post.text))  # of the FAQ, as in `!wifi`
+        return asks_for_an_entry or self.judge.may_call_the_bot(post)
 
     async def catch_up(self) -> None:
         """Take all that waits in the backlog through the other steps."""
         async with self._catching_up:
             async for posts in self.backlog.batches():
                 decide = partial(self._judge_and_decide, decided=set())
-                async for post, error in failures_of(decide, posts):
+                async for post, error in run_with_retries(decide, posts):
                     logger.error("Message %s cannot be decided", post.id, exc_info=error)
                     self.judge.health.note(succeeded=False)
                     await self.store.run(self.store.replace_reason, post, None, Reason.unjudged)
@@ -146,12 +152,17 @@ class Pipeline:
         return self.policy.situation(post, self.current.settings(post.channel), datetime.now(UTC))
 
     def _needs_second_opinion(self, post: Post, verdict: Verdict, situation: Situation) -> bool:
-        return self._can_start_task() and self.doubts.worth_asking(post, verdict, situation)
+        return self._can_start_task() and self.second_opinions.worth_asking(
+            post, verdict, situation
+        )
 
     async def _decide_later(self, post: Post, verdict: Verdict, lock: Lock) -> None:
-        """Ask a language model at once, but act only after this person's earlier lines."""
+        """Ask a language model at once, but act only after this person's earlier lines.
+
+        No post that is off the record gets a second opinion, so all responders may see this one.
+        """
         async with TaskGroup() as tasks:
-            second_opinion = tasks.create_task(self.doubts.resolve(post, verdict))
+            second_opinion = tasks.create_task(self.second_opinions.resolve(post, verdict))
             async with lock:
                 verdict = await second_opinion
                 situation = self._situation(post)
@@ -163,8 +174,8 @@ class Pipeline:
 
     def _stay_silent(self, post: Post, verdict: Verdict | None, reason: Reason) -> Record:
         decision = Decision(reason)
-        self.policy.note_helper(post, verdict)
-        self.policy.count(post, decision)
+        self.policy.note_help_given(post, verdict)  # the bot keeps out where someone helps
+        self.policy.count_towards_limits(post, decision)
         return Record(post, verdict, decision)
 
     async def _answer(self, post: Post, verdict: Verdict, situation: Situation) -> None:
@@ -173,8 +184,9 @@ class Pipeline:
         if not self._goes_to_background(post):
             await self._answer_now(post, verdict, situation, only_faq=True)
             return
-        if not gate.reason_to_withhold(verdict, situation):
-            self.policy.count(post, UNFINISHED)
+        only_recorded = gate.reason_to_withhold(verdict, situation)  # while the bot is on trial
+        if not only_recorded:
+            self.policy.count_towards_limits(post, UNFINISHED)  # now, before more lines come
         await self._save([Record(post, verdict, UNFINISHED)])
         lock = self._lock_for(post)
         self.background.start(self._answer_later(post, verdict, situation, lock))
@@ -182,8 +194,8 @@ class Pipeline:
     def _goes_to_background(self, post: Post) -> bool:
         if post.command:
             return self.commands.may_be_slow(post.command)
-        must_wait = (post.channel.id, post.person) in self._locks
-        may_be_slow = must_wait or self.dialogue.responders.may_be_slow(post)
+        has_earlier_answer = (post.channel.id, post.person) in self._locks
+        may_be_slow = has_earlier_answer or self.dialogue.responders.may_be_slow(post)
         return may_be_slow and self._can_start_task()
 
     def _can_start_task(self) -> bool:
@@ -197,7 +209,7 @@ class Pipeline:
         self, post: Post, verdict: Verdict, situation: Situation, only_faq: bool
     ) -> None:
         decision = await self._find_reply(post, verdict, situation, only_faq)
-        self.policy.count(post, decision)
+        self.policy.count_towards_limits(post, decision)
         await self._send(post, verdict, decision)
 
     async def _answer_later(
@@ -206,15 +218,15 @@ class Pipeline:
         async with lock:
             if not await self._may_still_answer(post):
                 return
-            off_record = post.id is None  # so it may not be passed to another service
-            owed = gate.is_owed_a_reply(post, verdict, situation)
-            with self.typing(post.channel) if owed else nullcontext():
-                decision = await self._find_reply(post, verdict, situation, only_faq=off_record)
+            will_speak = gate.is_owed_a_reply(post, verdict, situation)  # if only to say "no idea"
+            with self.typing(post.channel) if will_speak else nullcontext():
+                decision = await self._find_reply(post, verdict, situation, post.off_record)
             await self._send(post, verdict, decision)
 
     async def _find_reply(
         self, post: Post, verdict: Verdict, situation: Situation, only_faq: bool
     ) -> Decision:
+        """Of the responders, only the FAQ is both quick and on this machine."""
         if post.command:
             found = await self.commands.run(post, post.command)
         else:
@@ -268,6 +280,7 @@ class Pipeline:
             self._notify(record)
 
     async def _save(self, records: Sequence[Record]) -> None:
+        """A mute is stored in one transaction with the command that set it."""
         await self.store.run(self.store.save, records, self.policy.mutes.take_unsaved())
 
     def _notify(self, record: Record) -> None:

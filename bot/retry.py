@@ -8,7 +8,7 @@ from rarm.chat.errors import RarmError
 T = TypeVar("T")
 
 
-async def failures_of(
+async def run_with_retries(
     work: Callable[[Sequence[T]], Awaitable[None]], batch: Sequence[T]
 ) -> AsyncIterator[tuple[T, Exception]]:
     """Do the work on the batch, or failing that, item by item. Yields those that fail alone."""
@@ -23,5 +23,5 @@ async def failures_of(
     else:
         return
     for item in batch:
-        async for failure in failures_of(work, [item]):
+        async for failure in run_with_retries(work, [item]):
             yield failure

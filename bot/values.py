@@ -71,6 +71,11 @@ class Post(Utterance):
     edit_id: str | None = None
     edited: datetime | None = None  # when an edit had it judged again
 
+    @property
+    def off_record(self) -> bool:
+        """Its author wrote `[nolog]`, or has opted out."""
+        return self.id is None
+
 
 @dataclass(frozen=True)
 class Recipient:

@@ -36,7 +36,7 @@ class Scores:
     reader: ReaderScore | None = None  # only of a line that may be for the bot
 
 
-class LinkFollower:
+class ReplyChains:
     """A line is for the author of its parent, or, if that is its own, for whom the parent was."""
 
     def __init__(self) -> None:
@@ -102,7 +102,7 @@ class ChannelState:
     """What the models keep of a channel between its lines."""
 
     slots: SpeakerSlots = field(default_factory=SpeakerSlots)
-    links: LinkFollower = field(default_factory=LinkFollower)
+    links: ReplyChains = field(default_factory=ReplyChains)
     memory: Memory = None
 
 
@@ -142,7 +142,7 @@ def score_in_hindsight(
     lines: Sequence[Line],
     vectors: Floats,
     starts: range | None = None,
-    links: LinkFollower | None = None,
+    links: ReplyChains | None = None,
 ) -> Iterator[Scores]:
     """Score the blocks that begin at `starts`, or else all. The models set to work at once.
 
@@ -150,7 +150,7 @@ def score_in_hindsight(
     """
     if starts is None:
         starts = range(0, len(lines), BLOCK)
-    follower = links or LinkFollower()
+    follower = links or ReplyChains()
     windows, blocks = [], []
     for start in starts:
         before = min(start, BEFORE)

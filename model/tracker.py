@@ -1,8 +1,13 @@
 """The single way in to the models: messages go in, and verdicts on whom they are for come out.
 
-A message is parsed into a `Line` of features. W2W scores its possible addressees, and RARM whether
-it is noise. If it may be for the bot, the reader, a small transformer, reads it with the lines
-before it. A `Decider` turns those `Scores` into the `Verdict`.
+A message is parsed into a `Line` of features, and three models score it:
+
+- W2W (Who-to-Whom) scores its possible addressees, and the earlier lines that it may answer.
+- RARM (the Robust Addressee Recognition Model) scores whether it is noise, a line that belongs to
+  no conversation. If so, RARM vetoes W2W's addressee.
+- The reader, a small transformer, reads the words of those lines that may be for the bot.
+
+A `Decider` turns the `Scores` into a `Verdict`. A call, as in `bob: try again`, settles it at once.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -25,15 +30,16 @@ from .reader_stage import Excerpts, ReaderStage
 from .runtime.interface import AFTER, BEFORE, BLOCK, Floats
 from .runtime.loading import load
 from .runtime.weights_file import SHIPPED, WeightsFile
-from .scores import ChannelState, LinkFollower, NewLines, Scores, score_in_hindsight, score_live
+from .scores import ChannelState, NewLines, ReplyChains, Scores, score_in_hindsight, score_live
 from .verdicts import Decider, DecisionRule
 
 CACHED_TEXTS = 8192
-PART_LINES = 2 * BLOCK  # of a finished log at a time, so that two blocks are scored in parallel
+# Hindsight scores a log in blocks of BLOCK lines. A part is two, which are scored in parallel.
+PART_LINES = 2 * BLOCK
 
 
 class _Part(NamedTuple):
-    """Some blocks of a finished log. Its messages and lines may run on beyond its scores."""
+    """Part of a finished log. The last messages and lines are only context, and have no scores."""
 
     messages: list[Message]
     lines: list[Line]
@@ -51,10 +57,11 @@ class _Channel:
 class Tracker:
     """Follows any number of channels. Observe from one thread at a time.
 
-    `weights` is a file from `rarm-bot train`, and `encoder` a folder that holds the encoder which
-    those weights need. `threshold` is the confidence that makes an inferred verdict actionable.
-    `veto=False` calls nothing noise, and `tuned=False` runs PyTorch on a CPU in place of ONNX
-    Runtime. So does `scan=False`, which leaves out W2W's recurrent passes, to measure them.
+    `weights` is a file from `rarm-bot train`, and `encoder` a folder with the encoder for them.
+    `threshold` is the confidence from which an inferred addressee is sure enough to act on.
+    `veto=False` leaves out RARM, so that no line counts as noise.
+    `tuned=False` uses plain PyTorch on a CPU, in place of ONNX Runtime.
+    `scan=False` leaves out W2W's recurrent passes, to measure what they add. It needs PyTorch.
     """
 
     def __init__(
@@ -74,7 +81,8 @@ class Tracker:
         source = str(encoder or file.encoder)
         self.encoder, self._models, reader = load(file, source, device, tuned, scan)
         tokenise = self.encoder.tokenise
-        table = file.int8_table  # token vectors distilled from the encoder, which are faster
+        # W2W and RARM read sums of token vectors, which are far faster than the whole encoder.
+        table = file.int8_table
         self._embed_lines = StaticEncoder(tokenise, *table).embed if table else self.embed
         self._reader_stage = ReaderStage(reader, tokenise)
         self._calibration = file.calibration
@@ -103,7 +111,7 @@ class Tracker:
         `time` defaults to now. Where the platform knows, give the `addressee`, or as `reply_to`
         the `line` of an earlier verdict. Give your `bot`'s name, and lines that may be for it
         are also read word by word. `members` are names that are there, and are remembered.
-        `also_called` are the names that the platform knows it to call besides the `addressee`.
+        `also_called` are any further addressees that the platform knows of.
         """
         for argument, names in ("members", members), ("also_called", also_called):
             if isinstance(names, str):
@@ -111,12 +119,12 @@ class Tracker:
         if not isinstance(time, datetime):
             time = datetime.now(UTC) if time is None else datetime.fromtimestamp(time, UTC)
         followed = self._channels.get(channel)
-        speakers = dict(followed.decider.recent) if followed else {}  # by line number
-        line = next(reversed(speakers), 0) + 1
+        speaker_by_line = dict(followed.decider.recent) if followed else {}
+        line = next(reversed(speaker_by_line), 0) + 1
         if reply_to is not None and not 0 < reply_to < line:
             raise RarmError(f"reply_to is {reply_to}, which is no earlier line of {channel}")
         if reply_to and not addressee:
-            addressee = speakers.get(reply_to)
+            addressee = speaker_by_line.get(reply_to)
         message = Message(
             line=line,
             time=time,
@@ -138,7 +146,7 @@ class Tracker:
         self, waiting: Mapping[str, Sequence[Message]]
     ) -> dict[str, list[Verdict]]:
         """`observe_all` for several channels, as one batch."""
-        # Channels are put back only on success, so a failure leaves no half-updated state.
+        # A failure forgets these channels, which is safer than keeping a half-updated state.
         channels = {name: self._take_channel(name) for name in waiting}
         new = [self._parse(channels[name], messages) for name, messages in waiting.items()]
         lines = [parsed.lines for parsed in new]
@@ -165,7 +173,7 @@ class Tracker:
         parts = self._parts(messages, LineParser(names))
         part: _Part | None = next(parts)
         while part:
-            following = next(parts, None)  # the models work on it while this part is decided
+            following = next(parts, None)  # worker threads score it while this part is decided
             [scores] = self._reader_stage.add([(excerpts, part.lines, part.scores)])
             yield from map(decider.decide, part.messages, part.lines, scores)
             part = following
@@ -195,7 +203,7 @@ class Tracker:
     def _parts(self, messages: Iterable[Message], parser: LineParser) -> Iterator[_Part]:
         """Slides over the log, holding BEFORE lines before each part and AFTER lines after it."""
         unread = iter(messages)
-        links = LinkFollower()
+        links = ReplyChains()
         held: list[Message] = []
         lines: list[Line] = []
         vectors = self._vectors_of([])

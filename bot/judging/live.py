@@ -11,7 +11,7 @@ from rarm.chat.message import Message, Verdict, addressee_names
 from rarm.model import Tracker
 
 from ..health import StageHealth
-from ..retry import failures_of
+from ..retry import run_with_retries
 from ..store.history import History
 from ..values import ME, Channel, Post
 from .followed import Followed
@@ -49,7 +49,7 @@ class Judge:
             verdicts.update(await asyncio.wrap_future(self._thread.submit(self._judge, batch)))
 
         chat = [post for post in posts if _needs_models(post)]
-        async for post, error in failures_of(run_models, _shed_load(chat)):
+        async for post, error in run_with_retries(run_models, _shed_load(chat)):
             logger.error("The models failed on message %s", post.id, exc_info=error)
         if chat:
             self.health.note(succeeded=bool(verdicts))
@@ -103,7 +103,7 @@ class Judge:
 
     def _judge(self, posts: Sequence[Post]) -> dict[Post, Verdict]:
         try:
-            verdicts = {post: self._off_record(post) for post in posts if not post.id}
+            verdicts = {post: self._off_record(post) for post in posts if post.off_record}
             verdicts |= {post: self._edited(post) for post in posts if post.edited}
             return verdicts | self._observe([post for post in posts if post not in verdicts])
         except Exception as error:
@@ -155,7 +155,7 @@ def _key(post: Post) -> str:
 
 def _needs_models(post: Post) -> bool:
     """A call needs them only to enter the window, which no line off the record does."""
-    return not post.is_command and bool(post.id or not post.called_person)
+    return not post.is_command and not (post.off_record and post.called_person)
 
 
 def _shed_load(posts: list[Post]) -> list[Post]:

@@ -94,7 +94,7 @@ def reason_for_silence(post: Post, verdict: Verdict | None, now: Situation) -> R
         Reason.other_command: inferred and now.prefixed,
         Reason.quoting: only_named and not now.invited and QUOTING.match(post.text),
         Reason.unsure: not verdict.actionable and not on_trial,
-        Reason.named_only: inferred and post.id is None,
+        Reason.named_only: inferred and post.off_record,
         Reason.dismissed: inferred and now.dismissed,
         Reason.helped: inferred and now.helped and not now.invited,
         Reason.quiet: now.quiet and not moderating,

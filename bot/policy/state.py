@@ -61,14 +61,14 @@ class PolicyState:
             self.mutes.lift("dismissed", post.channel.id, post.person)
             self._helped.pop((post.channel.id, post.person), None)
 
-    def note_helper(self, post: Post, verdict: Verdict | None) -> None:
+    def note_help_given(self, post: Post, verdict: Verdict | None) -> None:
         """Whoever speaks to someone is taken to be helping them."""
         to = verdict.addressee_person if verdict and verdict.confidence > 0.5 else None
         if to and ME not in (to, post.person) and not post.automated:
             self._helped[post.channel.id, to] = post.time
 
-    def count(self, post: Post, decision: Decision) -> None:
-        """Count a decision towards the limits. An answer that is under way counts as given."""
+    def count_towards_limits(self, post: Post, decision: Decision) -> None:
+        """An answer that is under way counts as given."""
         self.exchanges.hear(post)
         if decision.reason in (Reason.unsure, Reason.named_only):
             return

@@ -15,9 +15,9 @@ from .window import Window
 
 OVERLAP_BUCKETS = 1024  # words are hashed into these; a power of two, for `_buckets`
 # How many numbers each kind of cue has. The bare figures count the entries of the lists in
-# `Cues.opening`, `Cues.line`, `Cues.feedback` and `future_cues`.
+# `Cues.candidate`, `Cues.line`, `Cues.feedback` and `future_cues`.
 PERSON_CUES = EXCHANGE_CUES + 2 * WEIGHTINGS
-OPENING_CUES = 21 + 2 * len(Mention) + PERSON_CUES
+CANDIDATE_CUES = 21 + 2 * len(Mention) + PERSON_CUES
 LINE_CUES = 9 + PERSON_CUES
 FEEDBACK_CUES = 10 + EXCHANGE_CUES
 FUTURE_CUES = 8 + EXCHANGE_CUES + 2 * WEIGHTINGS
@@ -113,8 +113,8 @@ class Cues:
         return torch.cat(cues, 2)
 
     @cached_property
-    def opening(self) -> Tensor:
-        """[B, T, C, OPENING_CUES]: what names, clocks and words say about each candidate."""
+    def candidate(self) -> Tensor:
+        """[B, T, C, CANDIDATE_CUES]: what names, clocks and words say about each candidate."""
         view = self.view
         shortlist = self.shortlist
         mentions = self.window.mentions.float()

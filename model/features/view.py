@@ -3,8 +3,6 @@
 Shapes: B windows of N lines, of which T in a row are being judged; S speaker slots.
 """
 
-from typing import Literal
-
 import torch
 from torch import Tensor
 
@@ -25,15 +23,16 @@ EXCHANGE_CUES = 5 * WEIGHTINGS  # for the five sums of `exchanges`
 
 
 class View:
-    """What each judged line sees when it looks back, or with `direction` -1, ahead.
+    """What each judged line sees when it looks back, or with `looks_ahead`, ahead.
 
     "Me" is the judged line's speaker, and `now` is where the judged lines stand in the window.
     """
 
-    def __init__(self, window: Window, now: slice, direction: Literal[1, -1] = 1) -> None:
+    def __init__(self, window: Window, now: slice, looks_ahead: bool = False) -> None:
+        direction = -1 if looks_ahead else 1
         self.now = now
         self.judged = now.stop - now.start
-        self.direction = direction
+        self.looks_ahead = looks_ahead
         slots = torch.arange(SLOTS, device=window.slot.device)
         self.speakers = (window.slot[..., None] == slots).float()  # [B, N, S]
         self.me = self.speakers[:, now]  # [B, T, S]
@@ -53,8 +52,8 @@ class View:
 
         # How many lines each line's speaker, and I, have written in between.
         written = self.speakers.cumsum(1)
-        until_now = written[:, now] - self.me * (direction > 0)
-        until_then = written - self.speakers * (direction < 0)
+        until_now = written[:, now] - self.me * (not looks_ahead)
+        until_then = written - self.speakers * looks_ahead
         own_count = until_then.gather(2, window.slot[..., None]).mT
         self.their_lines_since = direction * (until_now.gather(2, self.slots) - own_count)
         my_count = (until_now * self.me).sum(2, keepdim=True)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ..features.cues import OPENING_CUES, Cues
+from ..features.cues import CANDIDATE_CUES, Cues
 from ..precision import mixed_precision
 from .cells import NOISE, Recognised, Recogniser
 
 TOKENS = 12  # the query, then the first of its shortlist
-OTHER_WORLD = TOKENS  # the class of out-of-domain noise
+OUT_OF_DOMAIN = TOKENS  # the class of such noise
 BAG_OF_WORDS = 1024
 
 
@@ -26,19 +26,19 @@ class RarmConfig:
 
 class Queries(NamedTuple):
     vectors: Tensor  # [B, TOKENS, encoder width]
-    cues: Tensor  # [B, TOKENS, OPENING_CUES]
+    cues: Tensor  # [B, TOKENS, CANDIDATE_CUES]
     valid: Tensor  # [B, TOKENS]
 
     @staticmethod
     def of(cues: Cues) -> "Queries":
         """Each judged line, with its context."""
         context = cues.shortlist.first(TOKENS)
-        fields = context.of_lines(cues.window.vectors), cues.opening[:, :, :TOKENS], context.valid
+        fields = context.of_lines(cues.window.vectors), cues.candidate[:, :, :TOKENS], context.valid
         return Queries(*(field.flatten(0, 1) for field in fields))
 
 
 class LiveRarm(nn.Module):
-    """Its classes are in-domain noise, the speaker of each line of context, and OTHER_WORLD."""
+    """Its classes are in-domain noise, the speaker of each line of context, and OUT_OF_DOMAIN."""
 
     def __init__(self, config: RarmConfig) -> None:
         super().__init__()
@@ -50,7 +50,7 @@ class LiveRarm(nn.Module):
             nn.Linear(config.encoder_width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
         )
         self.likeness = nn.Linear(width, width)
-        self.cues = nn.Linear(OPENING_CUES, width)
+        self.cues = nn.Linear(CANDIDATE_CUES, width)
         self.position = nn.Parameter(0.1 * torch.randn(TOKENS, width))
         layer = nn.TransformerEncoderLayer(
             width, 2, 2 * width, 0, batch_first=True, norm_first=True
@@ -72,5 +72,5 @@ class LiveRarm(nn.Module):
     def noise_log_odds(self, queries: Queries) -> Tensor:
         """[B, 2]: in-domain and out-of-domain noise, each against a clean line."""
         logits: Tensor = self(queries).logits
-        kinds = torch.stack([logits[:, NOISE], logits[:, OTHER_WORLD]], 1)
-        return kinds - logits[:, NOISE + 1 : OTHER_WORLD].logsumexp(1, keepdim=True)
+        kinds = torch.stack([logits[:, NOISE], logits[:, OUT_OF_DOMAIN]], 1)
+        return kinds - logits[:, NOISE + 1 : OUT_OF_DOMAIN].logsumexp(1, keepdim=True)

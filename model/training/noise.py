@@ -14,7 +14,7 @@ from ..features.lines import Line
 from ..features.slots import SpeakerSlots
 from ..features.window import Window
 from ..rarm.cells import KINDS, NOISE
-from ..rarm.live import BAG_OF_WORDS, OTHER_WORLD, TOKENS, Queries
+from ..rarm.live import BAG_OF_WORDS, OUT_OF_DOMAIN, TOKENS, Queries
 from .augment import hide_names, quieten
 from .loop import concatenated
 from .segments import Segment
@@ -124,7 +124,7 @@ class NoiseData:
                 noise, vector = draw.choice(pools).like(line, draw)
                 window.vectors[row] = vector
                 line = replace(noise, speaker=line.speaker, seconds=line.seconds)
-                planted[row] = NOISE if kind == "in-domain" else OTHER_WORLD
+                planted[row] = NOISE if kind == "in-domain" else OUT_OF_DOMAIN
             window.lines[row] = replace(line, mentions={})
         return addressees, planted
 

@@ -1,17 +1,19 @@
 """The bot's addressee model, built on W2W (Who-to-Whom, Le et al. 2019).
 
-A line's candidates are a shortlist of the earlier lines that it may answer. Candidate 0 is the line
-itself, which stands for none. Cues are hand-made features, and a scan is W2W's recurrent pass,
-which keeps a state for each user. Three stages each give `Beliefs`: probabilities for a line's
-addressee, and for its parent, the line that it answers.
+For each line it gives `Beliefs`: probabilities for its addressee, and for its parent, the line
+that it answers. It chooses among candidates, a shortlist of earlier lines. Candidate 0 is the line
+itself, which stands for no parent and no addressee. There are three stages:
 
-1. The first weighs each line's candidates by their text and cues.
-2. The second adds W2W's forward scan, and what the first inferred about earlier lines.
-   It gives the verdict as the line arrives.
-3. The third adds the backward scan and later lines. It gives the verdict in hindsight.
+1. The first weighs each candidate by its text and by cues, which are hand-made features.
+2. The second adds what the first inferred about earlier lines, and a forward scan. A scan is
+   W2W's recurrent pass, which keeps a state for each user. This gives the live verdict.
+3. The third adds later lines and a backward scan. It gives the verdict in hindsight.
 
-Shapes: B windows of N lines, of which the last T are judged; C candidates for each; S speaker
-slots; H the width of a candidate's state, D of a user's, and F any other width.
+A user is known by a slot, an index that passes to a newcomer once its holder has long been silent.
+`me` and `mine` refer to the speaker of the line that is being judged.
+
+Shapes: B windows of N lines, of which the last T are judged; C candidates for each; S slots;
+H the width of a candidate's state, D of a user's, and F any other width.
 """
 
 from collections.abc import Sequence
@@ -23,10 +25,10 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from ..features.cues import (
+    CANDIDATE_CUES,
     FEEDBACK_CUES,
     FUTURE_CUES,
     LINE_CUES,
-    OPENING_CUES,
     Beliefs,
     Cues,
     future_cues,
@@ -41,6 +43,9 @@ from ..precision import mixed_precision
 from .cells import Matching, Scan, Scanned
 
 MASKED = -1e4  # added to a logit, to leave it out of a softmax
+# These two were set by hand, and the weights were trained with them.
+LEAST_PRIOR = 0.02  # so that stage 1 rules nobody out of the scans' attention
+COMPARISON_GAIN = 0.3  # of the comparison of two lines' texts, beside the cues
 
 
 @dataclass(frozen=True)
@@ -54,13 +59,13 @@ class W2WConfig:
 
 
 class Memory(NamedTuple):
-    """What a channel's next lines need to know of the earlier ones."""
+    """What a channel's next lines need to know of its last REACH lines."""
 
     window: Window
-    beliefs: Beliefs
+    beliefs: Beliefs  # the first stage's
     shares: Tensor  # [B, N, MAX_WORDS], each word's weight in its line, by rarity
     lines: Tensor  # [B, N, F], each one's text and the first stage's summary
-    users: Tensor  # [B, S, D]
+    users: Tensor  # [B, S, D], as the forward scan left them
 
     @staticmethod
     def of(tensors: Sequence[Tensor]) -> "Memory":
@@ -72,14 +77,14 @@ class Memory(NamedTuple):
 
 
 class Pending(NamedTuple):
-    """What the first two stages leave for the third, of each judged line."""
+    """What the first two stages leave for the third, which can then run much later."""
 
     state: Tensor  # [B, T, C, H]
     lines: Tensor  # [B, T, F], its text and the second stage's summary
     utterances: Tensor  # [B, T, D], as the scans take them
     prior: Tensor  # [B, T, S], stage 1's addressee logits, which guide the scans' attention
     scanned: Tensor  # [B, T, D], as the forward scan left them
-    candidates: Tensor  # [B, T, C, D], its states of their speakers
+    candidates: Tensor  # [B, T, C, D], the forward scan's state of each candidate's speaker
 
 
 class FutureContext(NamedTuple):
@@ -92,6 +97,8 @@ class FutureContext(NamedTuple):
 
 @dataclass(frozen=True)
 class Judged:
+    """The output of a forward pass."""
+
     cues: Cues
     stages: list[Beliefs]  # of the judged lines; the last is the best informed
     memory: Memory
@@ -110,10 +117,10 @@ class LiveW2W(nn.Module):
         self.register_buffer("rarity", torch.zeros(VOCABULARY))
         self.text = LineEmbedding(config)
         self.line_cues = nn.Linear(LINE_CUES + 1, width)
-        self.first = RefinementLayer(config, OPENING_CUES, line)
+        self.first = RefinementLayer(config, CANDIDATE_CUES, line)
         self.second = RefinementLayer(config, FEEDBACK_CUES + 2 * user, line + width)
         self.third = RefinementLayer(config, FUTURE_CUES + 2 * user, line + width + 3 * user)
-        # It encodes the lines that follow up on a line.
+        # It encodes a line's follow-ups. Its name is a key in the weights.
         self.sequel = nn.Sequential(nn.Linear(line + width, user), nn.Tanh())
 
         self.utterance = nn.Sequential(nn.Linear(line + width, user), nn.Tanh())
@@ -131,10 +138,11 @@ class LiveW2W(nn.Module):
         *,
         hindsight: bool = False,
         scan: bool = True,  # training leaves the scans out of most steps, as they double its time
-        blind: bool = False,  # training hides the cues that would do the scans' work
+        blind: bool = False,  # training hides the cues on who talks to whom, so the scans learn it
         call_hidden: Tensor | None = None,  # [B, T], where training has removed a `nick:`
     ) -> Judged:
-        """Judge a window's lines. They follow on from `memory`, which hindsight does not take."""
+        """Judge a window's lines, which follow on from those in `memory`."""
+        assert not (hindsight and memory), "stage 3 needs stage 2's output, which memory lacks"
         batch, judged = window.slot.shape
         text = self.text(window)
         shares = word_shares(window.words, self.rarity)
@@ -150,74 +158,72 @@ class LiveW2W(nn.Module):
         call_hidden = text.new_zeros(batch, judged) if call_hidden is None else call_hidden
         line_cues = torch.cat([cues.line(), call_hidden[..., None]], 2)
         state = self.line_cues(line_cues)[:, :, None]  # the same for all candidates
-        state, first, summaries = self.first(state, shortlist, cues.opening, all_text)
+        state, first, summaries = self.first(state, shortlist, cues.candidate, all_text)
         beliefs = settled(first, cues)
-        lines = torch.cat([text, summaries], 2)
+        first_lines = torch.cat([text, summaries], 2)
         users = text.new_zeros(batch, SLOTS, self.config.user_width)
         if memory:
             beliefs = memory.beliefs.then(beliefs)
-            lines = torch.cat([memory.lines, lines], 1)
+            first_lines = torch.cat([memory.lines, first_lines], 1)
             users = memory.users
 
         # Stage 2: the forward scan, and stage 1's beliefs about earlier lines.
-        utterances = self.utterance(lines[:, -judged:])
-        prior = torch.logit(beliefs.addressees[:, -judged:], eps=0.02)
+        utterances = self.utterance(first_lines[:, -judged:])
+        prior = torch.logit(beliefs.addressees[:, -judged:], eps=LEAST_PRIOR)
         past = self._scan(utterances, cues.view, prior, users, scan)
-        candidates = shortlist.of_people(past.users)
-        match = _match(self.live_matching, past.utterances, candidates)
-        known = torch.cat([cues.feedback(beliefs), _scan_cues(past.utterances, candidates)], 3)
-        state, second, summaries = self.second(state, shortlist, known, lines, match)
-        refined = torch.cat([text, summaries], 2)
-        pending = Pending(state, refined, utterances, prior, past.utterances, candidates)
+        speakers = shortlist.of_people(past.users)
+        match = _match(self.live_matching, past.utterances, speakers)
+        feedback = torch.cat([cues.feedback(beliefs), _scan_cues(past.utterances, speakers)], 3)
+        state, second, summaries = self.second(state, shortlist, feedback, first_lines, match)
+        second_lines = torch.cat([text, summaries], 2)
+        pending = Pending(state, second_lines, utterances, prior, past.utterances, speakers)
         stages = [first, second]
 
         # Stage 3: the backward scan, and later lines.
         if hindsight:
             live = settled(second, cues)
             future, _ = self.look_ahead(
-                window, live, shares, refined, cues.now, shortlist, pending, users, scan
+                window, live, shares, second_lines, cues.now, shortlist, pending, users, scan
             )
-            stages.append(self.reread(state, shortlist, future))
+            stages.append(self.third_stage(state, shortlist, future))
 
         kept = Memory(
             window=window.last(REACH),
             beliefs=beliefs.last(REACH),
             shares=shares[:, -REACH:],
-            lines=lines[:, -REACH:],
+            lines=first_lines[:, -REACH:],
             users=past.last_users,
         )
         return Judged(cues, stages, kept, pending)
 
     def look_ahead(
         self,
-        window: Window,
-        beliefs: Beliefs,
-        shares: Tensor,
-        lines: Tensor,
-        now: slice,
-        shortlist: Shortlist,
-        pending: Pending,
-        users: Tensor,
+        window: Window,  # N lines
+        beliefs: Beliefs,  # stage 2's, of all N
+        shares: Tensor,  # [B, N, MAX_WORDS]
+        second_lines: Tensor,  # [B, N, F]
+        now: slice,  # where the T judged lines stand
+        shortlist: Shortlist,  # of those T
+        pending: Pending,  # of those T
+        users: Tensor,  # [B, S, D], from which the backward scan starts
         scan: bool = True,
     ) -> tuple[FutureContext, Tensor]:
-        """Stage 3's inputs for the lines at `now`, and the users' states after the backward scan.
-
-        The arguments before `now` cover the whole window, and those after it only those lines.
-        """
-        ahead = View(window, now, direction=-1)
+        """Stage 3's inputs, and the users' states after the backward scan."""
+        ahead = View(window, now, looks_ahead=True)
         future = self._scan(pending.utterances, ahead, pending.prior, users, scan)
-        candidates = shortlist.of_people(future.users)
-        both_utterances = torch.cat([pending.scanned, future.utterances], 2)  # equation 8
-        both_users = torch.cat([pending.candidates, candidates], 3)
-        match = _match(self.hindsight_matching, both_utterances, both_users)
+        speakers = shortlist.of_people(future.users)
+        # The paper's equation 8 joins the two scans' states.
+        both_utterances = torch.cat([pending.scanned, future.utterances], 2)
+        both_speakers = torch.cat([pending.candidates, speakers], 3)
+        match = _match(self.hindsight_matching, both_utterances, both_speakers)
         cues = future_cues(window, ahead, shortlist, beliefs, shares)
-        known = torch.cat([cues, _scan_cues(future.utterances, candidates)], 3)
-        follow_ups = _follow_ups(ahead, beliefs) @ self.sequel(lines)[:, None]
-        lines = torch.cat([lines[:, now], *follow_ups.unbind(1)], 2)
-        return FutureContext(known, match, lines), future.last_users
+        cues = torch.cat([cues, _scan_cues(future.utterances, speakers)], 3)
+        follow_ups = _follow_ups(ahead, beliefs) @ self.sequel(second_lines)[:, None]
+        lines = torch.cat([second_lines[:, now], *follow_ups.unbind(1)], 2)
+        return FutureContext(cues, match, lines), future.last_users
 
-    def reread(self, state: Tensor, shortlist: Shortlist, future: FutureContext) -> Beliefs:
-        """The third stage. `future.lines` reach as far back as the shortlist does."""
+    def third_stage(self, state: Tensor, shortlist: Shortlist, future: FutureContext) -> Beliefs:
+        """To judge only part of a window, put the earlier lines' rows before `future.lines`."""
         beliefs: Beliefs = self.third(state, shortlist, future.known, future.lines, future.match)[1]
         return beliefs
 
@@ -234,11 +240,11 @@ class LiveW2W(nn.Module):
     def _scan(
         self, utterances: Tensor, view: View, prior: Tensor, users: Tensor, run: bool
     ) -> Scanned:
-        """Scan towards each line from the side that `view` looks at."""
+        """The forward scan, or the backward one for a view that looks ahead."""
         if not run:
             return Scanned(0 * utterances, users[:, None].expand(-1, view.judged, -1, -1), users)
         newcomers = self.speaking_order(view.present.sum(2))  # a new user's first state
-        if view.direction > 0:
+        if not view.looks_ahead:
             past: Scanned = self.forward_scan(
                 utterances, view.me, view.present, users, newcomers, prior
             )
@@ -304,7 +310,8 @@ class RefinementLayer(nn.Module):
         normed = self.last_norm(state)
         as_parent, as_addressee = (self.scores(normed) + invalid[..., None]).unbind(3)
         parents = as_parent.softmax(2)
-        # Nobody addresses themselves. Candidate 0 stays in the softmax, to take nobody's share.
+        # A speaker's own lines are no addressees. Candidate 0 takes the probability of having
+        # none and is then zeroed, so a line's addressees can sum to less than 1.
         others = 1 - shortlist.mine
         not_me = MASKED * shortlist.mine * (shortlist.distance > 0)
         addressees = (as_addressee + match * others + not_me).softmax(2) * others
@@ -323,7 +330,8 @@ class RefinementLayer(nn.Module):
         few = shortlist.rows[0].numel() < lines.shape[1]  # then it is cheaper to gather first
         keys = self.key(shortlist.of_lines(lines)) if few else shortlist.of_lines(self.key(lines))
         key, key_gate = keys.chunk(2, 3)
-        state = state + self.cues(cues) + 0.3 * torch.addcmul(query + key, query_gate, key_gate)
+        comparison = torch.addcmul(query + key, query_gate, key_gate)
+        state = state + self.cues(cues) + COMPARISON_GAIN * comparison
 
         # Each candidate attends to those by the same speaker, and to all, and sees candidate 0.
         normed = self.norm(state)
@@ -352,11 +360,12 @@ def _follow_ups(ahead: View, beliefs: Beliefs) -> Tensor:
     return weights / weights.sum(3, keepdim=True).clamp(min=1)
 
 
-def _match(matching: Matching, utterances: Tensor, candidates: Tensor) -> Tensor:
-    speakers = candidates[:, :, 0]
-    scores: Tensor = matching(speakers, utterances, candidates)
+def _match(matching: Matching, utterances: Tensor, speakers: Tensor) -> Tensor:
+    """[B, T, C]: how well each candidate's speaker fits as the addressee."""
+    me = speakers[:, :, 0]
+    scores: Tensor = matching(me, utterances, speakers)
     return scores
 
 
-def _scan_cues(utterances: Tensor, candidates: Tensor) -> Tensor:
-    return torch.cat([candidates, candidates * utterances[:, :, None]], 3)
+def _scan_cues(utterances: Tensor, speakers: Tensor) -> Tensor:
+    return torch.cat([speakers, speakers * utterances[:, :, None]], 3)

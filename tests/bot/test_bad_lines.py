@@ -38,9 +38,9 @@ async def test_a_line_that_cannot_be_stored_is_passed_over(bot, caplog):
     assert [row["text"] for row in stored_rows(bot.store)] == ["before", "after"]
     assert bot.store.cursor("net") == "s1"
     assert "passed over a line" in caplog.text
-    assert bot.bot.pipeline.intake.alive
+    assert bot.bot.pipeline.intake_health.alive
     await bot.bot.receive("net", [heard("poison") for _ in range(3)], None)
-    assert not bot.bot.pipeline.intake.alive
+    assert not bot.bot.pipeline.intake_health.alive
 
 
 async def test_a_line_that_cannot_be_decided_is_passed_over(bot, monkeypatch, caplog):

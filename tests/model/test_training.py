@@ -15,7 +15,7 @@ from rarm.model import RarmError, Tracker
 from rarm.model.papers import experiments
 from rarm.model.papers.results import results
 from rarm.model.rarm.cells import KINDS, NOISE
-from rarm.model.rarm.live import OTHER_WORLD
+from rarm.model.rarm.live import OUT_OF_DOMAIN
 from rarm.model.runtime.pytorch.encoder import Encoder
 from rarm.model.runtime.pytorch.weights import Weights
 from rarm.model.runtime.weights_file import SHIPPED, WeightsFile
@@ -91,9 +91,9 @@ def test_the_live_rarm_learns_to_tell_noise_from_clean_lines(corpus, encoder, tm
     noise = NoiseData(unseen, chat.small_talk, [], [])
     batch = noise.draw_batch(Random(0), shipped.w2w.rarity)
     odds = rarm.noise_log_odds(batch.queries).logsumexp(1)
-    clean = (batch.classes != NOISE) & (batch.classes != OTHER_WORLD)
+    clean = (batch.classes != NOISE) & (batch.classes != OUT_OF_DOMAIN)
     assert (odds[clean] > 0).float().mean() < 0.5
-    assert (odds[batch.classes == OTHER_WORLD] > 0).float().mean() > 0.8
+    assert (odds[batch.classes == OUT_OF_DOMAIN] > 0).float().mean() > 0.8
 
 
 @pytest.mark.slow

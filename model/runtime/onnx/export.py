@@ -66,7 +66,7 @@ class Graphs(nn.Module):
         return {"future": future, "users": users}
 
     def reread(self, state: Tensor, shortlist: Shortlist, future: FutureContext) -> Values:
-        return {"beliefs": self.w2w.reread(state, shortlist, future)}
+        return {"beliefs": self.w2w.third_stage(state, shortlist, future)}
 
     def veto(self, queries: Queries) -> Values:
         return {"log_odds": self.rarm.noise_log_odds(queries)}
@@ -84,7 +84,7 @@ def _live(judged: Judged) -> Values:
     return {
         "beliefs": judged.stages[-1],
         "context.rows": context.rows,
-        "context.cues": judged.cues.opening[:, :, :TOKENS],
+        "context.cues": judged.cues.candidate[:, :, :TOKENS],
         "context.valid": context.valid,
         "next.memory": judged.memory,
     }
