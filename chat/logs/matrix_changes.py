@@ -19,7 +19,7 @@ class Edit(NamedTuple):
 class Changes:
     def __init__(self, events: Iterable[tuple[int, Any]]) -> None:
         self.redacted: set[str] = set()
-        self._edits: defaultdict[str, list[Edit]] = defaultdict(list)
+        self._edits: defaultdict[str | None, list[Edit]] = defaultdict(list)
         for _, source in events:
             event = RoomEvent(source)
             if event.redacts:
@@ -39,7 +39,7 @@ class Changes:
         return max(reversed(edits), key=lambda edit: edit.milliseconds).content if edits else None
 
     def _note_edit(self, event: RoomEvent) -> None:
-        content = read_content(event.content)
-        if content and content.replaces:
+        is_edit = at(event.content, "m.relates_to", "rel_type") == "m.replace"
+        if is_edit and (content := read_content(event.content)):
             edit = Edit(event.milliseconds, event.id, event.sender, content)
             self._edits[content.replaces].append(edit)
