@@ -15,11 +15,9 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
-from cachetools import FIFOCache
 
 from rarm.chat.errors import RarmError
 from rarm.chat.message import Addressee, Message, Verdict
@@ -33,8 +31,7 @@ from .runtime.weights_file import SHIPPED, WeightsFile
 from .scores import ChannelState, NewLines, ReplyChains, Scores, score_in_hindsight, score_live
 from .verdicts import Decider, DecisionRule
 
-CACHED_TEXTS = 8192
-# Hindsight scores a log in blocks of BLOCK lines. A part is two, which are scored in parallel.
+# Hindsight takes a log in parts. Each has two blocks of lines, which are scored in parallel.
 PART_LINES = 2 * BLOCK
 
 
@@ -43,7 +40,7 @@ class _Part(NamedTuple):
 
     messages: list[Message]
     lines: list[Line]
-    scores: Iterable[Scores]
+    scores: Iterable[Scores]  # they may still be on their way from worker threads
 
 
 @dataclass(frozen=True)
@@ -81,15 +78,12 @@ class Tracker:
         source = str(encoder or file.encoder)
         self.encoder, self._models, reader = load(file, source, device, tuned, scan)
         tokenise = self.encoder.tokenise
-        # W2W and RARM read sums of token vectors, which are far faster than the whole encoder.
-        table = file.int8_table
-        self._embed_lines = StaticEncoder(tokenise, *table).embed if table else self.embed
+        self._embed_lines = self.embed
+        if table := file.int8_table:  # sums of token vectors are far faster, but format 1 has none
+            self._embed_lines = StaticEncoder(tokenise, *table).embed
         self._reader_stage = ReaderStage(reader, tokenise)
         self._calibration = file.calibration
-        self._width = len(file.array("probe"))  # a sample of the encoder's output
         self._channels: dict[str, _Channel] = {}
-        self._vectors = FIFOCache[str, Floats](CACHED_TEXTS)
-        self._caching = Lock()
         self.veto = veto
         self.threshold = file.calibration.threshold if threshold is None else threshold
 
@@ -165,7 +159,7 @@ class Tracker:
     ) -> Iterator[Verdict]:
         """Verdicts on a finished log, which also draw on what was said afterwards.
 
-        `names` are those of everyone in it, so that a call is known before they have spoken.
+        `names` are those of everyone in it, so that `bob:` is understood before bob has spoken.
         It streams, and can run on a thread of its own.
         """
         excerpts = Excerpts()
@@ -173,7 +167,7 @@ class Tracker:
         parts = self._parts(messages, LineParser(names))
         part: _Part | None = next(parts)
         while part:
-            following = next(parts, None)  # worker threads score it while this part is decided
+            following = next(parts, None)  # so that it is scored while this part is decided
             [scores] = self._reader_stage.add([(excerpts, part.lines, part.scores)])
             yield from map(decider.decide, part.messages, part.lines, scores)
             part = following
@@ -184,14 +178,7 @@ class Tracker:
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """The encoder's unit vectors, for matching texts by meaning. Any thread may call it."""
-        with self._caching:
-            known = {text: self._vectors[text] for text in texts if text in self._vectors}
-        if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            vectors = map(np.copy, self.encoder.embed(new))  # a view would keep its batch alive
-            known.update(zip(new, vectors, strict=True))
-        with self._caching:
-            self._vectors.update(known)
-        return np.array([known[text] for text in texts], np.float32).reshape(-1, self._width)
+        return self.encoder.embed(texts)
 
     def _parse(self, channel: _Channel, messages: Sequence[Message]) -> NewLines:
         lines = list(map(channel.parser.parse, messages))

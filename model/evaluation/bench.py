@@ -44,7 +44,7 @@ class Bench:
     options: dict[str, Any]  # weights, encoder and device, for both the tracker and that command
 
     def run(self, count: int) -> dict[str, Any]:
-        """Times are in milliseconds. Each figure has a new tracker, so no text is cached yet."""
+        """Times are in milliseconds. Each figure has a new tracker."""
         tuned, tuned_addressees = self._live(count, tuned=True)
         eager, eager_addressees = self._live(count, tuned=False)
         with_reader, reader_percent = self._with_reader(count)

@@ -1,4 +1,4 @@
-"""RARM's live preset: a small Transformer over the cached vectors of a line and its context."""
+"""RARM's live preset: a small Transformer over the vectors of a line and its context."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,5 +1,6 @@
 """The tuned path against plain PyTorch. After a change to the models, run `make graphs`."""
 
+import gc
 import json
 import subprocess
 import sys
@@ -113,6 +114,14 @@ def format_1(tmp_path):
     about["calibration"] = {"noise_offset": -2.0, "threshold": 0.67}
     save_file(arrays, path := tmp_path / "old.safetensors", {"rarm": json.dumps(about)})
     return path
+
+
+def test_a_forgotten_channel_leaves_no_text_in_a_cache(format_1):
+    tracker = Tracker(device="cpu", weights=format_1)
+    tracker.observe("#", "ann", "My Secret")
+    tracker.forget("#")
+    tables = [held for held in gc.get_objects() if issubclass(type(held), dict)]
+    assert not any(dict.__contains__(table, "my secret") for table in tables)
 
 
 @pytest.mark.parametrize("old", [False, True])
