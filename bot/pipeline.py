@@ -8,7 +8,7 @@
 4. Find a reply. The reply, or the reason for silence, is the `Decision`.
 5. Send it. A `Record` is a post with its verdict and decision.
 
-The backlog is the stored posts that have no decision, so even a crash repeats no answer.
+A stored post waits in the backlog until it has a decision, so even a crash repeats no answer.
 """
 
 import logging
@@ -184,14 +184,15 @@ class Pipeline:
         if not self._goes_to_background(post):
             await self._answer_now(post, verdict, situation, only_faq=True)
             return
-        only_recorded = gate.reason_to_withhold(verdict, situation)  # while the bot is on trial
-        if not only_recorded:
+        # An operator who tries the bot out has some answers found and stored, but never sent.
+        if not gate.reason_to_withhold(verdict, situation):
             self.policy.count_towards_limits(post, UNFINISHED)  # now, before more lines come
         await self._save([Record(post, verdict, UNFINISHED)])
         lock = self._lock_for(post)
         self.background.start(self._answer_later(post, verdict, situation, lock))
 
     def _goes_to_background(self, post: Post) -> bool:
+        """Once too much is under way, a question gets the FAQ's answer at once, out of order."""
         if post.command:
             return self.commands.may_be_slow(post.command)
         has_earlier_answer = (post.channel.id, post.person) in self._locks
@@ -220,13 +221,14 @@ class Pipeline:
                 return
             will_speak = gate.is_owed_a_reply(post, verdict, situation)  # if only to say "no idea"
             with self.typing(post.channel) if will_speak else nullcontext():
-                decision = await self._find_reply(post, verdict, situation, post.off_record)
+                only_faq = post.off_record
+                decision = await self._find_reply(post, verdict, situation, only_faq)
             await self._send(post, verdict, decision)
 
     async def _find_reply(
         self, post: Post, verdict: Verdict, situation: Situation, only_faq: bool
     ) -> Decision:
-        """Of the responders, only the FAQ is both quick and on this machine."""
+        """`only_faq` leaves out the other responders, which may be slow or pass the text on."""
         if post.command:
             found = await self.commands.run(post, post.command)
         else:
@@ -248,7 +250,7 @@ class Pipeline:
         async def done(sent: bool) -> None:
             if not sent:
                 self.policy.note_unsent(post, decision)
-            elif post.id:
+            elif not post.off_record:
                 await self.store.run(
                     self.store.replace_reason, post, Reason.unsent, decision.reason
                 )

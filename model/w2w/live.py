@@ -12,7 +12,7 @@ itself, which stands for no parent and no addressee. There are three stages:
 A user is known by a slot, an index that passes to a newcomer once its holder has long been silent.
 `me` and `mine` refer to the speaker of the line that is being judged.
 
-Shapes: B windows of N lines, of which the last T are judged; C candidates for each; S slots;
+Shapes: B windows of N lines, of which T in a row are judged; C candidates for each; S slots;
 H the width of a candidate's state, D of a user's, and F any other width.
 """
 
@@ -65,7 +65,7 @@ class Memory(NamedTuple):
     beliefs: Beliefs  # the first stage's
     shares: Tensor  # [B, N, MAX_WORDS], each word's weight in its line, by rarity
     lines: Tensor  # [B, N, F], each one's text and the first stage's summary
-    users: Tensor  # [B, S, D], as the forward scan left them
+    users: Tensor  # [B, S, D], each user's state after the forward scan
 
     @staticmethod
     def of(tensors: Sequence[Tensor]) -> "Memory":
@@ -81,16 +81,16 @@ class Pending(NamedTuple):
 
     state: Tensor  # [B, T, C, H]
     lines: Tensor  # [B, T, F], its text and the second stage's summary
-    utterances: Tensor  # [B, T, D], as the scans take them
+    utterances: Tensor  # [B, T, D], the line as the scans take it, in the paper's word
     prior: Tensor  # [B, T, S], stage 1's addressee logits, which guide the scans' attention
-    scanned: Tensor  # [B, T, D], as the forward scan left them
+    scanned: Tensor  # [B, T, D], the utterances after the forward scan
     candidates: Tensor  # [B, T, C, D], the forward scan's state of each candidate's speaker
 
 
 class FutureContext(NamedTuple):
     """What later lines say of each judged line."""
 
-    known: Tensor  # [B, T, C, F], the cues
+    known: Tensor  # [B, T, C, F], the cues that later lines give
     match: Tensor  # [B, T, C], W2W's own score for each candidate's speaker
     lines: Tensor  # [B, T, F], each one's features, and those of its follow-ups
 
@@ -223,7 +223,9 @@ class LiveW2W(nn.Module):
         return FutureContext(cues, match, lines), future.last_users
 
     def third_stage(self, state: Tensor, shortlist: Shortlist, future: FutureContext) -> Beliefs:
-        """To judge only part of a window, put the earlier lines' rows before `future.lines`."""
+        """The beliefs in hindsight. The shortlist indexes `future.lines`, so a caller that judges
+        a window piece by piece puts those of the REACH earlier lines in front of them.
+        """
         beliefs: Beliefs = self.third(state, shortlist, future.known, future.lines, future.match)[1]
         return beliefs
 
@@ -243,7 +245,8 @@ class LiveW2W(nn.Module):
         """The forward scan, or the backward one for a view that looks ahead."""
         if not run:
             return Scanned(0 * utterances, users[:, None].expand(-1, view.judged, -1, -1), users)
-        newcomers = self.speaking_order(view.present.sum(2))  # a new user's first state
+        # A new user's first state depends on how many have recently spoken before them.
+        newcomers = self.speaking_order(view.present.sum(2))
         if not view.looks_ahead:
             past: Scanned = self.forward_scan(
                 utterances, view.me, view.present, users, newcomers, prior
