@@ -194,3 +194,14 @@ def test_reading_holds_no_more_of_a_long_log_than_of_a_short_one(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < path.stat().st_size / 4
+
+
+def test_a_line_number_is_not_an_event_id(tmp_path):
+    reply = {"m.relates_to": {"m.in_reply_to": {"event_id": "1"}}}
+    events = [
+        event(1, "@ann:x", "first", event_id=None),
+        event(2, "@bob:x", "second", event_id=None, content=reply),
+        event(3, "@cy:x", type="m.room.redaction", redacts="2"),
+    ]
+    messages = read_log(write(tmp_path, element_export(events)))
+    assert [(m.text, m.reply_to) for m in messages] == [("first", None), ("second", None)]
