@@ -45,15 +45,17 @@ class Codebook(nn.Module):
     def forward(self, h: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The codes' vectors, their numbers, and the last two terms of equation 13."""
         residual = h
-        residuals, codes = [], []
+        residuals, codes, vectors = [], [], []
         for _ in range(CODES):
             code = torch.cdist(residual.detach(), self.e.detach()).argmin(1)
+            vector = self.e[code]
             residuals.append(residual)
             codes.append(code)
-            residual = residual - self.e[code].detach()
+            vectors.append(vector)
+            residual = residual - vector.detach()
         wanted = torch.stack(residuals, 1)
         chosen = torch.stack(codes, 1)
-        z = self.e[chosen]
+        z = torch.stack(vectors, 1)
         loss = mse_loss(z, wanted.detach()) + BETA * mse_loss(wanted, z.detach())
         if self.training:
             self._revive(chosen.flatten(), wanted.detach().flatten(0, 1))
