@@ -107,9 +107,9 @@ class Roster:
                 self.capabilities.difference_update(names.split())
             case "join", [channel, *_]:
                 if self.is_me(line.nick):
-                    self.channels[self.fold(channel)] = {}
+                    self._enter(channel)
                 self._add(channel, line.nick, modes=set()).joined = time
-            case "namreply", [*_, channel, names]:
+            case "namreply", [*_, channel, names] if self.fold(channel) in self.channels:
                 ranks = self._ranks()
                 for name in names.split():
                     nick = name.lstrip("".join(ranks))
@@ -163,6 +163,18 @@ class Roster:
         """The mode that each prefix stands for, such as o for @."""
         modes, _, symbols = self.features["PREFIX"].lstrip("(").partition(")")
         return dict(zip(symbols, modes, strict=False))
+
+    def _enter(self, channel: str) -> None:
+        """A bouncer can join again with no PART. Any nick may have changed hands meanwhile."""
+        former = self.members(channel)
+        self.channels[self.fold(channel)] = {}
+        for nick, member in former.items():
+            self._people.pop(nick, None)
+            if self.user(nick):  # still listed in another channel
+                member.user.connection = uuid4().hex
+                member.user.account = None
+            else:
+                self._users.pop(nick, None)
 
     def _add(self, channel: str, nick: str, modes: set[str]) -> Member:
         folded = self.fold(nick)

@@ -295,6 +295,27 @@ def test_an_account_follows_its_connection_until_it_logs_out():
     assert wire.feed(":away!u@h ACCOUNT *", ":away!u@h PRIVMSG #help :hi").account is None
 
 
+@pytest.mark.parametrize("channels", [["#help"], ["#help", "#dev"]])
+def test_nobody_inherits_from_before_a_bouncer_joined_again(channels):
+    wire = Wire(*JOINED[:2])
+    wire.session.config = CONFIG.model_copy(update={"channels": channels})
+    for channel in channels:
+        wire.feed(f":rarm!u@h JOIN {channel}", f":ann!u@h JOIN {channel} Annie :Ann")
+    first = wire.feed(":ann!u@h NICK away", ":away!u@h PRIVMSG rarm :secret")
+    for channel in channels:
+        wire.feed(f":rarm!u@h JOIN {channel}", f":s 353 rarm = {channel} :rarm away")
+    stranger = wire.feed(":away!x@y PRIVMSG rarm :hi")
+    assert (first.person, first.account) == ("ann", "annie")
+    assert (stranger.person, stranger.account) == ("away", None)
+    assert stranger.connection not in (None, first.connection)
+    assert wire.session.parser.private.nick_of(first.event_id, "away") is None
+
+
+def test_nobody_is_kept_from_the_names_of_another_channel():
+    roster = Wire(*JOINED, ":s 353 rarm = #other :ann").session.roster
+    assert roster._users.keys() == roster.members("#help").keys()
+
+
 def test_lines_wait_for_whox_but_not_for_ever():
     wire = Wire(":s 005 rarm WHOX :are supported", *JOINED)
     assert wire.feed(":op!u@h PRIVMSG #help :hi", ":op!earlier@h PRIVMSG #help :hi") is None
