@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 from rich.console import Console
 from rich.text import Text
@@ -48,6 +49,7 @@ class Demo:
         self.console = Console(highlight=False, soft_wrap=True)
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self._decided: asyncio.Queue[Record] = asyncio.Queue()
+        self._typed: asyncio.Queue[bytes] = asyncio.Queue()
         bot.pipeline.listeners.append(self._show)
 
     async def run(self) -> None:
@@ -81,15 +83,18 @@ class Demo:
         self.console.print(
             "\nYour turn. Try 'rarm: how do you work?', then a follow-up. Ctrl-D ends.\n"
         )
-        loop = asyncio.get_running_loop()
-        typed: asyncio.Queue[bytes] = asyncio.Queue()
-        loop.add_reader(sys.stdin, lambda: typed.put_nowait(os.read(sys.stdin.fileno(), 4096)))
-        try:
-            # A line that is off the record gets no verdict, so none is waited for.
-            while line := await typed.get():
-                self.crowd.say(YOU, decode(line))
-        finally:
-            loop.remove_reader(sys.stdin)
+        Thread(target=self._read_keyboard, args=[asyncio.get_running_loop()], daemon=True).start()
+        # A line that is off the record gets no verdict, so none is waited for.
+        while line := await self._typed.get():
+            self.crowd.say(YOU, decode(line))
+
+    def _read_keyboard(self, loop: asyncio.AbstractEventLoop) -> None:
+        """In a thread, as on macOS the event loop cannot watch /dev/tty."""
+        # Unbuffered, since a daemon thread that holds stdin's lock would break the exit.
+        with suppress(RuntimeError):  # the loop has closed
+            while line := os.read(sys.stdin.fileno(), 4096):
+                loop.call_soon_threadsafe(self._typed.put_nowait, line)
+            loop.call_soon_threadsafe(self._typed.put_nowait, b"")
 
     def _show(self, record: Record) -> None:
         self._decided.put_nowait(record)
