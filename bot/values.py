@@ -73,7 +73,7 @@ class Post(Utterance):
 
     @property
     def off_record(self) -> bool:
-        """Its author wrote `[nolog]`, or has opted out."""
+        """Its author wrote `[nolog]` or has opted out, or it is a choice such as `!forget`."""
         return self.id is None
 
 

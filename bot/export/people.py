@@ -32,7 +32,7 @@ class People:
     ) -> None:
         self._network = network
         self._sightings = list(sightings)
-        self.ids = {id for id, _, _ in self._sightings}
+        self.ids = sorted({id for id, _, _ in self._sightings})  # pseudonyms depend on the order
         self._nicks = Nicks((at, e) for at, e in events if e.person and _goes_by_nick(e.person))
         self._bot = self._nicks.holders(bot) if bot else set()
         self._accounts: dict[str, set[str]] = defaultdict(set)

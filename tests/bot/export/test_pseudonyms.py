@@ -99,6 +99,11 @@ def test_a_choice_alone_hides_the_ids_that_it_was_made_under(store):
     assert exported(store, text) == expected
 
 
+def test_a_user_name_on_several_servers_has_the_same_owner_in_every_export(store):
+    add(store, *(heard("hello", f"User{n}", person=f"@ann:{n:02}.example") for n in range(50)))
+    assert exported(store, "ask ann") == "ask person1"
+
+
 def test_a_nick_of_punctuation_is_hidden_after_its_account_opts_out(store):
     add(store, heard("!optout", "^_^", nick="^_^", account="kitty"))
     assert exported(store, "ask ^_^, or ^ above") == "ask someone, or ^ above"
