@@ -105,10 +105,10 @@ def _listed(text: str, names: Container[str]) -> list[str]:
     for item in BETWEEN_NAMES.split(text):
         name = item.strip(" @")
         words = [name] if name in names else re.findall(r"[^\s/@]++", name)
-        known = [word for word in words if word in names]
-        if len(words) > 1 and known != words:
+        if all(word in names for word in words):
+            found += words
+        elif len(words) > 1:
             return []
-        found += known
     return found
 
 

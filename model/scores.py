@@ -1,7 +1,7 @@
 """Runs the models over a channel's lines, and turns their outputs into scores for each person."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,7 +39,8 @@ class Scores:
 class ReplyChains:
     """A line is for the author of its parent, or, if that is its own, for whom the parent was."""
 
-    def __init__(self) -> None:
+    def __init__(self, may_veto: Callable[[Line], bool] = lambda _line: True) -> None:
+        self._may_veto = may_veto  # RARM is not run on any other line
         self._earlier: deque[tuple[str, Addressees]] = deque(maxlen=REACH)
 
     def score(
@@ -50,12 +51,16 @@ class ReplyChains:
             {distance: p for distance, p in enumerate(row) if p} for row in output.parents.tolist()
         ]
         addressees = list(map(self._follow, lines, people, output.addressees.tolist(), parents))
-        rows = [row for row, line in enumerate(lines) if _needs_veto(line, addressees[row])]
+        rows = [row for row, line in enumerate(lines) if self._needs_veto(line, addressees[row])]
         log_odds = output.noise_log_odds(rows).tolist() if rows else []
         noise = dict(zip(rows, log_odds, strict=True))
         return [
             Scores(addressees[row], parents[row], noise.get(row, ())) for row in range(len(lines))
         ]
+
+    def _needs_veto(self, line: Line, addressees: Addressees) -> bool:
+        is_inferred = not line.called and addressees.get(None, 0) < SURELY_NOBODY
+        return is_inferred and self._may_veto(line)
 
     def _follow(
         self, line: Line, people: Sequence[str], by_slot: list[float], parents: dict[int, float]
@@ -91,10 +96,6 @@ def _only(addressees: Addressees, people: frozenset[str]) -> Addressees:
     """What the others lose goes to nobody."""
     kept: Addressees = {person: p for person, p in addressees.items() if person in people}
     return kept | {None: max(1 - sum(kept.values()), NEGLIGIBLE)}
-
-
-def _needs_veto(line: Line, addressees: Addressees) -> bool:
-    return not line.called and addressees.get(None, 0) < SURELY_NOBODY
 
 
 @dataclass

@@ -46,8 +46,8 @@ class _Part(NamedTuple):
 @dataclass(frozen=True)
 class _Channel:
     decider: Decider
+    state: ChannelState
     parser: LineParser = field(default_factory=LineParser)
-    state: ChannelState = field(default_factory=ChannelState)
     excerpts: Excerpts = field(default_factory=Excerpts)
 
 
@@ -164,7 +164,7 @@ class Tracker:
         """
         excerpts = Excerpts()
         decider = self._decider(self._calibration.hindsight_temperature)
-        parts = self._parts(messages, LineParser(names))
+        parts = self._parts(messages, LineParser(names), ReplyChains(decider.rule.may_veto))
         part: _Part | None = next(parts)
         while part:
             following = next(parts, None)  # so that it is scored while this part is decided
@@ -187,10 +187,11 @@ class Tracker:
     def _vectors_of(self, lines: Sequence[Line]) -> Floats:
         return self._embed_lines([line.normalised for line in lines])
 
-    def _parts(self, messages: Iterable[Message], parser: LineParser) -> Iterator[_Part]:
+    def _parts(
+        self, messages: Iterable[Message], parser: LineParser, links: ReplyChains
+    ) -> Iterator[_Part]:
         """Slides over the log, holding BEFORE lines before each part and AFTER lines after it."""
         unread = iter(messages)
-        links = ReplyChains()
         held: list[Message] = []
         lines: list[Line] = []
         vectors = self._vectors_of([])
@@ -220,7 +221,8 @@ class Tracker:
     def _take_channel(self, name: str) -> _Channel:
         if name in self._channels:
             return self._channels.pop(name)
-        return _Channel(self._decider(self._calibration.live_temperature))
+        decider = self._decider(self._calibration.live_temperature)
+        return _Channel(decider, ChannelState(links=ReplyChains(decider.rule.may_veto)))
 
     def _decider(self, temperature: float) -> Decider:
         calibration = replace(self._calibration, threshold=self.threshold)

@@ -59,6 +59,9 @@ class DecisionRule:
         least, most = DOUBTFUL
         return least <= probability_for_bot(scores.reader, self.calibration.reader) <= most
 
+    def may_veto(self, line: Line) -> bool:
+        return self.veto and len(line.normalised.split()) >= self.calibration.shortest_noise
+
     def _tempered(self, addressees: Addressees) -> Addressees:
         tempered = {person: p ** (1 / self.temperature) for person, p in addressees.items()}
         total = sum(tempered.values())
@@ -66,9 +69,7 @@ class DecisionRule:
 
     def _noise(self, line: Line, scores: Scores) -> tuple[float, float]:
         """The probability of in-domain noise, and of either kind."""
-        if not (self.veto and scores.noise_log_odds):
-            return 0, 0
-        if len(line.normalised.split()) < self.calibration.shortest_noise:
+        if not (scores.noise_log_odds and self.may_veto(line)):
             return 0, 0
         in_domain, out_of_domain = scores.noise_log_odds
         odds = _odds(in_domain + self.calibration.noise_offset)

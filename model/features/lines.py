@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections import ChainMap, deque
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -68,7 +68,21 @@ class Line:
 
     @property
     def called(self) -> str | None:
-        return next((who for who, how in self.mentions.items() if how is Mention.CALL), None)
+        for who, how in self.mentions.items():
+            if how is Mention.CALL:
+                return who
+        return None
+
+
+@dataclass(frozen=True)
+class _Union:
+    """The names in either of two collections. It is far quicker to search than a ChainMap."""
+
+    first: Container[str]
+    second: Container[str]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.first or name in self.second
 
 
 class LineParser:
@@ -82,7 +96,8 @@ class LineParser:
         self._recent: deque[str] = deque(maxlen=REACH)  # the latest speakers' names
         self._members = FIFOCache[str, str](KNOWN_SPEAKERS)  # as written, by case-folded name
         self._everyone = {name.casefold(): name for name in everyone}
-        self._known = ChainMap(self._people, self._members, self._everyone)
+        self._present = _Union(self._people, self._members)
+        self._known = _Union(self._present, self._everyone)
         self._texts: deque[str] = deque(maxlen=RECENT_TEXTS)
 
     def parse(self, message: Message) -> Line:
@@ -90,7 +105,8 @@ class LineParser:
         bot_name = message.bot.casefold() if message.bot else None
         speaker = self._learn(own_name, message.person)
         bot = self._learn(bot_name, message.bot_person) if bot_name else None
-        self._members.update((name.casefold(), name) for name in message.members)
+        for name in message.members:
+            self._members[name.casefold()] = name
         for other in message.also_called:
             self._learn(other.name.casefold(), other.person)
         call, text = self._call(message, speaker, bot_name)
@@ -108,7 +124,7 @@ class LineParser:
         also_called: tuple[Addressee, ...] = ()
         if call:
             name, called = call
-            member = None if name in self._people else self._known[name]
+            member = None if name in self._people else self._as_written(name)
             also_called = self._also_called(message, but={speaker, called})
             people[name] = called
             mentions[called] = Mention.CALL
@@ -168,12 +184,14 @@ class LineParser:
         """In years of logs someone goes by `ok`, which does not make each `ok, ...` a call."""
         call = find_call(text, self._known, bot_name)
         if call and self._is_only_a_word(call.name, text):
-            return find_call(text, ChainMap(self._people, self._members), bot_name)
+            return find_call(text, self._present, bot_name)
         return call
 
     def _is_only_a_word(self, name: str, text: str) -> bool:
-        is_here = name in self._people or name in self._members
-        return not is_here and reads_as_a_word(name, text)
+        return name not in self._present and reads_as_a_word(name, text)
+
+    def _as_written(self, name: str) -> str:
+        return self._members.get(name) or self._everyone.get(name, name)
 
     def _also_called(self, message: Message, but: set[str]) -> tuple[Addressee, ...]:
         text = without_formatting(message.text)
@@ -181,8 +199,7 @@ class LineParser:
         for name in all_called(text, self._known):
             if not self._is_only_a_word(name, text):
                 person = self._people.get(name, name)
-                written = self._members.get(name) or self._everyone.get(name, name)
-                called.setdefault(person, Addressee(written, person))
+                called.setdefault(person, Addressee(self._as_written(name), person))
         return tuple(other for person, other in called.items() if person not in but)
 
     def _learn(self, name: str, person: str | None) -> str:

@@ -68,7 +68,8 @@ class OnnxEncoder:
         return np.asarray(found, np.float32)
 
     def tokenise(self, texts: Sequence[str], most: int = MAX_TOKENS) -> list[list[int]]:
-        encoded = (self._tokenizer.encode(text).ids for text in texts)
+        # This call works out no offsets. A batch of one starts no threads.
+        encoded = (self._tokenizer.encode_batch_fast([text])[0].ids for text in texts)
         return [ids[:-1][: most - 1] + ids[-1:] for ids in encoded]
 
     def embed_tokens(self, ids: NDArray[np.int64]) -> Floats:
