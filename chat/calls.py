@@ -101,7 +101,7 @@ def _opening_list(text: str, names: Container[str]) -> list[str]:
 
 def _listed(text: str, names: Container[str]) -> list[str]:
     """The `names` in a list, which may hold unknown names too. Empty if it is more than a list."""
-    found = []
+    found: list[str] = []
     for item in BETWEEN_NAMES.split(text):
         name = item.strip(" @")
         words = [name] if name in names else re.findall(r"[^\s/@]++", name)
