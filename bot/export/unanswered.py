@@ -120,7 +120,7 @@ def _after(question: Said, items: Iterable[Item]) -> list[Said]:
 
 def _is_settled(question: Said, later: Sequence[Said]) -> bool:
     """Whether it was answered, repeated or withdrawn in a way that the reply links miss."""
-    if any(_brings_an_answer(said, question) for said in later):
+    if any(_brings_an_answer(said, question) for said in later if said.answer_for):
         return True
     own = [said for said in later if said.person == question.person][:OWN_LINES]
     if any(_asks_again(said, question) for said in own):
