@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 from .features.lines import REACH, Line
@@ -47,9 +48,7 @@ class ReplyChains:
         self, lines: Sequence[Line], people: Sequence[Sequence[str]], output: Output
     ) -> list[Scores]:
         """`people` has, at each line, who holds each speaker slot."""
-        parents = [
-            {distance: p for distance, p in enumerate(row) if p} for row in output.parents.tolist()
-        ]
+        parents = list(map(_nonzero, output.parents.tolist()))
         addressees = list(map(self._follow, lines, people, output.addressees.tolist(), parents))
         rows = [row for row, line in enumerate(lines) if self._needs_veto(line, addressees[row])]
         log_odds = output.noise_log_odds(rows).tolist() if rows else []
@@ -90,6 +89,10 @@ class ReplyChains:
             for addressee, p in theirs.items():
                 total[addressee] += LINK_SHARE * linked * p
         return {person: p for person, p in total.items() if p > NEGLIGIBLE}
+
+
+def _nonzero(row: list[float]) -> dict[int, float]:
+    return dict(compress(enumerate(row), row))
 
 
 def _only(addressees: Addressees, people: frozenset[str]) -> Addressees:

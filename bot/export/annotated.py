@@ -29,7 +29,9 @@ def annotated_transcript(
     if any(len(log.channel_names) > 1 for log in logs):
         labels.append("channel")
     sightings = ((folded(name), name, None) for log in logs for name in log.names)
-    people = People(sightings=sightings, events=_membership_events(all_series), bot=bot)
+    has_events = any(log.membership_events for log in logs)  # if not, that saves a reading
+    events = _membership_events(all_series) if has_events else ()
+    people = People(sightings=sightings, events=events, bot=bot)
     positions = count()  # the entries' moments, as a log's times may be missing or out of order
 
     def items(

@@ -44,6 +44,7 @@ class Log:
         self.name = name or str(path)
         self._relays = relays
         self.messages = 0
+        self.membership_events = 0
         self.unreadable = 0
         self.start = UNDATED  # the first time that has a date
         self.end = UNDATED
@@ -81,6 +82,7 @@ class Log:
             self.start = entry.time
         self.end = entry.time
         if not isinstance(entry, Message):
+            self.membership_events += 1
             name = None if entry.names_a_mask else entry.name
             self.names.update(filter(None, [name, entry.other]))
             return
