@@ -155,7 +155,8 @@ def score_in_hindsight(
     if starts is None:
         starts = range(0, len(lines), BLOCK)
     follower = links or ReplyChains()
-    windows, blocks = [], []
+    windows = []
+    blocks = []
     for start in starts:
         before = min(start, BEFORE)
         context = slice(start - before, start + BLOCK + AFTER)

@@ -45,7 +45,9 @@ class Codebook(nn.Module):
     def forward(self, h: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The codes' vectors, their numbers, and the last two terms of equation 13."""
         residual = h
-        residuals, codes, vectors = [], [], []
+        residuals = []
+        codes = []
+        vectors = []
         for _ in range(CODES):
             code = torch.cdist(residual.detach(), self.e.detach()).argmin(1)
             vector = self.e[code]
