@@ -33,8 +33,15 @@ def read_labelled(links: Path) -> LabelledLog:
     stem = links.name.removesuffix(LINKS)
     raw = links.with_name(f"{stem}.raw.txt")
     plain = links.with_name(f"{stem}.ascii.txt")
-    messages = read_log(plain if plain.exists() and not raw.exists() else raw)
-    log = LabelledLog(messages, _read_parents(links), named={}, leads={}, addressees={})
+    path = plain if plain.exists() and not raw.exists() else raw
+    messages = read_log(path)
+    parents = _read_parents(links)
+    if max(parents, default=0) > len(path.read_bytes().splitlines()):
+        raise RarmError(
+            f"{links} links lines past the end of {path.name}: "
+            "pair it with the log whose lines it counts"
+        )
+    log = LabelledLog(messages, parents, named={}, leads={}, addressees={})
     speakers: dict[int, str] = {}
     seen: set[str] = set()
     for message in messages:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from rarm.chat.errors import RarmError
 from rarm.chat.logs.labels import read_labelled_folder
 from rarm.chat.logs.sessions import Session, Turn, sessions
 from rarm.model.evaluation import alterations, figures, rules
@@ -35,6 +36,13 @@ def test_addressees_follow_from_the_links(log):
     assert log.addressees == {1: set(), 2: {"ann"}, 4: set(), 5: {"ann"}, 6: {"bob"}, 7: {"bob"}}
     assert [message.line for message in figures.unmarked_lines(log)] == [1, 4, 5, 6]
     assert [message.line for message in figures.mid_line_mentions(log)] == [7]
+
+
+def test_links_that_count_the_lines_of_a_longer_log_are_refused(tmp_path):
+    (tmp_path / "a.raw.txt").write_text(LOG.replace("=== cy has joined #test\n", ""))
+    (tmp_path / "a.annotation.txt").write_text(LINKS)
+    with pytest.raises(RarmError, match=r"past the end of a\.raw\.txt"):
+        read_labelled_folder(tmp_path)
 
 
 def test_the_rules(log):
