@@ -39,8 +39,8 @@ def reloaded(running: Config, changed: Config) -> Config:
     """The config to go on with. What only a restart can change stays as it is."""
     before = _fixed(running)
     after = _fixed(changed)
-    if stale := [table for table in before if before[table] != after[table]]:
-        logger.warning("Some changes under %s need a restart", ", ".join(stale))
+    if stale := [key for key in before if before[key] != after[key]]:
+        logger.warning("These keys change only on a restart: %s", ", ".join(stale))
     by_name = {network.name: network for network in changed.networks}
     bot = _with_mode_kept("[bot]", running.bot, changed.bot, changed.bot.mode)
     kept: dict[str, object] = {
@@ -114,8 +114,9 @@ def _names(config: Config) -> str:
 
 def _fixed(config: Config) -> dict[str, Any]:
     """What only a restart can change. Of a network, that is all but its channels' own tables."""
-    fixed = config.model_dump(exclude=RELOADED)
+    tables = config.model_dump(exclude=RELOADED)
     for kind in KINDS:
-        networks = getattr(config, kind)
-        fixed[kind] = [own.model_dump(exclude={_key_of_tables(own)}) for own in networks]
-    return fixed
+        for network in getattr(config, kind):
+            settings = network.model_dump(exclude={_key_of_tables(network)})
+            tables[f'{kind} "{network.name}"'] = settings
+    return {f"{name}.{key}": table[key] for name, table in tables.items() for key in table}

@@ -60,6 +60,18 @@ async def test_a_channel_that_is_taken_off_the_list_keeps_its_table(tmp_path, tr
         await assert_still_careful(bot)
 
 
+async def test_the_keys_that_wait_for_a_restart_are_named(tmp_path, tracker, caplog):
+    network = irc_table(1, "#other", name="net")
+    monitoring = table("[monitoring]", host="::1")
+    async with offline(tmp_path, tracker) as bot:
+        await bot.bot.reload(write_config(tmp_path, *CAREFUL, NETWORK))
+        assert "restart" not in caplog.text
+        await bot.bot.reload(write_config(tmp_path, *CAREFUL, monitoring, network))
+        assert caplog.messages == [
+            'These keys change only on a restart: monitoring.host, irc "net".channels'
+        ]
+
+
 async def test_a_shorter_retention_warns_and_waits_an_hour(tmp_path, tracker, caplog):
     async with offline(tmp_path, tracker, *CAREFUL) as bot:
         await say_long_ago(bot)
