@@ -93,7 +93,8 @@ class Summary:
         yield from _listed("What it would have said", self._held_back)
         yield f"\nQuestions that it had no answer for: {len(self._lacking)}"
         for group in summary["no_answer"]:
-            yield f"  {group['count']:3} times  {one_line(group['question'])}"
+            times = "once" if group["count"] == 1 else f"{group['count']} times"
+            yield f"  {times:>9}  {one_line(group['question'])}"
         yield from _listed("\nDisputed with !notyou", self._disputed)
         yield from _listed("\nAnswers that were called wrong", self._wrong)
         yield from _listed("\nAnswers that it gave", self._answered)

@@ -38,7 +38,9 @@ async def test_a_named_trial_records_what_it_would_have_said(tmp_path, tracker):
     assert [(row["answers"], row["disputed"]) for row in summary["thresholds"]] == [
         (1, 1) if held.confidence >= row["threshold"] else (0, 0) for row in summary["thresholds"]
     ]
-    assert "2 times  where is the moon base?" in rarm_bot(*command).stdout
+    text = rarm_bot(*command).stdout
+    assert "2 times  where is the moon base?" in text
+    assert "once  who won the cup?" in text
 
 
 async def test_the_summary_lists_answers_and_counts_each_question_once(tmp_path, tracker):
