@@ -106,8 +106,8 @@ class Jobs:
                 self._retention.modify(next_run_time=due)
                 expiring = await self.run(self.store.retention.count_expired, due, shorter)
                 logger.warning(
-                    "The shorter retention will delete %d lines in an hour. To keep them, "
-                    "raise retention_days and reload",
+                    "The shorter retention will delete %d of the stored lines in an hour. "
+                    "To keep them, raise retention_days and reload",
                     expiring,
                 )
 

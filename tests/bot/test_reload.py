@@ -77,7 +77,7 @@ async def test_a_shorter_retention_warns_and_waits_an_hour(tmp_path, tracker, ca
         await say_long_ago(bot)
         await bot.says("a new line")
         await bot.bot.reload(write_config(tmp_path, NETWORK))
-        assert "will delete 1 lines in an hour" in caplog.text
+        assert "will delete 1 of the stored lines in an hour" in caplog.text
         assert len(stored_rows(bot.store)) == 2
         wait = bot.bot.jobs._retention.next_run_time - datetime.now(UTC)
         assert timedelta(minutes=55) < wait <= timedelta(hours=1)
