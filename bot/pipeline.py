@@ -138,18 +138,16 @@ class Pipeline:
         self, post: Post, verdict: Verdict | None
     ) -> tuple[Verdict | None, Situation]:
         """A reply to the bot's "Do you mean ...?" is for the bot, whatever the models say."""
-        situation = self._situation(post)
+        settings = self.current.settings(post.channel)
+        situation = self.policy.situation(post, settings, datetime.now(UTC))
         if not verdict:
             return None, situation
-        verdict = gate.with_threshold(verdict, self.current.settings(post.channel).threshold)
+        verdict = gate.with_threshold(verdict, settings.threshold)
         bot = self.judge.my_name(post.channel)
         verdict, invited = await self.dialogue.recognise(post, verdict, bot)
         if invited:
             situation = replace(situation, invited=True)
         return verdict, situation
-
-    def _situation(self, post: Post) -> Situation:
-        return self.policy.situation(post, self.current.settings(post.channel), datetime.now(UTC))
 
     def _needs_second_opinion(self, post: Post, verdict: Verdict, situation: Situation) -> bool:
         return self._can_start_task() and self.second_opinions.worth_asking(
@@ -165,7 +163,8 @@ class Pipeline:
             second_opinion = tasks.create_task(self.second_opinions.resolve(post, verdict))
             async with lock:
                 verdict = await second_opinion
-                situation = self._situation(post)
+                settings = self.current.settings(post.channel)
+                situation = self.policy.situation(post, settings, datetime.now(UTC))
                 if reason := gate.reason_for_silence(post, verdict, situation):
                     await self._save_and_notify([self._stay_silent(post, verdict, reason)])
                 elif await self._may_still_answer(post):

@@ -109,7 +109,8 @@ class LineParser:
             self._members[name.casefold()] = name
         for other in message.also_called:
             self._learn(other.name.casefold(), other.person)
-        call, text = self._call(message, speaker, bot_name)
+        written = without_formatting(message.text)
+        call, text = self._call(message, written, speaker, bot_name)
         ending = text[MAX_CHARACTERS:][-ENDING_CHARACTERS:]
         text = text[:MAX_CHARACTERS]
 
@@ -125,7 +126,7 @@ class LineParser:
         if call:
             name, called = call
             member = None if name in self._people else self._as_written(name)
-            also_called = self._also_called(message, but={speaker, called})
+            also_called = self._also_called(message, written, but={speaker, called})
             people[name] = called
             mentions[called] = Mention.CALL
 
@@ -164,10 +165,9 @@ class LineParser:
         return None if bot_name and misspelt(name, [bot_name]) else name
 
     def _call(
-        self, message: Message, speaker: str, bot_name: str | None
+        self, message: Message, text: str, speaker: str, bot_name: str | None
     ) -> tuple[tuple[str, str] | None, str]:
         """The name and id of whoever is called, and the text without the call."""
-        text = without_formatting(message.text)
         call = None
         typed = self._typed_call(text, bot_name)
         if typed and (person := self._people.get(typed.name, typed.name)) != speaker:
@@ -193,8 +193,7 @@ class LineParser:
     def _as_written(self, name: str) -> str:
         return self._members.get(name) or self._everyone.get(name, name)
 
-    def _also_called(self, message: Message, but: set[str]) -> tuple[Addressee, ...]:
-        text = without_formatting(message.text)
+    def _also_called(self, message: Message, text: str, but: set[str]) -> tuple[Addressee, ...]:
         called = {other.person: other for other in message.also_called}
         for name in all_called(text, self._known):
             if not self._is_only_a_word(name, text):
