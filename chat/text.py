@@ -6,6 +6,7 @@ ZERO_WIDTH_SPACE = "\u200b"
 COLOUR = r"\x03(?:\d\d?(?:,\d\d?)?)?|\x04(?:[0-9a-fA-F]{6}(?:,[0-9a-fA-F]{6})?)?"
 FORMATTING = re.compile(rf"{COLOUR}|[\x02\x0f\x11\x16\x1d-\x1f]")
 REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
+QUESTION_MARK = re.compile("[?\uff1f\u061f]")
 FORMULA = re.compile(r"'*(?:\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
 
 

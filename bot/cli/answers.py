@@ -45,13 +45,13 @@ def learnt(config: ConfigFile, channel: Channel = None, network: Network = None)
     import tomli_w
 
     from ..export.stored import find_channels
-    from ..export.wording import printable
+    from ..export.wording import one_line
 
     with stored(config) as store, opened(None) as file:
         for found in find_channels(store, channel, network):
             lessons = store.lessons.of(found)
             if lessons:
-                title = " ".join(printable(found.title).split())
+                title = one_line(found.title)
                 file.write(f"# {title} on {found.network}\n\n")
             for lesson in lessons:
                 entry = {"questions": [lesson.question], "answer": lesson.answer}

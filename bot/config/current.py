@@ -26,11 +26,14 @@ class CurrentConfig:
     def responders(self, channel: Channel) -> list[str]:
         return self.config.responders_in(self._own(channel))
 
+    def asks_beyond_faq(self, channel: Channel) -> bool:
+        return bool(set(self.responders(channel)) - {FAQ})
+
     def sources(self, channel: Channel) -> Sources:
         return self.config.sources_in(self._own(channel))
 
     def privacy_notice(self, channel: Channel) -> list[str]:
-        passed_on = bool(set(self.responders(channel)) - {FAQ})
+        passed_on = self.asks_beyond_faq(channel)
         second_opinion = bool(self.config.model.second_opinion)
         days = self.retention_days(channel)
         return privacy_notice(self.config.bot, days, passed_on, second_opinion)

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from rarm.chat.errors import RarmError
 
-from ..networks.irc.config import IrcConfig
+from ..networks.irc.config import PLAIN_PORT, TLS_PORT, IrcConfig
 from ..networks.matrix.config import MatrixConfig
 from ..schema.fields import home_expanded, site_address
 
@@ -22,8 +22,6 @@ ASSETS = Path(__file__).with_name("assets")
 STARTER_FAQ = ASSETS / "faq.toml"
 NETWORKS = "irc.libera.chat, irc://HOST:PORT without TLS, @mybot:example.org, or local"
 MATRIX_LOGIN = {"password_env": "RARM_MATRIX_PASSWORD"}
-PLAIN_PORT = 6667
-TLS_PORT = 6697
 LOCAL = {
     "name": "local",
     "host": "127.0.0.1",

@@ -3,8 +3,8 @@
 import re
 
 from rarm.chat.names import TOKEN
+from rarm.chat.text import QUESTION_MARK
 
-QUESTION_MARK = re.compile("[?\uff1f\u061f]")
 ANYONE = r"(?:any|some) ?(?:one|body)"
 ASKING = re.compile(
     rf"\b(?:(?:does|do|can|could|would|is|has|did) {ANYONE}"

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, islice
 
 from rarm.chat.mentions import words_in
+from rarm.chat.text import QUESTION_MARK
 
 from ..policy.gate import DONT_KNOW
 from ..policy.reasons import SPOKEN, Reason
 from ..values import ME
-from .questions import ASKING, QUESTION_MARK, SMALL_TALK, WITHDRAWAL, asks, count_words, repeats
+from .questions import ASKING, SMALL_TALK, WITHDRAWAL, asks, count_words, repeats
 from .transcript import Item, Said
 
 HORIZON = 1000  # lines; an answer that comes later than this is not seen

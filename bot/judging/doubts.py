@@ -28,7 +28,7 @@ class Doubts:
 
     def worth_asking(self, post: Post, verdict: Verdict, situation: Situation) -> bool:
         """Only if the bot could speak after a yes. A line that is off the record never leaves."""
-        if not (self.second_opinion and verdict.doubtful and post.id):
+        if post.off_record or not (self.second_opinion and verdict.doubtful):
             return False
         agreed = self._revised(post, verdict, "yes")
         silence = gate.reason_for_silence(post, agreed, situation)

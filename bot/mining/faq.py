@@ -11,7 +11,7 @@ from rarm.model.runtime.encoder_files import LONGEST_TOKENS
 from rarm.model.runtime.interface import SentenceEncoder
 
 from ..export.transcript import Said, Transcript
-from ..export.wording import printable
+from ..export.wording import one_line
 from ..responders.knowledge.words import words
 from .grouping import askers, grouped
 from .known import Known
@@ -44,7 +44,7 @@ def write_faq(
 
 def _proposal(comments: Iterable[str], questions: list[str], answer: str) -> str:
     """An entry in TOML, under comments that say where it came from."""
-    heading = "".join(f"# {' '.join(printable(line).split())}\n" for line in comments)
+    heading = "".join(f"# {one_line(line)}\n" for line in comments)
     entry = tomli_w.dumps({"questions": questions, "answer": answer})
     return f"\n{heading}[[entry]]\n{entry}"
 
@@ -107,4 +107,4 @@ def _place_of_reply(said: Said, question: Question) -> str:
 
 def _line(said: Said) -> str:
     """As its own file counts it."""
-    return str(said.in_file.get("line", said.row["line"]))
+    return str(said.written["line"])

@@ -35,7 +35,7 @@ class Responders:
 
     def may_be_slow(self, post: Post) -> bool:
         """Only the FAQ is quick, and a line that is off the record goes to no other responder."""
-        return not post.off_record and bool(set(self.current.responders(post.channel)) - {FAQ})
+        return not post.off_record and self.current.asks_beyond_faq(post.channel)
 
     async def ask(
         self, post: Post, verdict: Verdict, only_faq: bool, topic: str | None = None

@@ -3,6 +3,7 @@
 import re
 
 from rarm.chat.calls import NICK
+from rarm.chat.text import QUESTION_MARK
 
 from . import Question, replies
 
@@ -28,7 +29,6 @@ POINTS_BACK = re.compile(
     r"|instead)\b",
     re.IGNORECASE,
 )
-QUESTION_MARK = re.compile("[?\uff1f\u061f]")
 CLAUSE = r"(?:^|[,.!;:] )(?:(?:ok|okay|and|but|so|also|then|now|oh|btw|please|thanks) ){0,3}"
 ASKING = re.compile(
     rf"{CLAUSE}(?:how(?! nice| cool| odd)|what(?! an? )|why|where|any (?:idea|way|chance)"

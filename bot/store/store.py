@@ -115,7 +115,7 @@ class Store:
             rows = []
             for record in records:
                 post = record.post
-                if post.id:
+                if not post.off_record:
                     kept = _without_addressees(record) if post.channel in outdated else record
                     rows.append(decided_columns(kept) | _version(post))
             if rows:
@@ -135,7 +135,7 @@ class Store:
             if post.command and post.command.name not in PRIVACY_CHOICES:
                 return not _outdated(session, {post.channel})
             held = select(MessageRow.id).where(BY_ID, UNCHANGED)
-            return not post.id or bool(session.scalar(held, _version(post)))
+            return post.off_record or bool(session.scalar(held, _version(post)))
 
     def replace_reason(self, post: Post, old: Reason | None, new: Reason) -> None:
         rows = update(MessageRow).filter_by(id=post.id, reason=old and old.name)

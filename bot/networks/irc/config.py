@@ -11,6 +11,8 @@ from rarm.bot.schema.settings import ChannelConfig
 
 from ..interface import NetworkConfig
 
+PLAIN_PORT = 6667
+TLS_PORT = 6697
 LOOPBACK = "127.0.0.1", "localhost"
 NICK_RULE = ", with a letter first, and then up to 49 letters, digits or any of -_[]\\^`{|}"
 Nick = Annotated[str, like(r"[A-Za-z\[-`{-}][\w\[-`{-}-]{0,49}", "rarm", NICK_RULE)]
@@ -48,7 +50,7 @@ class IrcConfig(NetworkConfig):
 
     @property
     def address(self) -> tuple[str, int]:
-        return self.host, self.port or (6697 if self.tls else 6667)
+        return self.host, self.port or (TLS_PORT if self.tls else PLAIN_PORT)
 
     @property
     def joins(self) -> Sequence[str]:
